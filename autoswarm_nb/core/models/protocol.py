@@ -1,0 +1,125 @@
+"""A model is one method: a request in, deltas and then a reply out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from ..usage import Usage
+
+Message = dict[str, Any]
+"""A chat message in OpenAI's form."""
+JsonSchema = dict[str, Any]
+OnText = Callable[[str], None]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: JsonSchema
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRequest:
+    """A model's wish to call a tool. `arguments` is JSON text, not yet checked."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float | None = None
+    schema: JsonSchema | None = None
+    """The JSON that the reply must be, with all its bounds. A route sends as much of it as its server takes."""
+    tools: Sequence[ToolSchema] = ()
+    """Never given together with `schema`."""
+    must_answer: bool = False
+    """The tool rounds are used up, so the model may call no more."""
+    place: str = ""
+    """Where in its run the call stands. It keeps identical requests apart in the cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    """The answer, without any reasoning that came before it."""
+    reasoning: str = ""
+    tool_calls: tuple[ToolRequest, ...] = ()
+    finish: Literal["stop", "length", "filtered", "refused"] = "stop"
+    usage: Usage = field(default_factory=lambda: Usage(calls=1))
+    cached: bool = False
+    notes: tuple[str, ...] = ()
+    """What the user should know about this call, such as a parameter that had to be dropped."""
+
+
+class Model(Protocol):
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        """Answer the request. `on_text` is None when nobody is watching, and then nothing need stream."""
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """US dollars a token."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return input_tokens * self.input + output_tokens * self.output
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What is known of a model without calling it. None means unknown."""
+
+    context_window: int | None = None
+    max_output_tokens: int | None = None
+    price: Price | None = None
+    small: bool = False
+    """An embedded model, which needs short prompts, small teams and bounded replies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """A model name resolved: `model` sends exactly one request for each call."""
+
+    name: str
+    model: Model = field(repr=False)
+    traits: Traits
+    provider: str
+    endpoint: str = ""
+    """Where requests go, without credentials. Calls to one endpoint slow down together."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The LLM arguments that can change a reply, without credentials."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+
+class ModelFault(Exception):
+    """One request failed. The message gives the cause and the next step, and holds no secret."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        transient: bool = False,
+        systemic: bool = False,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.transient = transient
+        """The same request may succeed later."""
+        self.systemic = systemic
+        """Every request to this model would fail alike: a bad key, no quota, an unknown model, no server."""
+        self.retry_after = retry_after
+
+
+class ContextOverflow(ModelFault):
+    """The request is longer than the model's context window."""
