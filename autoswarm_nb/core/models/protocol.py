@@ -12,6 +12,7 @@ Message = dict[str, Any]
 """A chat message in OpenAI's form."""
 JsonSchema = dict[str, Any]
 OnText = Callable[[str], None]
+SchemaForm = Literal["schema", "json", "prompt"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,10 @@ class Request:
     """The tool rounds are used up, so the model may call no more."""
     place: str = ""
     """Where in its run the call stands. It keeps identical requests apart in the cache."""
+    schema_form: SchemaForm = "schema"
+    """How `schema` reaches the server. In the weaker forms the messages already spell it out."""
+    refused: frozenset[str] = frozenset()
+    """Parameters that this model is known to refuse."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +116,8 @@ class ModelFault(Exception):
         transient: bool = False,
         systemic: bool = False,
         retry_after: float | None = None,
+        refused: str | None = None,
+        reply_limit: int | None = None,
     ) -> None:
         super().__init__(message)
         self.status = status
@@ -119,6 +126,10 @@ class ModelFault(Exception):
         self.systemic = systemic
         """Every request to this model would fail alike: a bad key, no quota, an unknown model, no server."""
         self.retry_after = retry_after
+        self.refused = refused
+        """The parameter that the server objected to."""
+        self.reply_limit = reply_limit
+        """The largest `max_tokens` that the server says it would have taken."""
 
 
 class ContextOverflow(ModelFault):

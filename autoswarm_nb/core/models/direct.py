@@ -1,0 +1,199 @@
+"""The direct route: one HTTP request to a server that speaks OpenAI's protocol."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from . import faults
+from .chat import ReplyBuilder, parameters
+from .connection import NO_KEY, scrub, secrets_in, without_credentials
+from .llm_args import headers_in, wire_args
+from .protocol import ModelFault, OnText, Price, Reply, Request
+
+if TYPE_CHECKING:
+    import ssl
+
+    import aiohttp
+
+_CONNECT_SECONDS = 20
+_PROXY_VARIABLES = [spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str, str.upper)]
+
+_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
+
+
+class DirectModel:
+    """`args` are LLM arguments: ours, such as `timeout`, take effect here, and the others go to the server."""
+
+    def __init__(
+        self,
+        *,
+        model: str,
+        api_base: str,
+        api_key: str | None = None,
+        args: Mapping[str, Any] | None = None,
+        price: Price | None = None,
+        use_proxy: bool = True,
+        keep_bounds: bool = False,
+    ) -> None:
+        args = args or {}
+        base, mark, query = api_base.partition("?")
+        self._url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions" + mark + query
+        self._endpoint = without_credentials(api_base)
+        self._model = model
+        self._args = {**wire_args(args), **(args.get("extra_body") or {})}
+        self._args.pop("extra_body", None)
+        self._headers = {"content-type": "application/json"}
+        if api_key and api_key != NO_KEY:
+            self._headers["authorization"] = f"Bearer {api_key.strip()}"
+        self._headers.update({name.lower(): value for name, value in headers_in(args).items()})
+        self._secrets = secrets_in({**args, "api_key": api_key, "api_base": api_base})
+        self._timeout = args.get("timeout") or faults.DEFAULT_TIMEOUT
+        self._price = price
+        self._use_proxy = use_proxy
+        self._keep_bounds = keep_bounds
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        import aiohttp
+
+        body = parameters(request, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
+        body["model"] = self._model
+        builder = ReplyBuilder(self._model, request, on_text, self._secrets)
+        try:
+            await self._exchange(body, builder)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            fault = self._explain(error)
+        else:
+            return builder.reply(self._price)
+        # Raised out here so that it has no context: aiohttp's errors hold the request's headers.
+        raise fault
+
+    async def _exchange(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
+        clock = asyncio.get_running_loop().time
+        post = _session().post(
+            self._url,
+            data=json.dumps(body).encode(),
+            headers=self._headers,
+            allow_redirects=False,
+            proxy=self._proxy(),
+            ssl=_tls(os.environ.get("SSL_CERT_FILE")) if self._url.startswith("https") else True,
+        )
+        async with asyncio.timeout(self._timeout) as deadline, post as response:
+
+            def heard() -> None:
+                deadline.reschedule(clock() + self._timeout)
+
+            if response.status == 200 and response.content_type == "text/event-stream":
+                await _read_events(response, builder, heard)
+                return
+            content = await _read_whole(response, heard)
+        if response.status != 200:
+            raise self._refusal(response, content.decode(errors="replace"), body)
+        if response.content_type == "text/html":
+            raise ModelFault(f"{self._endpoint} sent a web page, not a reply. Check the api_base.", systemic=True)
+        builder.add(_parse(content))
+
+    def _refusal(self, response: aiohttp.ClientResponse, text: str, body: Mapping[str, Any]) -> ModelFault:
+        if response.status == 401 and not self._secrets:
+            return faults.key_not_sent(self._endpoint)
+        retry_after = response.headers.get("Retry-After")
+        return faults.from_response(response.status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+
+    def _explain(self, error: Exception) -> ModelFault:
+        import aiohttp
+
+        match error:
+            case aiohttp.ClientConnectorCertificateError():
+                return faults.untrusted(self._endpoint)
+            case aiohttp.ConnectionTimeoutError():
+                return faults.unreachable(self._endpoint, f"no answer in {_CONNECT_SECONDS} s")
+            case TimeoutError():
+                return faults.silence(self._timeout)
+            case aiohttp.ClientConnectorError():
+                return faults.unreachable(self._endpoint, scrub(str(error), self._secrets))
+            case aiohttp.ClientHttpProxyError():
+                return faults.unreachable(self._endpoint, f"the proxy answered HTTP {error.status}")
+            case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
+                return ModelFault(f"{self._endpoint} or its proxy is not a valid address. Correct it.", systemic=True)
+        return faults.ended_early()
+
+    def _proxy(self) -> str | None:
+        return _proxy_for(self._url, tuple(map(os.environ.get, _PROXY_VARIABLES))) if self._use_proxy else None
+
+
+async def _read_whole(response: aiohttp.ClientResponse, heard: Callable[[], None]) -> bytearray:
+    content = bytearray()
+    async for data in response.content.iter_any():
+        content += data
+        if len(content) > faults.MAX_REPLY_BYTES:
+            raise faults.too_large()
+        if not response.content.at_eof():
+            heard()
+    return content
+
+
+async def _read_events(response: aiohttp.ClientResponse, builder: ReplyBuilder, heard: Callable[[], None]) -> None:
+    unfinished = b""
+    async for data in response.content.iter_any():
+        heard()
+        *lines, unfinished = (unfinished + data).split(b"\n")
+        if len(unfinished) > faults.MAX_REPLY_BYTES:
+            raise faults.too_large()
+        for line in lines:
+            _take_event(line, builder)
+    _take_event(unfinished, builder)
+
+
+def _take_event(line: bytes, builder: ReplyBuilder) -> None:
+    if line.startswith(b"data:") and (payload := line[5:].strip()) not in (b"", b"[DONE]"):
+        builder.add(_parse(payload))
+
+
+def _parse(content: bytes | bytearray) -> Any:
+    try:
+        return json.loads(content.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        pass
+    raise faults.ended_early()
+
+
+def _session() -> aiohttp.ClientSession:
+    running = asyncio.get_running_loop()
+    if running not in _sessions:
+        import aiohttp
+
+        from .. import loop
+
+        session = _sessions[running] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+        )
+        loop.on_exit(session.close)
+    return _sessions[running]
+
+
+@lru_cache(maxsize=64)
+def _proxy_for(url: str, _variables: tuple[str | None, ...]) -> str | None:
+    """Remembered until a proxy variable changes. aiohttp's own look-up would take a thread for every request."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    proxies = getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+@lru_cache(maxsize=4)
+def _tls(_certificate_file: str | None) -> ssl.SSLContext:
+    """Made anew when SSL_CERT_FILE changes, so that setting it needs no new kernel."""
+    import ssl
+
+    return ssl.create_default_context()

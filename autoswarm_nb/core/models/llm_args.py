@@ -1,0 +1,108 @@
+"""Sorts LLM arguments into ours, the connection's and the model's, and refuses those that cannot work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from .connection import api_base_in, is_secret, redacted, without_credentials
+
+_OURS = {
+    *("transport", "timeout", "context_window", "max_retries", "custom_llm_provider"),
+    *("input_cost_per_token", "output_cost_per_token"),
+}
+_CONNECTION = {"api_key", "api_base", "base_url", "headers", "extra_headers"}
+_SET_BY_US = {"max_tokens", "drop_params"}
+"""The cap comes with each request, and refused parameters are always dropped."""
+
+_ONE_REPLY = "each call takes one reply. Use several agents for several"
+_COUNTED = "its requests would escape the budget"
+_REFUSED = {
+    "model": "give model_name instead",
+    "messages": "they are written from the task and the agent's prompt",
+    "n": _ONE_REPLY,
+    "best_of": _ONE_REPLY,
+    "stream": "replies stream by themselves whenever someone is watching",
+    "stream_options": "replies stream by themselves whenever someone is watching",
+    "response_format": "give schema= to the run instead",
+    "tools": "give tools= to the agent instead",
+    "functions": "give tools= to the agent instead",
+    "tool_choice": "the agent decides when to use its tools",
+    "max_completion_tokens": "give max_tokens, which is renamed for the models that need it",
+    "num_retries": "give max_retries instead",
+    "retry_policy": "give max_retries instead",
+    "fallbacks": _COUNTED,
+    "context_window_fallback_dict": _COUNTED,
+    "model_list": _COUNTED,
+}
+_LEAST = {
+    "timeout": 0.001,
+    "context_window": 1,
+    "max_tokens": 1,
+    "max_retries": 0,
+    "input_cost_per_token": 0,
+    "output_cost_per_token": 0,
+}
+_WHOLE = ("context_window", "max_tokens", "max_retries")
+
+
+def check(llm_args: Mapping[str, Any]) -> None:
+    extra_body = llm_args.get("extra_body") or {}
+    for name, value in (*llm_args.items(), *extra_body.items()):
+        if name in _REFUSED and value is not None and (name, value) != ("n", 1):
+            raise ValueError(f"{name!r} cannot be an LLM argument: {_REFUSED[name]}.")
+    if "max_tokens" in extra_body:
+        raise ValueError("Give max_tokens as an LLM argument of its own, not in extra_body.")
+    for name, least in _LEAST.items():
+        value = llm_args.get(name)
+        kinds, kind = (int, "whole number") if name in _WHOLE else (int | float, "number")
+        if value is not None and not (isinstance(value, kinds) and least <= value < math.inf):
+            raise ValueError(f"The LLM argument {name!r} must be a {kind} of at least {least}, not {value!r}.")
+    if (llm_args.get("input_cost_per_token") is None) != (llm_args.get("output_cost_per_token") is None):
+        raise ValueError("Give input_cost_per_token and output_cost_per_token together.")
+    if llm_args.get("transport") not in (None, "litellm"):
+        raise ValueError(f'The LLM argument "transport" can only be "litellm", not {llm_args["transport"]!r}.')
+    _check_connection(llm_args)
+
+
+def wire_args(llm_args: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that are passed on as they are."""
+    kept_back = _OURS | _CONNECTION | _SET_BY_US
+    return {name: value for name, value in llm_args.items() if name not in kept_back and value is not None}
+
+
+def headers_in(llm_args: Mapping[str, Any]) -> dict[str, str]:
+    return {**(llm_args.get("headers") or {}), **(llm_args.get("extra_headers") or {})}
+
+
+def settings_in(llm_args: Mapping[str, Any]) -> dict[str, Any]:
+    """For `Route.settings`: what can change a reply, and `max_retries`, which the cache leaves out of its key."""
+    settings = redacted({name: value for name, value in wire_args(llm_args).items() if not is_secret(name)})
+    # Gateways choose models and features by header.
+    if headers := {name: value for name, value in headers_in(llm_args).items() if not is_secret(name)}:
+        settings["headers"] = _digest(headers)
+    if llm_args.get("max_retries") is not None:
+        settings["max_retries"] = llm_args["max_retries"]
+    return settings
+
+
+def _digest(headers: Mapping[str, str]) -> str:
+    """A header with an innocent name may still hold a credential."""
+    from hashlib import sha256
+
+    return sha256(repr(sorted(headers.items())).encode()).hexdigest()[:16]
+
+
+def _check_connection(llm_args: Mapping[str, Any]) -> None:
+    if api_base := api_base_in(llm_args):
+        parts = urlsplit(api_base)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            shown = without_credentials(api_base)
+            raise ValueError(f"api_base must be an address such as http://localhost:8000/v1, not {shown!r}.")
+        if parts.username and llm_args.get("api_key"):
+            raise ValueError("Give either an api_key or a user and password in api_base, not both.")
+    for name, value in {"api_key": llm_args.get("api_key") or "", **headers_in(llm_args)}.items():
+        if not (isinstance(value, str) and value.strip().isascii() and value.strip().isprintable()):
+            raise ValueError(f"The value of {name!r} must be one line of ASCII text. Check how it was pasted.")

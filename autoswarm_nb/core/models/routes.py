@@ -1,0 +1,104 @@
+"""From a model's name and LLM arguments to the route that serves it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from . import catalogue, connection, hosted
+from .direct import DirectModel
+from .llm_args import check, settings_in
+from .protocol import Model, Price, Route, Traits
+
+override: ContextVar[Callable[[str], Route] | None] = ContextVar("route_override", default=None)
+"""When set, it serves every model name."""
+
+_MAX_REMEMBERED = 256
+_remembered: dict[tuple[object, ...], Route] = {}
+
+
+def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
+    """Contacts nothing and needs no key: a run that is replayed from the cache never calls the model."""
+    if serve := override.get():
+        return serve(model_name)
+    if not isinstance(model_name, str) or not model_name.strip():
+        raise ValueError(f'model_name must name a model, such as "gpt-5.4" or "local", not {model_name!r}.')
+    provider = _provider(model_name, llm_args)
+    if provider == "local":
+        from .local import local_route
+
+        check(llm_args)
+        return local_route(model_name, llm_args)
+    # A remembered route holds on to its arguments, so the id of an object among them stays its own.
+    spelled = json.dumps(dict(llm_args), default=id, skipkeys=True)
+    key = (model_name, spelled, connection.environment_keys(provider), connection.environment_base(provider))
+    if (route := _remembered.get(key)) is None:
+        if len(_remembered) >= _MAX_REMEMBERED:
+            _remembered.clear()
+        route = _remembered[key] = _build(model_name, provider, dict(llm_args))
+    return route
+
+
+def preload(model_name: str, llm_args: Mapping[str, Any]) -> None:
+    """Start litellm's slow import in the background, if this model will need it."""
+    if override.get() is None and _needs_litellm(_provider(model_name, llm_args), llm_args):
+        hosted.start_import()
+
+
+def default_model() -> str:
+    if chosen := os.environ.get("AUTOSWARM_MODEL", "").strip():
+        return chosen
+    if connection.environment_keys("openai"):
+        return "gpt-5.4"
+    return "claude-sonnet-4-6" if connection.environment_keys("anthropic") else "local"
+
+
+def _provider(model_name: str, llm_args: Mapping[str, Any]) -> str:
+    if model_name.partition("/")[0] == "local":
+        return "local"
+    return llm_args.get("custom_llm_provider") or connection.provider_of(model_name)
+
+
+def _needs_litellm(provider: str, llm_args: Mapping[str, Any]) -> bool:
+    if llm_args.get("transport") == "litellm":
+        return True
+    return provider != "local" and not (provider == "openai" and connection.api_base_in(llm_args))
+
+
+def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
+    check(args)
+    traits = _traits(model_name, provider, args)
+    api_base = connection.api_base_in(args)
+    api_key = args.get("api_key")
+    if provider == "openai" and api_base and not api_key:
+        api_key = _openai_key_for(api_base)
+    model: Model
+    if _needs_litellm(provider, args):
+        model = hosted.HostedModel(
+            model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
+        )
+    else:
+        name = model_name.removeprefix("openai/")
+        model = DirectModel(model=name, api_base=api_base, api_key=api_key, args=args, price=traits.price)
+    endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider
+    secrets = (*connection.secrets_in(args), *connection.environment_keys(provider))
+    return Route(model_name, model, traits, provider, endpoint, settings_in(args), secrets)
+
+
+def _openai_key_for(api_base: str) -> str:
+    """OPENAI_API_KEY belongs to OpenAI, or to the server that OPENAI_BASE_URL names. Other servers get no key."""
+    home = connection.environment_base("openai") or "https://api.openai.com"
+    keys = connection.environment_keys("openai")
+    return keys[0] if keys and urlsplit(api_base)[:2] == urlsplit(home)[:2] else connection.NO_KEY
+
+
+def _traits(model_name: str, provider: str, args: Mapping[str, Any]) -> Traits:
+    traits = catalogue.traits(model_name, provider)
+    if args.get("input_cost_per_token") is not None:
+        traits = replace(traits, price=Price(args["input_cost_per_token"], args["output_cost_per_token"]))
+    return replace(traits, context_window=args.get("context_window") or traits.context_window)
