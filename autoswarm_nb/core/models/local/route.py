@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ..llm_args import settings_in, wire_args
 from ..protocol import Model, ModelFault, OnText, Price, Reply, Request, Route, Traits
 from .catalog import CONTEXT_WINDOW, SmolLM2, Source, find
 from .server import Address, server_for
@@ -14,7 +16,9 @@ Transport = Callable[[Address, dict[str, Any]], Model]
 """Makes the client for a running server, given the arguments that go into each request."""
 
 _FREE = Price(0.0, 0.0)
-_NOT_FOR_THE_SERVER = frozenset({"api_key", "api_base", "base_url", "transport"})
+_PATIENCE_SECONDS = 3600
+"""A slow processor reads a full window for many minutes before it writes a word."""
+_TEMPERATURE = 0.3
 _SAMPLING = {"min_p": 0.1}
 # DRY resists repeating a long run of tokens, which is how a small model loops. A digit ends a run and is never held
 # back, so that figures are still quoted exactly.
@@ -43,37 +47,47 @@ def _direct(address: Address, args: dict[str, Any]) -> Model:
 def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transport = _direct) -> Route:
     """Resolve the name. Nothing is downloaded or loaded before the first call."""
     source = find(model_name)
-    settings = {name: value for name, value in llm_args.items() if name not in _NOT_FOR_THE_SERVER}
+    small = isinstance(source, SmolLM2)
+    window = llm_args.get("context_window") or CONTEXT_WINDOW
+    if small and window > CONTEXT_WINDOW:
+        raise ValueError(f"The context_window of {source.name!r} is at most {CONTEXT_WINDOW}, not {window}.")
+    args = {
+        **wire_args(llm_args),
+        "timeout": llm_args.get("timeout") or _PATIENCE_SECONDS,
+        # llama.cpp hangs up after a stream without saying so, which would break the next call on that connection.
+        "extra_headers": {"Connection": "close"},
+    }
     return Route(
         name=source.name,
-        model=ToolsBySchema(_Embedded(source, settings, transport)),
-        traits=Traits(CONTEXT_WINDOW, CONTEXT_WINDOW // 4, _FREE, small=isinstance(source, SmolLM2)),
+        model=ToolsBySchema(_Embedded(source, window, args, transport)),
+        traits=Traits(context_window=window, max_output_tokens=window // 2, price=_FREE, small=small),
         provider="llama.cpp",
         endpoint="embedded",
-        settings=settings,
+        settings=settings_in(llm_args),
     )
 
 
+@dataclass(frozen=True, slots=True)
 class _Embedded:
-    def __init__(self, source: Source, settings: dict[str, Any], transport: Transport) -> None:
-        self._source = source
-        self._settings = settings
-        self._transport = transport
+    source: Source
+    window: int
+    args: dict[str, Any]
+    transport: Transport
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        server = server_for(self._source.path)
+        args = self.args
+        if isinstance(self.source, SmolLM2):
+            # JSON repeats its keys by design, and its bounds end it.
+            args = _SAMPLING | ({} if request.schema else _AGAINST_LOOPS) | args
+            if request.temperature is None:
+                request = replace(request, temperature=_TEMPERATURE)
+        server = server_for(self.source.path, self.window)
         async with server.turn:
-            client = self._transport(await server.address(self._source), self._args(request))
+            client = self.transport(await server.address(self.source), args)
             try:
                 # Always streamed, because llama.cpp sees at once that a stream was closed, and stops generating.
                 return await client.complete(request, on_text or (lambda _: None))
             except ModelFault as fault:
                 if fault.status is None and await server.died():
-                    raise await server.failure(self._source) from fault
+                    raise await server.failure(self.source) from fault
                 raise
-
-    def _args(self, request: Request) -> dict[str, Any]:
-        if not isinstance(self._source, SmolLM2):
-            return dict(self._settings)
-        # JSON repeats its keys by design, and its bounds end it.
-        return _SAMPLING | ({} if request.schema else _AGAINST_LOOPS) | self._settings

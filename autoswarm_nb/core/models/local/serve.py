@@ -7,14 +7,13 @@ from pathlib import Path
 
 import xllamacpp
 
-from .catalog import CONTEXT_WINDOW
 from .child import take_orders
 from .cpus import usable_cores
 
 _ERRORS_ONLY = 1
 
 
-def settings(path: Path, key: str) -> xllamacpp.CommonParams:
+def settings(path: Path, key: str, window: int) -> xllamacpp.CommonParams:
     params = xllamacpp.CommonParams()
     params.model.path = str(path)
     params.hostnames = ["127.0.0.1"]
@@ -22,13 +21,13 @@ def settings(path: Path, key: str) -> xllamacpp.CommonParams:
     params.ui = False
     params.endpoint_slots = False
     params.verbosity = _ERRORS_ONLY
-    params.warmup = False
-    params.n_ctx = CONTEXT_WINDOW
+    params.warmup = params.fit_params = False
+    params.n_ctx = window
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = usable_cores()
     # On a CPU, several slots finish a set of calls no sooner than one does, and each call's text comes later.
     params.n_parallel = 1
     # A cancelled call is noticed between batches, so a batch should be brief.
-    params.n_batch = params.n_ubatch = 64
+    params.n_batch = params.n_ubatch = 128
     # Prompts that left the slot wait here, so that agents who take turns each keep their prefix.
     params.cache_ram_mib = min(1024, path.stat().st_size >> 20)
     return params
@@ -36,7 +35,7 @@ def settings(path: Path, key: str) -> xllamacpp.CommonParams:
 
 def main() -> None:
     orders = take_orders()
-    server = xllamacpp.Server(settings(Path(orders["path"]), orders["key"]))
+    server = xllamacpp.Server(settings(Path(orders["path"]), orders["key"], orders["window"]))
     print(server.listening_address, flush=True)
     threading.Event().wait()
 

@@ -29,9 +29,10 @@ class Address:
 
 
 class Server:
-    def __init__(self) -> None:
+    def __init__(self, window: int) -> None:
         self.turn = asyncio.Lock()
         """Held for a whole call. Calls queue here, where no timeout is running and cancelling is free."""
+        self._window = window
         self._child: Child | None = None
         self._address: Address | None = None
 
@@ -44,7 +45,7 @@ class Server:
         path = await afetch(source)
         key = secrets.token_urlsafe(32)
         spin = os.environ.get("GOMP_SPINCOUNT", _SPIN_TURNS)
-        self._child = Child("serve", {"path": str(path), "key": key}, {"GOMP_SPINCOUNT": spin})
+        self._child = Child("serve", {"path": str(path), "key": key, "window": self._window}, {"GOMP_SPINCOUNT": spin})
         url = await watch(self._child, lambda child: child.output.readline().decode().strip())
         if not url:
             raise await self.failure(source)
@@ -79,8 +80,8 @@ class Server:
 
 
 @functools.cache
-def server_for(path: Path) -> Server:
-    return Server()
+def server_for(path: Path, window: int) -> Server:
+    return Server(window)
 
 
 if hasattr(os, "register_at_fork"):

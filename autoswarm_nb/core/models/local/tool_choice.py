@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..protocol import JsonSchema, Message, Model, OnText, Reply, Request, ToolRequest, ToolSchema
+from ..wire_schema import NotStrict, wire_schema
 
 _NO_TOOL = "no-tool"
 """No Python function can have this name."""
@@ -77,14 +78,15 @@ def _menu(tools: Sequence[ToolSchema], calls: Sequence[_Call]) -> str:
 
 
 def _choices(tools: Sequence[ToolSchema]) -> JsonSchema:
-    options = [_object(name={"const": _NO_TOOL})]
-    definitions = {}
-    for number, tool in enumerate(tools):
-        # References start from the root, so each tool's definitions move there, under names that cannot clash.
-        parameters = json.loads(json.dumps(tool.parameters).replace('"#/$defs/', f'"#/$defs/t{number}-'))
-        definitions.update({f"t{number}-{name}": schema for name, schema in parameters.pop("$defs", {}).items()})
-        options.append(_object(name={"const": tool.name}, arguments={"additionalProperties": False, **parameters}))
-    return {"anyOf": options, "$defs": definitions}
+    options = [_object(name={"const": tool.name}, arguments=_arguments(tool)) for tool in tools]
+    return {"anyOf": [*options, _object(name={"const": _NO_TOOL})]}
+
+
+def _arguments(tool: ToolSchema) -> JsonSchema:
+    try:
+        return wire_schema(tool.parameters, keep_bounds=True)
+    except NotStrict:
+        return {"type": "object"}
 
 
 def _object(**properties: Any) -> JsonSchema:
