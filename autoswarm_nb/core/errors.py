@@ -14,6 +14,7 @@ class SwarmError(Exception):
     run: Run | None = None
     results: list[Any] | None = None
     """After a failed `batch_run`: each task's result, with None for those that did not finish."""
+    _systemic = False
 
 
 class DesignError(SwarmError, ValueError):

@@ -1,0 +1,37 @@
+"""ConcurrentWorkflow: everyone at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..agent import Agent
+from ..briefing import Turn
+from .graphs import layered, looping, members
+from .registry import register_architecture
+from .roster import replies
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+
+@register_architecture(
+    "ConcurrentWorkflow",
+    title="Side by side",
+    when="separate takes, all shown and not merged",
+    calls=lambda team: team.max_loops * replies(team.agents),
+    graph=lambda team: layered(members(team.agents), repeat=looping(team, 0, 0, "rounds")),
+    loops="rounds, in which each agent improves its own reply",
+    formula="Ln",
+    path="L",
+)
+async def concurrent(stage: Stage) -> Turn:
+    """Agents work at once and never see each other. The answer is all their replies, labelled, in roster order."""
+
+    async def alone(agent: Agent) -> Turn:
+        turn = await stage.ask(agent)
+        for _ in range(stage.max_loops - 1):
+            turn = await stage.ask(agent, "Improve your reply, and give the new version in full.", sees=[turn])
+        return turn
+
+    turns = await stage.gather(map(alone, stage.agents), tolerant=True)
+    return stage.combined(turns, always_label=len(stage.agents) > 1)

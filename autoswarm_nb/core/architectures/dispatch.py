@@ -1,0 +1,42 @@
+"""MultiAgentRouter: the task goes to whoever fits it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..briefing import Turn
+from .graphs import added, layered, looping, members
+from .orders import delegate
+from .registry import register_architecture
+from .roster import dearest
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+_DISPATCHER = "You pass requests to the specialist who is best placed to answer them."
+_CHOOSE = "Hand the task to the one agent that fits it best. Use more only if it has parts that need different agents."
+
+
+@register_architecture(
+    "MultiAgentRouter",
+    title="Routed to a specialist",
+    when="a request that only one or a few of several specialists should take",
+    calls=lambda team: (2, team.max_loops * (1 + len(team.agents) * dearest(team.agents))),
+    graph=lambda team: layered(
+        added(team, "Dispatcher", "chooses"),
+        members(team.agents, "if chosen"),
+        repeat=looping(team, 1, 0, "rounds", at_most=True),
+    ),
+    loops="rounds of hand-offs, at most",
+    formula="2 to L(n + 1)",
+    path="2L",
+)
+async def dispatch(stage: Stage) -> Turn:
+    """An added dispatcher hands the task to one or more agents. The answer is every hand-off's reply."""
+    dispatcher = stage.helper("Dispatcher", _DISPATCHER)
+    done: list[Turn] = []
+    for _ in range(stage.max_loops):
+        if not (new := await delegate(stage, dispatcher, stage.agents, _CHOOSE, done)):
+            break
+        done += new
+    return stage.combined(done)

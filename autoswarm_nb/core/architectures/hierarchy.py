@@ -1,0 +1,64 @@
+"""HierarchicalSwarm: a director and workers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..agent import Agent
+from ..briefing import Turn
+from .graphs import added, layered, looping, members
+from .orders import delegate
+from .registry import register_architecture
+from .roster import ANSWER_NOW, dearest
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from ..stage import Stage
+    from ..team import Team
+
+_DIRECTOR = "You direct a team: you split the task into orders, review the results and write the final answer."
+_ORDER = "Give each agent that is needed one clear order. They work at the same time."
+
+
+def _ranks(team: Team) -> tuple[Agent | None, list[Agent]]:
+    """The roster's own director, if it has one and someone to direct, and the workers."""
+    directors = [agent for agent in team.agents if (agent.role or "").strip().casefold() == "director"]
+    director = directors[0] if directors and len(team.agents) > 1 else None
+    return director, [agent for agent in team.agents if agent is not director]
+
+
+def _calls(team: Team) -> tuple[int, int]:
+    director, workers = _ranks(team)
+    return 3, team.max_loops * (1 + len(workers) * dearest(workers)) + (director.max_loops if director else 1)
+
+
+def _graph(team: Team) -> nx.DiGraph[str]:
+    director, workers = _ranks(team)
+    top, bottom = (
+        members([director], note) if director else added(team, "Director", note)
+        for note in ("gives orders", "concludes")
+    )
+    return layered(top, members(workers), bottom, repeat=looping(team, 1, 0, "rounds", at_most=True))
+
+
+@register_architecture(
+    "HierarchicalSwarm",
+    title="A director and workers",
+    when='an agent with role "director" gives orders, reviews and concludes',
+    calls=_calls,
+    graph=_graph,
+    loops="rounds of orders, at most",
+    formula="3 to L(n + 1) + 1",
+    path="2L + 1",
+)
+async def hierarchy(stage: Stage) -> Turn:
+    """The agent whose role is director, or an added one, gives orders until it has enough, and then answers."""
+    director, workers = _ranks(stage.team)
+    director = director or stage.helper("Director", _DIRECTOR)
+    done: list[Turn] = []
+    for _ in range(stage.max_loops):
+        if not (new := await delegate(stage, director, workers, _ORDER, done)):
+            break
+        done += new
+    return await stage.ask(director, ANSWER_NOW, sees=done, final=True)

@@ -1,0 +1,37 @@
+"""MixtureOfAgents: layers of proposals, merged."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..briefing import Turn
+from .graphs import layered, looping, members
+from .registry import register_architecture
+from .roster import ANSWER_NOW, all_but_last, replies
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+
+@register_architecture(
+    "MixtureOfAgents",
+    title="Proposals, then a merge",
+    when="parallel proposals or viewpoints; the last agent merges them",
+    calls=lambda team: team.max_loops * replies(all_but_last(team.agents)) + replies(team.agents[-1:]),
+    graph=lambda team: layered(
+        members(all_but_last(team.agents), "proposes"),
+        members(team.agents[-1:], "merges"),
+        repeat=looping(team, 0, 0, "layers"),
+    ),
+    loops="layers of proposals",
+    formula="L(n-1) + 1",
+    path="L + 1",
+)
+async def mixture(stage: Stage) -> Turn:
+    """All but the last agent propose, each layer seeing the one before. The last agent merges the final layer."""
+    layer: list[Turn] = []
+    for _ in range(stage.max_loops):
+        instruction = "Write a better answer than any of these." if layer else ""
+        proposals = (stage.ask(agent, instruction, sees=layer) for agent in all_but_last(stage.agents))
+        layer = await stage.gather(proposals, tolerant=True)
+    return await stage.ask(stage.agents[-1], ANSWER_NOW, sees=layer, final=True)

@@ -1,0 +1,99 @@
+"""The architectures by name. The boss's menu, validation, estimates, diagrams and docs all come from here."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..errors import DesignError
+from ..limits import suggestion
+from .graphs import chain
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from ..briefing import Turn
+    from ..stage import Stage
+    from ..team import Team
+
+Procedure = Callable[["Stage"], Coroutine[Any, Any, "Turn"]]
+P = TypeVar("P", bound=Procedure)
+
+_NEVER = ("auto", "autoswarmbuilder")  # a design that named these would design itself again
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    run: Procedure
+    when: str
+    title: str
+    calls: Callable[[Team], int | tuple[int, int]]
+    graph: Callable[[Team], nx.DiGraph[str]]
+    min_agents: int
+    check: Callable[[Team], object] | None
+    loops: str
+    formula: str
+    path: str
+
+    @property
+    def summary(self) -> str:
+        return inspect.getdoc(self.run) or ""
+
+    def call_range(self, team: Team) -> tuple[int, int]:
+        """The fewest and most calls of a run, leaving out retries, repairs and tool rounds."""
+        count = self.calls(team)
+        least, most = (count, count) if isinstance(count, int) else count
+        prompts = sum(agent._needs_a_prompt for agent in team.agents)
+        return least + prompts, most + prompts
+
+
+architectures: dict[str, Architecture] = {}
+
+
+def register_architecture(
+    name: str,
+    *,
+    when: str,
+    calls: Callable[[Team], int | tuple[int, int]],
+    title: str = "",
+    graph: Callable[[Team], nx.DiGraph[str]] = chain,
+    min_agents: int = 1,
+    check: Callable[[Team], object] | None = None,
+    loops: str = "",
+    formula: str = "",
+    path: str = "",
+) -> Callable[[P], P]:
+    """Register an async function of a stage, so that teams can use it and the boss can pick it.
+
+    `when` is its line on the boss's menu, and `title` its name in plain words. `calls` gives a team's number of calls,
+    or the fewest and most. `check` raises ValueError for a team that cannot work. `loops` (what `max_loops` counts),
+    `formula` and `path` (the calls, and the longest chain of them) are for the docs.
+    """
+
+    def register(run: P) -> P:
+        if name.lower() in _NEVER or not name.isidentifier():
+            raise ValueError(f"{name!r} cannot name an architecture. Use one word, such as 'DraftAndCheck'.")
+        if not inspect.iscoroutinefunction(run):
+            raise TypeError(f"The architecture {name} must be an `async def` function.")
+        taken = architectures.get(name.lower())
+        if taken is not None and taken.run.__module__.startswith(f"{__package__}."):
+            raise ValueError(f"{taken.name} is built in. Choose another name.")
+        architectures[name.lower()] = Architecture(
+            name, run, when, title or name, calls, graph, min_agents, check, loops, formula, path
+        )
+        return run
+
+    return register
+
+
+def find(name: str) -> Architecture:
+    if found := architectures.get(str(name).strip().lower()):
+        return found
+    raise DesignError(f"There is no architecture {name!r}. {suggestion(str(name), names())}")
+
+
+def names() -> list[str]:
+    return [architecture.name for architecture in architectures.values()]

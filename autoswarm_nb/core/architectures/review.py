@@ -1,0 +1,51 @@
+"""CouncilAsAJudge: an answer, scored and revised."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field
+
+from ..briefing import Turn
+from .graphs import layered, looping, members
+from .registry import register_architecture
+from .roster import replies
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+_JUDGE = "Judge that answer from your own field. Say what must change, and score it from 1 (useless) to 10 (flawless)."
+_REVISE = "Revise your answer in the light of the judges' critiques. Give only the complete revised answer."
+
+
+class Judgement(BaseModel, defer_build=True):
+    critique: str
+    score: int = Field(ge=1, le=10)
+
+
+@register_architecture(
+    "CouncilAsAJudge",
+    title="A draft, judged and revised",
+    when="quality matters: the first agent answers, the rest score it, the first revises",
+    min_agents=2,
+    calls=lambda team: (team.max_loops + 1) * replies(team.agents[:1]) + team.max_loops * (len(team.agents) - 1),
+    graph=lambda team: layered(
+        members(team.agents[:1], "answers"),
+        members(team.agents[1:], "scores"),
+        members(team.agents[:1], "revises"),
+        repeat=looping(team, 2, 1, "rounds"),
+    ),
+    loops="rounds of judging and revising",
+    formula="Ln + 1",
+    path="2L + 1",
+)
+async def review(stage: Stage) -> Turn:
+    """The first agent answers, the others score and criticise that answer, and the first agent revises it."""
+    author, *judges = stage.agents
+    answer = await stage.ask(author)
+    for rounds_left in reversed(range(stage.max_loops)):
+        judging = (stage.decide(judge, _JUDGE, Judgement, sees=[answer]) for judge in judges)
+        judgements = await stage.gather(judging, tolerant=True)
+        stage.tally("out of 10", {turn.speaker: turn.value.score for turn in judgements})
+        answer = await stage.ask(author, _REVISE, sees=[answer, *judgements], final=not rounds_left)
+    return answer

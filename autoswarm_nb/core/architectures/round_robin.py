@@ -1,0 +1,39 @@
+"""RoundRobin: a discussion in fixed order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..briefing import Turn
+from .graphs import chain
+from .registry import register_architecture
+from .roster import ANSWER_NOW, replies
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+
+@register_architecture(
+    "RoundRobin",
+    title="Turns around the table",
+    when="peers add to one discussion in fixed order; the last agent concludes",
+    calls=lambda team: team.max_loops * replies(team.agents),
+    graph=lambda team: chain(team, "laps"),
+    loops="laps",
+    formula="Ln",
+    path="Ln",
+)
+async def round_robin(stage: Stage) -> Turn:
+    """Agents speak in roster order, each told its seat, its lap and who is next. The last turn concludes."""
+    seats = len(stage.agents)
+    order = list(stage.agents) * stage.max_loops
+    turns: list[Turn] = []
+    for index, agent in enumerate(order):
+        lap, seat = divmod(index, seats)
+        where = f"You are speaker {seat + 1} of {seats}, in lap {lap + 1} of {stage.max_loops}."
+        if closing := index == len(order) - 1:
+            what = f"You speak last. {ANSWER_NOW}"
+        else:
+            what = f"{order[index + 1].agent_name} is next. Add what is missing, or correct what is wrong."
+        turns.append(await stage.ask(agent, f"{where} {what}", sees=turns, final=closing))
+    return turns[-1]

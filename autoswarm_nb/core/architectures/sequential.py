@@ -1,0 +1,32 @@
+"""SequentialWorkflow: a chain."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..briefing import Turn
+from .registry import register_architecture
+from .roster import replies
+
+if TYPE_CHECKING:
+    from ..stage import Stage
+
+_LAST = "Do your part, building on the work so far. Your reply is the final answer to the task, so make it complete."
+
+
+@register_architecture(
+    "SequentialWorkflow",
+    title="One after another",
+    when="stages that build on each other, in roster order; the last agent answers",
+    calls=lambda team: team.max_loops * replies(team.agents),
+    loops="passes over the chain",
+    formula="Ln",
+    path="Ln",
+)
+async def sequential(stage: Stage) -> Turn:
+    """Each agent in turn sees all the work before it. The last reply is the answer."""
+    *earlier, last = list(stage.agents) * stage.max_loops
+    turns: list[Turn] = []
+    for agent in earlier:
+        turns.append(await stage.ask(agent, sees=turns))
+    return await stage.ask(last, _LAST if turns else "", sees=turns, final=True)

@@ -1,0 +1,1 @@
+"""Teams at work on the user's own data: context, SQL, map and compare."""

@@ -1,0 +1,109 @@
+"""The shape that a structured reply must have, and how to find it in what a model really writes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError, create_model
+from pydantic_core import to_jsonable_python
+
+from .limits import MAX_JSON_DEPTH
+from .models.protocol import JsonSchema
+
+_OBJECT_START = re.compile(r"""\{\s*["'}]""")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|[{}\[\]]', re.DOTALL)
+_FENCE_START = re.compile(r"^```", re.MULTILINE)
+_MOST_PROBLEMS_LISTED = 10
+
+
+class Unusable(ValueError):
+    """A reply is not what was asked for. The message goes back to the model."""
+
+
+@dataclass(frozen=True)
+class Form:
+    schema: JsonSchema
+    build: Callable[[Any], Any]
+    """Turns parsed JSON into the value, or raises ValueError."""
+
+    def checked_by(self, check: Callable[[Any], object]) -> Form:
+        def build(data: Any) -> Any:
+            check(value := self.build(data))
+            return value
+
+        return replace(self, build=build)
+
+    def read(self, text: str) -> Any:
+        """The value of the last JSON object in the text that fits, since drafts come before the real thing."""
+        problems: list[tuple[int, str]] = []
+        for candidate in _candidates(text):
+            try:
+                return self.build(json.loads(candidate, strict=False))
+            except json.JSONDecodeError as error:
+                problems.append((len(candidate), f"The JSON is malformed: {error}."))
+            except ValueError as error:
+                problems.append((len(candidate), describe(error)))
+        raise Unusable(max(problems)[1] if problems else "The reply holds no JSON object.")
+
+
+@lru_cache(maxsize=128)
+def form_of(kind: Any) -> Form:
+    """The form of a Pydantic model, or of any other type that Pydantic validates."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel) and not issubclass(kind, RootModel):
+        model = kind
+        return Form(model.model_json_schema(), lambda data: model.model_validate_json(json.dumps(data)))
+    # Providers take only an object at the top.
+    boxed = form_of(create_model("Answer", answer=(kind, ...)))
+    return Form(boxed.schema, lambda data: boxed.build(data).answer)
+
+
+def answer_form(schema: Any) -> Form | None:
+    """The form for a user's `schema=`."""
+    if schema is None:
+        return None
+    try:
+        return form_of(schema)
+    except (PydanticUserError, TypeError, SyntaxError):
+        raise TypeError(f"schema must be a Pydantic model class or another type, not {schema!r}.") from None
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
+
+
+def describe(error: ValueError) -> str:
+    """One line that names each wrong field, without echoing its value."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problems = [
+        f"{'.'.join(map(str, problem['loc'])) or 'the object'}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()[:_MOST_PROBLEMS_LISTED]
+    ]
+    return "; ".join(problems).rstrip(".") + "."
+
+
+def _candidates(text: str) -> Iterator[str]:
+    # A fence bounds the damage of a bracket or quote that the prose before it left open.
+    for part in reversed(_FENCE_START.split(text)):
+        yield from reversed(list(_outermost_objects(part)))
+    if "```" in text:
+        yield from reversed(list(_outermost_objects(text)))
+
+
+def _outermost_objects(text: str) -> Iterator[str]:
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        depth, position = 0, len(text)
+        for token in _STRING_OR_BRACKET.finditer(text, start.start()):
+            depth += (token[0] in "{[") - (token[0] in "}]")
+            if depth > MAX_JSON_DEPTH:
+                raise Unusable(f"The JSON is nested more than {MAX_JSON_DEPTH} levels deep.")
+            if depth == 0:
+                position = token.end()
+                break
+        yield text[start.start() : position]

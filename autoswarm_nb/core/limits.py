@@ -1,0 +1,44 @@
+"""The sizes past which input is refused, and the checks that refuse it."""
+
+from __future__ import annotations
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+MAX_TASK_CHARS = 5_000_000
+MAX_AGENTS = 1_000
+MAX_LOOPS = 100
+MAX_JSON_DEPTH = 100
+MAX_TEAM_FILE_BYTES = 20_000_000
+MAX_TOOL_ROUNDS = 10
+MAX_TOOL_RESULT_CHARS = 20_000
+
+
+def checked_task(task: object) -> str:
+    if task is not None and not isinstance(task, str):
+        raise TypeError(f"The task must be text, not {type(task).__name__}. Pass data as context={{'name': value}}.")
+    if task is None or not task.strip():
+        raise ValueError("The task is blank. Say what the team should do.")
+    if len(task) > MAX_TASK_CHARS:
+        raise ValueError(
+            f"The task has {len(task):,} characters and the limit is {MAX_TASK_CHARS:,}. Pass tables as context."
+        )
+    return task
+
+
+def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        count = int(value)
+        if least <= count and (most is None or count <= most):
+            return
+    bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
+    raise ValueError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def suggestion(word: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid spelling, or else all of them."""
+    by_lower_case = {name.lower(): name for name in valid}
+    if nearest := difflib.get_close_matches(word[:200].lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
+    return f"Choose from: {', '.join(by_lower_case.values())}."

@@ -1,0 +1,136 @@
+"""The one background event loop. Scripts, kernels and async programs all hand their work to it."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import concurrent.futures
+import contextvars
+import os
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+# Waiting in slices lets an interrupt through on Windows and under a notebook's top-level await.
+_WAKE_SECONDS = 0.1
+_UNWIND_SECONDS = 0.8
+_THREAD_NAME = "autoswarm-loop"
+
+_lock = threading.Lock()
+_loop: asyncio.AbstractEventLoop | None = None
+_clean_ups: list[Callable[[], Awaitable[object]]] = []
+
+
+class Job(Generic[T]):
+    """A coroutine on the background loop. It sees the context variables of the code that submitted it."""
+
+    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+        self.outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
+        self.outcome.set_running_or_notify_cancel()
+        self._loop = _running_loop()
+        self._loop.call_soon_threadsafe(self._begin, work)
+
+    def _begin(self, work: Coroutine[Any, Any, T]) -> None:
+        self._task = self._loop.create_task(work)
+        self._task.add_done_callback(self._end)
+
+    def _end(self, task: asyncio.Task[T]) -> None:
+        try:
+            self.outcome.set_result(task.result())
+        except (Exception, asyncio.CancelledError) as error:
+            self.outcome.set_exception(error)
+
+    def cancel(self) -> None:
+        """Stop the work, and give it a moment to close its requests."""
+        # The second hop lets a task that has not begun enter its `try` blocks first.
+        self._loop.call_soon_threadsafe(self._loop.call_soon, lambda: self._task.cancel())
+        if not _on_the_loop():
+            concurrent.futures.wait([self.outcome], _UNWIND_SECONDS)
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Job[T]:
+    return Job(work)
+
+
+def wait(job: Job[T]) -> T:
+    """Block until the job ends. An interrupt cancels it."""
+    try:
+        if _on_the_loop():
+            raise RuntimeError("A blocking call inside an async tool would wait for itself. Use `await x.arun(...)`.")
+        while not job.outcome.done():
+            concurrent.futures.wait([job.outcome], _WAKE_SECONDS)
+    except BaseException:
+        job.cancel()
+        raise
+    return job.outcome.result()
+
+
+async def await_job(job: Job[T]) -> T:
+    """Await the job from any loop. Cancelling the caller cancels it."""
+    outcome = asyncio.wrap_future(job.outcome)
+    try:
+        while not outcome.done():
+            await asyncio.wait([outcome], timeout=_WAKE_SECONDS)
+    except BaseException:
+        outcome.cancel()
+        job.cancel()
+        raise
+    return outcome.result()
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """Run blocking code on a thread of its own, which neither queues behind a pool nor holds up the exit."""
+    outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function())
+        except (SystemExit, StopIteration, KeyboardInterrupt) as error:  # these would stop or hang the loop
+            outcome.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+def on_exit(clean_up: Callable[[], Awaitable[object]]) -> None:
+    _clean_ups.append(clean_up)
+
+
+def _on_the_loop() -> bool:
+    return threading.current_thread().name == _THREAD_NAME
+
+
+def _running_loop() -> asyncio.AbstractEventLoop:
+    global _loop
+    with _lock:
+        if _loop is None:
+            _loop = asyncio.new_event_loop()
+            threading.Thread(target=_loop.run_forever, name=_THREAD_NAME, daemon=True).start()
+        return _loop
+
+
+async def _clean_up() -> None:
+    for task in asyncio.all_tasks() - {asyncio.current_task()}:
+        task.cancel()
+    await asyncio.gather(*(clean_up() for clean_up in _clean_ups), return_exceptions=True)
+
+
+@atexit.register
+def _shut_down() -> None:
+    if _loop is not None:
+        concurrent.futures.wait([submit(_clean_up()).outcome], _UNWIND_SECONDS)
+
+
+def _forget_the_parents_loop() -> None:
+    global _loop, _lock
+    _loop, _lock = None, threading.Lock()
+    _clean_ups.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_the_parents_loop)

@@ -1,0 +1,169 @@
+"""One agent in one run: its replies, with their tool rounds, and the only structured-output and repair loop."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from . import events as ev
+from . import small, tools
+from .agent import DEFAULT_MAX_TOKENS, Agent
+from .briefing import Briefing
+from .errors import ModelError, SwarmError
+from .forms import Form, Unusable
+from .limits import MAX_TOOL_RESULT_CHARS, MAX_TOOL_ROUNDS
+from .models.protocol import ContextOverflow, JsonSchema, Message, Reply, Request, Route
+from .prompts import prompt
+from .session import OpenStep, Session
+
+T = TypeVar("T")
+
+_REPAIRS = 2
+_MOST_SHRINKS = 4
+_LONGEST_ECHO_CHARS = 20_000
+
+
+@dataclass(slots=True)
+class Speaker:
+    session: Session
+    agent: Agent
+    route: Route
+    tools: Mapping[str, tools.Tool] = field(default_factory=dict)
+    helper: bool = False
+
+    async def reply(self, briefing: Briefing, purpose: ev.Purpose = "reply") -> str:
+        return await self._step(briefing, purpose, None, self._converse)
+
+    async def decide(
+        self,
+        briefing: Briefing,
+        form: Form,
+        purpose: ev.Purpose = "decision",
+        *,
+        repairs: int = _REPAIRS,
+        failure: type[SwarmError] = ModelError,
+    ) -> Any:
+        """Ask for JSON, and send back whatever is wrong with it until it is right or the repairs run out."""
+        schema = small.bounded(form.schema) if self.route.traits.small else form.schema
+        rejected: list[tuple[OpenStep, Request]] = []
+
+        async def read(step: OpenStep, request: Request) -> Any:
+            reply = await step.call(request)
+            try:
+                return form.read(reply.text)
+            except Unusable as problem:
+                rejected.append((step, request))
+                if reply.finish != "length":
+                    raise
+                raise Unusable(
+                    f"It was cut off by max_tokens ({request.max_tokens}), so it must be shorter or max_tokens higher."
+                ) from problem
+
+        attempt = briefing
+        for _ in range(repairs + 1):
+            try:
+                return await self._step(attempt, "repair" if rejected else purpose, schema, read)
+            except Unusable as error:
+                problem, bad = str(error), rejected[-1][0].reply
+                assert bad is not None
+                attempt = followed_up(
+                    briefing, bad.text[:_LONGEST_ECHO_CHARS], prompt("repair").format(problem=problem)
+                )
+        for step, request in rejected:
+            await step.forget(request)
+        raise failure(
+            f"{self.agent.agent_name} ({self.route.name}) gave no usable {purpose} in {len(rejected)} "
+            f"{'try' if len(rejected) == 1 else 'tries'}. {problem} Run it again, or use a stronger model."
+        )
+
+    async def _step(
+        self,
+        briefing: Briefing,
+        purpose: ev.Purpose,
+        schema: JsonSchema | None,
+        work: Callable[[OpenStep, Request], Awaitable[T]],
+    ) -> T:
+        """Do one step. If the server finds it too long, do it again with less of the earlier work."""
+        offered = {} if schema else self.tools
+        max_tokens, room = self._sizes(briefing, schema)
+        shrinks = 0
+        while True:
+            messages, note = briefing.messages(room)
+            request = Request(
+                messages, max_tokens, self.agent.temperature, schema, [tool.schema for tool in offered.values()]
+            )
+            try:
+                with self.session.step(
+                    self.agent.agent_name, self.route, purpose, messages, tools=tuple(offered), helper=self.helper
+                ) as step:
+                    if note:
+                        step.note(note)
+                    return await work(step, request)
+            except ModelError as error:
+                # After a reply, tools have run, and starting again would run them twice.
+                overflowed = isinstance(error.__cause__, ContextOverflow) and not step.usage.output_tokens
+                needed, sent = briefing.size(with_earlier=False), min(room or briefing.size(), briefing.size())
+                if not overflowed or sent <= needed or shrinks == _MOST_SHRINKS:
+                    raise
+                room, shrinks = needed + (sent - needed) // 2, shrinks + 1
+
+    def _sizes(self, briefing: Briefing, schema: JsonSchema | None) -> tuple[int, int | None]:
+        """The cap on the reply, and the room for the prompt."""
+        max_tokens = reply_cap(self.agent, self.route)
+        if schema and self.route.traits.small:
+            max_tokens = max(max_tokens, small.DESIGN_TOKENS)  # the schema bounds it, and half an object is no use
+        if (window := self.route.traits.context_window) is None:
+            return max_tokens, None
+        max_tokens = min(max_tokens, max(window - briefing.size(), window // 4))
+        return max_tokens, window - max_tokens
+
+    async def _converse(self, step: OpenStep, request: Request) -> str:
+        is_small = self.route.traits.small
+        rounds = small.TOOL_ROUNDS if is_small else MAX_TOOL_ROUNDS
+        most_chars = small.TOOL_RESULT_CHARS if is_small else MAX_TOOL_RESULT_CHARS
+        reply = await step.call(request)
+        if self.tools and not reply.tool_calls:
+            step.note(f"Had tools ({', '.join(self.tools)}) and used none.")
+        while reply.tool_calls:
+            if request.must_answer:
+                raise ModelError(
+                    f"{self.agent.agent_name} ({self.route.name}) still asked for tools after {rounds} rounds. "
+                    "Narrow its task, or give it tools that do more in one call."
+                )
+            calls = await asyncio.gather(*(tools.use(self.tools, wish, most_chars) for wish in reply.tool_calls))
+            for call in calls:
+                self.session.run._emit(ev.ToolRan(step.place, call))
+            messages = [*request.messages, *_tool_messages(reply, calls)]
+            if spent := sum("tool_calls" in message for message in messages) >= rounds:
+                messages[-1]["content"] += f"\n\n{prompt('tools_spent')}"
+            request = replace(request, messages=messages, must_answer=spent)
+            reply = await step.call(request)
+        return reply.text
+
+
+def reply_cap(agent: Agent, route: Route) -> int:
+    args = agent.llm_args or {}
+    cap = args.get("max_completion_tokens") or args.get("max_tokens") or agent.max_tokens or DEFAULT_MAX_TOKENS
+    return int(min(cap, route.traits.max_output_tokens or cap))
+
+
+def followed_up(briefing: Briefing, said: str, request: str) -> Briefing:
+    exchange = [{"role": "assistant", "content": said}, {"role": "user", "content": request}]
+    return replace(briefing, follow_ups=[*briefing.follow_ups, *exchange])
+
+
+def _tool_messages(reply: Reply, calls: list[ev.ToolCall]) -> list[Message]:
+    pairs = list(zip(reply.tool_calls, calls, strict=True))
+    # Providers refuse a history that holds malformed arguments, so they go back as parsed.
+    wishes = [
+        {"id": wish.id, "type": "function", "function": {"name": wish.name, "arguments": json.dumps(call.arguments)}}
+        for wish, call in pairs
+    ]
+    results = [
+        {"role": "tool", "tool_call_id": wish.id, "content": f"Error: {call.error}" if call.error else call.result}
+        for wish, call in pairs
+    ]
+    return [{"role": "assistant", "content": reply.text or None, "tool_calls": wishes}, *results]

@@ -1,0 +1,135 @@
+"""The small context that an architecture is written against: `ask`, `decide` and `gather`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from . import branches, tools
+from . import events as ev
+from .agent import Agent
+from .architectures.roster import helper_name
+from .briefing import Briefing, Turn, system_prompt
+from .data.material import Material
+from .forms import Form, as_text, form_of
+from .prompts import prompt
+from .session import Session
+from .speaker import Speaker, followed_up
+
+if TYPE_CHECKING:
+    from .team import Team
+
+T = TypeVar("T")
+
+
+class Stage:
+    """One team at work on one task."""
+
+    def __init__(self, session: Session, team: Team, task: str, material: Material, answer_form: Form | None) -> None:
+        self.team = team
+        self.task = task
+        self.agents = team.agents
+        self.max_loops = team.max_loops
+        self.typed = answer_form is not None
+        """Whether the caller wants an instance of a schema as the answer."""
+        self._session = session
+        self._material = material
+        self._answer_form = answer_form
+        self._written_prompts: dict[Agent, str] = {}
+        self._speakers = {agent: self._member(agent) for agent in team.agents}
+
+    async def ask(self, agent: Agent, instruction: str = "", *, sees: Iterable[Turn] = (), final: bool = False) -> Turn:
+        """Give an agent the task, the turns it `sees` and an instruction. A `final` reply takes the run's schema."""
+        speaker, briefing = self._speaker(agent), self._briefing(agent, instruction, sees)
+        form = self._answer_form if final else None
+        # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
+        drafts = agent.max_loops if form is None or speaker.tools else agent.max_loops - 1
+        text = await speaker.reply(briefing) if drafts else None
+        for _ in range(drafts - 1):
+            assert text is not None
+            text = await replace(speaker, tools={}).reply(followed_up(briefing, text, prompt("revise")), "revision")
+        if form is None:
+            return self._spoken(agent, text)
+        if text is not None:
+            briefing = followed_up(briefing, text, prompt("typed"))
+        return replace(self._spoken(agent, await speaker.decide(briefing, form, "reply")), typed=True)
+
+    async def decide(
+        self,
+        agent: Agent,
+        instruction: str,
+        schema: Any,
+        *,
+        sees: Iterable[Turn] = (),
+        check: Callable[[Any], object] | None = None,
+    ) -> Turn:
+        """Get an instance of `schema` as the turn's `value`. A ValueError from `check` goes back to the model."""
+        form = form_of(schema) if check is None else form_of(schema).checked_by(check)
+        return self._spoken(agent, await self._speaker(agent).decide(self._briefing(agent, instruction, sees), form))
+
+    async def gather(self, work: Iterable[Coroutine[Any, Any, T]], *, tolerant: bool = False) -> list[T]:
+        """Do the work at once; results keep its order. With `tolerant`, failed parts are left out unless all fail."""
+        return await branches.gather(work, tolerant=tolerant)
+
+    def helper(self, name: str, system_prompt: str) -> Agent:
+        """An added agent, on the first agent's model and connection."""
+        first = self.agents[0]
+        return Agent(
+            helper_name(self.team, name),
+            system_prompt=system_prompt,
+            model_name=first.model_name,
+            max_tokens=first.max_tokens if first._route().traits.small else None,
+            temperature=first.temperature,
+            llm_args=first.llm_args,
+        )
+
+    def tally(self, unit: str, counts: Mapping[str, float]) -> dict[str, float]:
+        """Record a count made in code as `run.tally`, and return it highest first."""
+        ranked = dict(sorted(counts.items(), key=lambda item: -item[1]))
+        self._session.run._emit(ev.Tallied(unit, ranked))
+        return ranked
+
+    def combined(self, turns: Sequence[Turn], *, always_label: bool = False) -> Turn:
+        """Several replies as one answer, each under its speaker's name."""
+        if len(turns) == 1 and not always_label:
+            return turns[0]
+        return Turn(self.team.name, "\n\n".join(f"### {turn.speaker}\n\n{turn.text}" for turn in turns))
+
+    async def _perform(self, architecture: Callable[[Stage], Coroutine[Any, Any, Turn]]) -> None:
+        if unprompted := [agent for agent in self.agents if agent._needs_a_prompt]:
+            await self.gather(map(self._write_prompt, unprompted))
+        answer = await architecture(self)
+        if not isinstance(answer, Turn):
+            raise TypeError(f"{self.team.architecture} must return a turn from `ask`, not {type(answer).__name__}.")
+        if self.typed and not answer.typed:
+            scribe = self.helper("Scribe", "You put a team's conclusion into the form that was asked for.")
+            answer = await self.ask(scribe, prompt("typed"), sees=[answer], final=True)
+        self._session.run._emit(ev.Answered(answer.speaker, answer.text, answer.value if self.typed else answer.text))
+
+    async def _write_prompt(self, agent: Agent) -> None:
+        facts = {"Name": agent.name, "Description": agent.description, "Role": agent.role, "Goal": agent.goal}
+        about = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
+        briefing = Briefing(prompt("write_prompt"), "", self.task, instruction=about)
+        self._written_prompts[agent] = await replace(self._speaker(agent), tools={}).reply(briefing, "prompt")
+
+    def _member(self, agent: Agent) -> Speaker:
+        route = agent._route()
+        self._session.check_price(route)
+        functions = tools.by_name([*self._material.tools, *(agent.tools or ())])
+        return Speaker(self._session, agent, route, {name: tools.Tool(fn) for name, fn in functions.items()})
+
+    def _speaker(self, agent: Agent) -> Speaker:
+        return self._speakers.get(agent) or Speaker(self._session, agent, agent._route(), helper=True)
+
+    def _briefing(self, agent: Agent, instruction: str, sees: Iterable[Turn]) -> Briefing:
+        system = system_prompt(agent, self.team.rules, self._written_prompts.get(agent))
+        earlier = [replace(t, speaker=f"{t.speaker} (you)") if t.speaker == agent.agent_name else t for t in sees]
+        if earlier and not instruction:
+            instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
+        return Briefing(system, self._material.text, self.task, earlier, instruction)
+
+    def _spoken(self, agent: Agent, value: Any) -> Turn:
+        turn = Turn(agent.agent_name, as_text(value), value)
+        self._session.run._emit(ev.Spoke(branches.next_place(), turn.speaker, turn.text))
+        return turn

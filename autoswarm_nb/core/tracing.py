@@ -1,0 +1,71 @@
+"""Spans through the OpenTelemetry API. They go where the user's tracer provider sends them, and nowhere else."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from .usage import Usage
+
+if TYPE_CHECKING:
+    from opentelemetry import trace
+
+_CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+
+
+class Span:
+    """The few things that we record on a span. Without one to record on, it does nothing."""
+
+    def __init__(self, span: trace.Span | None = None) -> None:
+        self._span = span if span is not None and span.is_recording() else None
+
+    def set(self, name: str, value: str | float) -> None:
+        if self._span is not None:
+            self._span.set_attribute(name, value)
+
+    def usage(self, usage: Usage) -> None:
+        self.set("gen_ai.usage.input_tokens", usage.input_tokens)
+        self.set("gen_ai.usage.output_tokens", usage.output_tokens)
+        self.set("autoswarm.usage.calls", usage.calls)
+        if usage.cost is not None:
+            self.set("autoswarm.usage.cost", usage.cost)
+
+    def content(self, name: str, messages: Any) -> None:
+        """Record prompts or outputs, if the user asked for that."""
+        if self._span is None or os.environ.get(_CAPTURE_VARIABLE, "").lower() not in ("true", "span_only"):
+            return
+        rows = [{"role": m["role"], "parts": [{"type": "text", "content": m.get("content") or ""}]} for m in messages]
+        self.set(name, json.dumps(rows, ensure_ascii=False))
+
+
+_UNTRACED = nullcontext(Span())
+
+
+def span(name: str, attributes: Mapping[str, str | float], *, client: bool = False) -> AbstractContextManager[Span]:
+    # Whoever set a tracer provider has imported the API, so nobody else pays for that import.
+    if "opentelemetry.trace" not in sys.modules and "OTEL_PYTHON_TRACER_PROVIDER" not in os.environ:
+        return _UNTRACED
+    return _traced(name, attributes, client)
+
+
+@contextmanager
+def _traced(name: str, attributes: Mapping[str, str | float], client: bool) -> Iterator[Span]:
+    from opentelemetry import trace
+
+    with trace.get_tracer("autoswarm_nb").start_as_current_span(
+        name,
+        kind=trace.SpanKind.CLIENT if client else trace.SpanKind.INTERNAL,
+        attributes=attributes,
+        record_exception=False,  # an error's text can quote a prompt or a reply
+        set_status_on_exception=False,
+    ) as current:
+        try:
+            yield Span(current)
+        except BaseException as error:
+            current.set_attribute("error.type", type(error).__name__)
+            current.set_status(trace.StatusCode.ERROR, type(error).__name__)
+            raise

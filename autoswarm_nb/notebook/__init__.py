@@ -1,0 +1,1 @@
+"""Displays, widgets and magics. No orchestration lives here."""

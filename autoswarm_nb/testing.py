@@ -1,0 +1,63 @@
+"""A function-backed model for testing programs that use teams, with no key, network or cost.
+
+with FakeModel(lambda request: "Paris") as model:
+    assert Agent().run("What is the capital of France?") == "Paris"
+assert len(model.requests) == 1
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .core import tokens
+from .core.forms import as_text
+from .core.models import routes
+from .core.models.protocol import OnText, Price, Reply, Request, Route, ToolRequest, Traits
+from .core.usage import Usage
+
+__all__ = ["CallTool", "FakeModel"]
+
+
+@dataclass(frozen=True)
+class CallTool:
+    """A reply that asks for a tool. Its result is the last message of the next request."""
+
+    name: str
+    arguments: dict[str, Any]
+
+
+class FakeModel:
+    """Inside its `with` block, every model name leads to `reply`.
+
+    `reply` is plain or async, and gets a request with `messages`, `schema` (None unless JSON is wanted) and `tools`.
+    It returns text, a `CallTool`, or anything else to send as JSON.
+    """
+
+    def __init__(self, reply: Callable[[Request], Any]) -> None:
+        self.requests: list[Request] = []
+        self._reply = reply
+
+    def __enter__(self) -> Self:
+        self._token = routes.override.set(lambda name: Route(name, self, Traits(price=Price(0, 0)), "fake", "fake"))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        routes.override.reset(self._token)
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        self.requests.append(request)
+        said = self._reply(request)
+        if inspect.isawaitable(said):
+            said = await said
+        text = as_text(said)
+        usage = Usage(1, sum(tokens.likely(m.get("content") or "") for m in request.messages), tokens.likely(text))
+        if isinstance(said, CallTool):
+            wish = ToolRequest(f"call_{len(request.messages)}", said.name, json.dumps(said.arguments))
+            return Reply("", tool_calls=(wish,), usage=usage)
+        if on_text is not None:
+            on_text(text)
+        return Reply(text, usage=usage)

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from autoswarm_nb.core.models import retry
+from tests.support.scripts import obliging
+from tests.support.server import MockServer
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path):
+    """No test can reach a developer's keys, settings or cached replies."""
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name in (
+            "AUTOSWARM_MODEL",
+            "AUTOSWARM_REPLAY_ONLY",
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("AUTOSWARM_CACHE_DIR", str(tmp_path / "replies"))
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.001)
+
+
+@pytest.fixture
+def server():
+    """A loopback model that goes along with anything. Set `server.reply` for something else."""
+    with MockServer(obliging) as running:
+        yield running
