@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field, replace
 
-from .protocol import JsonSchema, Model, ModelFault, OnText, Reply, Request, Route, SchemaForm
+from .protocol import ContextOverflow, JsonSchema, Model, ModelFault, OnText, Reply, Request, Route, SchemaForm
 from .wire_schema import NotStrict, wire_schema
 
 _WEAKER: dict[SchemaForm, SchemaForm] = {"schema": "json", "json": "prompt"}
@@ -40,6 +40,7 @@ class Adapting:
         key = (self._route.endpoint, self._route.name)
         habits = known = _records[key].habits if key in _records else _Habits()
         notes: list[str] = []
+        overflowed = False
         while True:
             sent = self._fit(request, habits)
             try:
@@ -49,12 +50,14 @@ class Adapting:
                 if (lesson := _learn(fault, sent, habits)) is None:
                     raise
                 habits, note = lesson
+                overflowed |= isinstance(fault, ContextOverflow)
                 notes.append(f"{self._route.name} {note}.")
         if habits is known:
             return reply
         # Remembered only now that it has worked, so that one misread error cannot spoil later calls.
         record = _records.setdefault(key, _Record())
-        record.habits = self._lasting(habits, record.habits, request)
+        # The room left in the window depends on the prompt, so it says nothing about the next call.
+        record.habits = replace(habits, reply_limit=known.reply_limit) if overflowed else habits
         fresh = [note for note in notes if note not in record.noted]
         record.noted.update(fresh)
         return replace(reply, notes=(*reply.notes, *fresh))
@@ -81,9 +84,6 @@ class Adapting:
                 form = "json"
         # JSON mode can only write objects.
         return "prompt" if form == "json" and schema.get("type", "object") != "object" else form
-
-    def _lasting(self, habits: _Habits, known: _Habits, request: Request) -> _Habits:
-        return replace(habits, refused=habits.refused | known.refused)
 
 
 def _learn(fault: ModelFault, sent: Request, habits: _Habits) -> tuple[_Habits, str] | None:

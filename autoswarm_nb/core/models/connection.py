@@ -50,7 +50,9 @@ _PLAIN_MODEL_NAME = re.compile(r"[\w.:@+-]+(/[\w.:@+-]+)*", re.ASCII)
 def provider_of(model_name: str) -> str:
     """The provider as litellm names it, "local" for the embedded model, or "" when the name does not tell."""
     prefix, slash, _ = model_name.partition("/")
-    if slash or prefix == "local":
+    if prefix.lower() == "local":
+        return "local"
+    if slash:
         return prefix
     return _by_prefix(model_name, _PROVIDER_BY_NAME) or catalogue.provider(model_name)
 

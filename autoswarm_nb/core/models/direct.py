@@ -4,27 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
-from . import faults
+from . import faults, pool
 from .chat import ReplyBuilder, parameters
-from .connection import NO_KEY, scrub, secrets_in, without_credentials
+from .connection import NO_KEY, secrets_in, without_credentials
 from .llm_args import headers_in, wire_args
 from .protocol import ModelFault, OnText, Price, Reply, Request
 
 if TYPE_CHECKING:
-    import ssl
-
     import aiohttp
-
-_CONNECT_SECONDS = 20
-_PROXY_VARIABLES = [spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str, str.upper)]
-
-_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
 
 
 class DirectModel:
@@ -67,7 +57,7 @@ class DirectModel:
         try:
             await self._exchange(body, builder)
         except (aiohttp.ClientError, TimeoutError) as error:
-            fault = self._explain(error)
+            fault = pool.explain(error, self._endpoint, self._timeout)
         else:
             return builder.reply(self._price)
         # Raised out here so that it has no context: aiohttp's errors hold the request's headers.
@@ -75,13 +65,13 @@ class DirectModel:
 
     async def _exchange(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
         clock = asyncio.get_running_loop().time
-        post = _session().post(
+        post = pool.session().post(
             self._url,
             data=json.dumps(body).encode(),
             headers=self._headers,
             allow_redirects=False,
-            proxy=self._proxy(),
-            ssl=_tls(os.environ.get("SSL_CERT_FILE")) if self._url.startswith("https") else True,
+            proxy=pool.proxy_for(self._url) if self._use_proxy else None,
+            ssl=pool.tls_for(self._url),
         )
         async with asyncio.timeout(self._timeout) as deadline, post as response:
 
@@ -103,27 +93,6 @@ class DirectModel:
             return faults.key_not_sent(self._endpoint)
         retry_after = response.headers.get("Retry-After")
         return faults.from_response(response.status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
-
-    def _explain(self, error: Exception) -> ModelFault:
-        import aiohttp
-
-        match error:
-            case aiohttp.ClientConnectorCertificateError():
-                return faults.untrusted(self._endpoint)
-            case aiohttp.ConnectionTimeoutError():
-                return faults.unreachable(self._endpoint, f"no answer in {_CONNECT_SECONDS} s")
-            case TimeoutError():
-                return faults.silence(self._timeout)
-            case aiohttp.ClientConnectorError():
-                return faults.unreachable(self._endpoint, scrub(str(error), self._secrets))
-            case aiohttp.ClientHttpProxyError():
-                return faults.unreachable(self._endpoint, f"the proxy answered HTTP {error.status}")
-            case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
-                return ModelFault(f"{self._endpoint} or its proxy is not a valid address. Correct it.", systemic=True)
-        return faults.ended_early()
-
-    def _proxy(self) -> str | None:
-        return _proxy_for(self._url, tuple(map(os.environ.get, _PROXY_VARIABLES))) if self._use_proxy else None
 
 
 async def _read_whole(response: aiohttp.ClientResponse, heard: Callable[[], None]) -> bytearray:
@@ -160,40 +129,3 @@ def _parse(content: bytes | bytearray) -> Any:
     except (ValueError, RecursionError):
         pass
     raise faults.ended_early()
-
-
-def _session() -> aiohttp.ClientSession:
-    running = asyncio.get_running_loop()
-    if running not in _sessions:
-        import aiohttp
-
-        from .. import loop
-
-        session = _sessions[running] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
-        )
-        loop.on_exit(session.close)
-    return _sessions[running]
-
-
-@lru_cache(maxsize=64)
-def _proxy_for(url: str, _variables: tuple[str | None, ...]) -> str | None:
-    """Remembered until a proxy variable changes. aiohttp's own look-up would take a thread for every request."""
-    from urllib.request import getproxies, proxy_bypass
-
-    parts = urlsplit(url)
-    proxies = getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-@lru_cache(maxsize=4)
-def _tls(_certificate_file: str | None) -> ssl.SSLContext:
-    """Made anew when SSL_CERT_FILE changes, so that setting it needs no new kernel."""
-    import ssl
-
-    return ssl.create_default_context()

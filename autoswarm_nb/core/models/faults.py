@@ -28,10 +28,12 @@ _REFUSAL = re.compile(
     r"|deprecated|cannot both|may only|must be|range|less than or equal",
     re.I,
 )
-_REPLY_LIMIT = re.compile(r"max_\w*tokens.*?(?:supports at most|less than or equal to|\d+ >) `?(\d+)", re.S)
+_REPLY_LIMIT = re.compile(r"max_\w*tokens.{0,200}?(?:supports at most|less than or equal to|\d >|\[1,) `?(\d+)")
+_WINDOW = re.compile(r"cannot be greater than max_model_len[=a-z_]*(\d+)")
 _ROOM_IN_WINDOW = re.compile(
     r"context length is (\d+).*?(?:has (\d+) input tokens|\((\d+) in (?:the messages|your prompt))", re.S
 )
+_ERROR_CHARS = 20_000
 _SMALLEST_USEFUL_REPLY = 256
 _NEEDED = ("model", "messages", "stream", "tools", "response_format")
 
@@ -40,7 +42,7 @@ def from_response(
     status: int, body: str, *, sent: Collection[str], secrets: Iterable[str], retry_after: str | None = None
 ) -> ModelFault:
     """The fault for an HTTP error. `sent` names the parameters of the request."""
-    body = scrub(body, secrets)
+    body = scrub(body, secrets)[:_ERROR_CHARS]
     said = f"HTTP {status}: {_gist(body)}"
     if status == 402 or (status < 500 and _QUOTA.search(body)):
         return ModelFault(f"the account has no quota left ({said}). Check its billing.", status=status, systemic=True)
@@ -67,12 +69,12 @@ def from_response(
     if status == 413 or _OVERFLOW.search(body):
         message = f"the request is too long for the model ({said}). Shorten the input, or choose a larger model."
         return ContextOverflow(message, status=status, reply_limit=_room_in_window(body))
-    limit = _REPLY_LIMIT.search(body)
+    limit = _reply_limit(body)
     return ModelFault(
         f"the server refused the request ({said}). Check the LLM arguments against what this model takes.",
         status=status,
         refused=None if limit else _refused_parameter(body, sent),
-        reply_limit=int(limit[1]) if limit else None,
+        reply_limit=limit,
     )
 
 
@@ -134,6 +136,13 @@ def _refused_parameter(body: str, sent: Collection[str]) -> str | None:
     if "response_format" in sent and _SCHEMA.search(body):
         return "response_format"
     return min(mentions)[1] if mentions and _REFUSAL.search(body) else None
+
+
+def _reply_limit(body: str) -> int | None:
+    if window := _WINDOW.search(body):
+        return int(window[1]) // 2
+    limit = _REPLY_LIMIT.search(body)
+    return int(limit[1]) if limit else None
 
 
 def _room_in_window(body: str) -> int | None:

@@ -1,26 +1,42 @@
-"""The litellm route, for every provider that needs its own protocol."""
+"""The litellm route, for every provider that has a protocol of its own."""
 
 from __future__ import annotations
 
 import asyncio
-import os
-import threading
-from collections.abc import Mapping
-from concurrent.futures import Future
+import copy
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from . import faults
+from .. import loop
+from . import faults, pool
 from .chat import ReplyBuilder, parameters
-from .connection import KEY_VARIABLES, environment_keys, secrets_in
+from .connection import (
+    KEY_VARIABLES,
+    NO_KEY,
+    environment_base,
+    environment_keys,
+    scrub,
+    secrets_in,
+    without_credentials,
+)
+from .litellm_setup import quiet, start_import
 from .llm_args import headers_in, wire_args
 from .protocol import ModelFault, OnText, Price, Reply, Request
 
-_IMPORT_SETTINGS = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
+if TYPE_CHECKING:
+    import aiohttp
+
+_IGNORE_SHARED_SESSION = ("anthropic", "gemini")
+_NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
+_LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
 
 
 class HostedModel:
+    """It takes the arguments of `DirectModel`, and the provider as litellm names it."""
+
     def __init__(
         self,
         *,
@@ -37,39 +53,155 @@ class HostedModel:
         self._model = model
         self._provider = provider
         self._args = wire_args(args)
-        given = {"api_base": api_base, "api_key": api_key, "extra_headers": headers_in(args)}
+        given = {"api_base": api_base, "api_key": api_key and api_key.strip(), "extra_headers": headers_in(args)}
         self._connection = {name: value for name, value in given.items() if value}
+        self._chosen_provider = args.get("custom_llm_provider")
+        self._endpoint = without_credentials(api_base or environment_base(provider)) or provider
         self._secrets = (*secrets_in({**args, **given}), *environment_keys(provider))
+        self._timeout = args.get("timeout") or faults.DEFAULT_TIMEOUT
         self._price = price
+        self._use_proxy = use_proxy
         self._keep_bounds = keep_bounds
+        self._unsupported: set[str] = set()
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        if self._provider in KEY_VARIABLES and not self._connection and not environment_keys(self._provider):
+        if self._provider in KEY_VARIABLES and not self._has_key():
             raise faults.missing_key(KEY_VARIABLES[self._provider][0])
-        litellm = await asyncio.wrap_future(start_import())
-        body = parameters(request, self._args, stream=False, keep_bounds=self._keep_bounds)
-        builder = ReplyBuilder(self._model, request, on_text, self._secrets)
-        try:
-            response = await litellm.acompletion(model=self._model, max_retries=0, **self._connection, **body)
-        except Exception as error:
-            fault: ModelFault = faults.from_response(
-                getattr(error, "status_code", 500), str(error), sent=body, secrets=self._secrets
+        importing = start_import()
+        litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
+        notes: list[str] = []
+        while True:
+            fitted = replace(request, refused=request.refused | self._unsupported)
+            body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
+            builder = ReplyBuilder(self._model, request, on_text, self._secrets)
+            try:
+                with quiet(litellm):
+                    await self._exchange(litellm, body, builder)
+                break
+            except litellm.UnsupportedParamsError as error:
+                # litellm refused before it sent anything, so trying again is still this call's one request.
+                fault = self._explain(error, body)
+                if fault.refused not in (None, "response_format", "max_tokens", "max_completion_tokens"):
+                    if fault.refused not in self._unsupported:
+                        notes.append(f"{self._model} does not take {fault.refused} here, so it is left out.")
+                    self._unsupported.add(fault.refused)
+                    if fault.refused not in fitted.refused:
+                        continue
+            except Exception as error:
+                fault = self._explain(error, body)
+            # Raised out here so that it has no context: litellm's errors hold the request and its key.
+            raise fault
+        reply = builder.reply(self._price)
+        return replace(reply, notes=(*notes, *reply.notes))
+
+    def _has_key(self) -> bool:
+        return bool(self._connection or environment_keys(self._provider) or environment_base(self._provider))
+
+    async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ReplyBuilder) -> None:
+        clock = asyncio.get_running_loop().time
+        async with asyncio.timeout(self._timeout) as deadline:
+            response = await litellm.acompletion(
+                model=self._model,
+                custom_llm_provider=self._chosen_provider,
+                timeout=2 * self._timeout,
+                max_retries=0,
+                num_retries=0,
+                # litellm edits what it is given, and these messages are also the run's record.
+                **{**self._transport(litellm), **self._connection, **body, "messages": copy.deepcopy(body["messages"])},
             )
-        else:
-            builder.add(response.model_dump())
-            return builder.reply(self._price)
-        raise fault
+            if not body.get("stream"):
+                builder.add(response.model_dump(warnings=False))
+                return
+            try:
+                async for chunk in response:
+                    deadline.reschedule(clock() + self._timeout)
+                    builder.add(chunk.model_dump(warnings=False))
+            finally:
+                await response.aclose()
+        # For most providers litellm makes up a finish reason when the stream ends without one.
+        if not (response.received_finish_reason or response.intermittent_finish_reason):
+            raise faults.ended_early()
+
+    def _transport(self, litellm: Any) -> dict[str, Any]:
+        if not self._use_proxy:
+            return {"client": _unproxied_client(self._connection["api_base"], self._connection["api_key"])}
+        session = pool.session(_guard)
+        if self._provider in _IGNORE_SHARED_SESSION:
+            return {"client": _handler(litellm, session)}
+        return {"shared_session": session}
+
+    def _explain(self, error: Exception, body: Mapping[str, Any]) -> ModelFault:
+        import aiohttp
+
+        causes = list(_causes(error))
+        for cause in causes:
+            if isinstance(cause, ModelFault):
+                return copy.copy(cause)
+            if isinstance(cause, aiohttp.ClientError | TimeoutError):
+                return pool.explain(cause, self._endpoint, self._timeout)
+        retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
+        status, text = getattr(error, "status_code", None), _LITELLM_PREFIX.sub("", str(error))
+        if "LLM Provider NOT provided" in text:
+            advice = 'Write it as "provider/name", or as "openai/name" with the api_base of your own server.'
+            return ModelFault(f"litellm does not know which provider serves this model. {advice}", systemic=True)
+        if answer := next(filter(None, map(_http_error, reversed(causes))), None):
+            status, text = answer
+        elif any(isinstance(cause, ImportError) for cause in causes) or _NO_CREDENTIALS.search(text):
+            said = scrub(text, self._secrets).partition("\n")[0][:300].rstrip(".")
+            return ModelFault(f'{said}. Supply it, or use model_name="local", which needs no key.', systemic=True)
+        elif not isinstance(status, int) or status < 400:
+            status = 500
+        if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
+            return faults.key_not_sent(self._endpoint)
+        return faults.from_response(status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+
+
+async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """Under litellm, a redirect would carry the key elsewhere, and a dropped request would be sent again unmetered."""
+    import aiohttp
+
+    try:
+        response = await send(request)
+    except aiohttp.ClientError as error:
+        raise _Stopped from error
+    if 300 <= response.status < 400:
+        response.close()
+        raise faults.from_response(response.status, "", sent=(), secrets=())
+    if (response.content_length or 0) > faults.MAX_REPLY_BYTES:
+        response.close()
+        raise faults.too_large()
+    return response
+
+
+class _Stopped(Exception):
+    """A connection failed. litellm does not know this error, and so does not retry it."""
 
 
 @cache
-def start_import() -> Future[Any]:
-    imported: Future[Any] = Future()
-    imported.set_running_or_notify_cancel()
+def _handler(litellm: Any, session: aiohttp.ClientSession) -> Any:
+    return litellm.AsyncHTTPHandler(shared_session=session)
 
-    def load() -> None:
-        for name, value in _IMPORT_SETTINGS.items():
-            os.environ.setdefault(name, value)
-        imported.set_result(import_module("litellm"))
 
-    threading.Thread(target=load, daemon=True).start()
-    return imported
+@cache
+def _unproxied_client(api_base: str, api_key: str) -> Any:
+    import openai
+
+    http_client = openai.DefaultAsyncHttpxClient(trust_env=False, follow_redirects=False)
+    loop.on_exit(http_client.aclose)
+    return openai.AsyncOpenAI(base_url=api_base, api_key=api_key, max_retries=0, http_client=http_client)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__ or getattr(error, "original_exception", None)
+
+
+def _http_error(error: BaseException) -> tuple[int, str] | None:
+    """The status and body that the server really sent. litellm's own errors carry a made-up, empty response."""
+    response: Any = getattr(error, "response", None)
+    if getattr(response, "is_error", False) and response.is_stream_consumed and response.content:
+        return response.status_code, response.text
+    return None

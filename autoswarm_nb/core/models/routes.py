@@ -7,13 +7,18 @@ import os
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from . import catalogue, connection, hosted
+from . import catalogue, connection
 from .direct import DirectModel
+from .hosted import HostedModel
+from .litellm_setup import start_import
 from .llm_args import check, settings_in
 from .protocol import Model, Price, Route, Traits
+
+if TYPE_CHECKING:
+    from .local.server import Address
 
 override: ContextVar[Callable[[str], Route] | None] = ContextVar("route_override", default=None)
 """When set, it serves every model name."""
@@ -30,10 +35,7 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
         raise ValueError(f'model_name must name a model, such as "gpt-5.4" or "local", not {model_name!r}.')
     provider = _provider(model_name, llm_args)
     if provider == "local":
-        from .local import local_route
-
-        check(llm_args)
-        return local_route(model_name, llm_args)
+        return _local(model_name, llm_args)
     # A remembered route holds on to its arguments, so the id of an object among them stays its own.
     spelled = json.dumps(dict(llm_args), default=id, skipkeys=True)
     key = (model_name, spelled, connection.environment_keys(provider), connection.environment_base(provider))
@@ -47,7 +49,7 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
 def preload(model_name: str, llm_args: Mapping[str, Any]) -> None:
     """Start litellm's slow import in the background, if this model will need it."""
     if override.get() is None and _needs_litellm(_provider(model_name, llm_args), llm_args):
-        hosted.start_import()
+        start_import()
 
 
 def default_model() -> str:
@@ -59,7 +61,7 @@ def default_model() -> str:
 
 
 def _provider(model_name: str, llm_args: Mapping[str, Any]) -> str:
-    if model_name.partition("/")[0] == "local":
+    if model_name.partition("/")[0].lower() == "local":
         return "local"
     return llm_args.get("custom_llm_provider") or connection.provider_of(model_name)
 
@@ -68,6 +70,27 @@ def _needs_litellm(provider: str, llm_args: Mapping[str, Any]) -> bool:
     if llm_args.get("transport") == "litellm":
         return True
     return provider != "local" and not (provider == "openai" and connection.api_base_in(llm_args))
+
+
+def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
+    from .local import local_route
+
+    check(llm_args)
+    if not _needs_litellm("local", llm_args):
+        return local_route(model_name, llm_args)
+
+    def through_litellm(address: Address, args: dict[str, Any]) -> Model:
+        return HostedModel(
+            model="openai/local",
+            api_base=address.api_base,
+            api_key=address.api_key,
+            args=args,
+            price=Price(0, 0),
+            use_proxy=False,
+            keep_bounds=True,
+        )
+
+    return local_route(model_name, llm_args, through_litellm)
 
 
 def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
@@ -79,7 +102,7 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
         api_key = _openai_key_for(api_base)
     model: Model
     if _needs_litellm(provider, args):
-        model = hosted.HostedModel(
+        model = HostedModel(
             model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
         )
     else:

@@ -1,0 +1,71 @@
+"""Loads litellm off the event loop, and keeps it from downloading, printing or reading a .env file on our account."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+_WHILE_IMPORTING = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+
+_calls_in_flight = 0
+_users_choice = False
+
+
+@cache
+def start_import() -> Future[Any]:
+    imported: Future[Any] = Future()
+    imported.set_running_or_notify_cancel()  # so that one cancelled call does not cancel it for all
+
+    def load() -> None:
+        try:
+            imported.set_result(_import())
+        except Exception as error:
+            start_import.cache_clear()
+            imported.set_exception(error)
+
+    threading.Thread(target=load, name="autoswarm-import-litellm", daemon=True).start()
+    return imported
+
+
+@contextmanager
+def quiet(litellm: Any) -> Iterator[None]:
+    """The switch for litellm's error banner is global, so it is put back as soon as no call of ours is in flight."""
+    global _calls_in_flight, _users_choice
+    if not _calls_in_flight:
+        _users_choice, litellm.suppress_debug_info = litellm.suppress_debug_info, True
+    _calls_in_flight += 1
+    try:
+        with litellm.utils.without_huggingface_tokenizer_downloads():
+            yield
+    finally:
+        _calls_in_flight -= 1
+        if not _calls_in_flight:
+            litellm.suppress_debug_info = _users_choice
+
+
+def _import() -> Any:
+    added = {name: value for name, value in _WHILE_IMPORTING.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        litellm = import_module("litellm")
+        # litellm would fetch this table from GitHub during the first call to Anthropic.
+        import_module("litellm.anthropic_beta_headers_manager").reload_beta_headers_config()
+        # The first call would import these on the event loop, and hold up interrupts meanwhile.
+        import_module("openai.resources")
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
+    # litellm prepares a request on a thread. A call that is cancelled just then leaves its coroutine unstarted.
+    warnings.filterwarnings("ignore", r"coroutine '\w+\.(acompletion|async_)\w*' was never awaited", RuntimeWarning)
+    return litellm

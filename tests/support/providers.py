@@ -1,0 +1,160 @@
+"""Loopback servers that speak Anthropic's and Gemini's protocols. They are used as `MockServer` is."""
+
+import json
+
+from .server import KEY, MockServer, Received, subschemas, text_of
+
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
+
+
+class AnthropicRequest(Received):
+    @property
+    def system(self):
+        return text_of(self.body.get("system"))
+
+    @property
+    def schema(self):
+        wanted = self.body.get("output_format") or self.body.get("output_config", {}).get("format") or {}
+        return wanted.get("schema")
+
+    @property
+    def tools(self):
+        return [{**tool, "parameters": tool["input_schema"]} for tool in self.body.get("tools", [])]
+
+
+class AnthropicServer(MockServer):
+    model = "claude-sonnet-4-6"
+    received = AnthropicRequest
+    base_path = ""
+    paths = r"/v1/messages"
+
+    def objection(self, request):
+        body = request.body
+        if "max_tokens" not in body:
+            return "max_tokens: Field required"
+        if not 0 <= body.get("temperature", 0) <= 1:
+            return "temperature: range: 0..1"
+        if "temperature" in body and "top_p" in body:
+            return "`temperature` and `top_p` cannot both be specified for this model. Please use only one."
+        if not request.messages or request.messages[-1]["role"] != "user":
+            return "The conversation must end with a user message."
+        nodes = list(subschemas(request.schema)) if request.schema else []
+        for node in nodes:
+            if bounds := node.keys() & _BOUNDS:
+                return f"output_format.schema: property '{min(bounds)}' is not supported"
+            if node.get("type") == "object" and node.get("additionalProperties") is not False:
+                return "output_format.schema: 'additionalProperties' must be explicitly set to false"
+        if sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes) > 16:
+            return "Schemas contains too many parameters with union types (limit: 16)."
+        return None
+
+    def error(self, status, message):
+        kind = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}.get(status)
+        return {"type": "error", "error": {"type": kind or "api_error", "message": message or f"Mock error {status}"}}
+
+    def whole(self, request, say, usage):
+        blocks = [{"type": "thinking", "thinking": say.reasoning, "signature": "c2ln"}] if say.reasoning else []
+        blocks += [{"type": "text", "text": say.content}] if say.content else []
+        blocks += [
+            {"type": "tool_use", "id": f"toolu_{request.number}_{index}", "name": name, "input": json.loads(given)}
+            for index, (name, given) in enumerate(say.calls)
+        ]
+        stop = {"length": "max_tokens", "content_filter": "refusal"}.get(say.finish_reason)
+        return {
+            "id": f"msg_{request.number}",
+            "type": "message",
+            "role": "assistant",
+            "model": request.body["model"],
+            "content": blocks,
+            "stop_reason": "refusal" if say.refusal else stop or ("tool_use" if say.calls else "end_turn"),
+            "stop_sequence": None,
+            "usage": {"input_tokens": usage[0], "output_tokens": usage[1]},
+        }
+
+    def events(self, request, say, usage):
+        def event(kind, **fields):
+            return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+        message = self.whole(request, say, usage)
+        so_far = {"input_tokens": usage[0], "output_tokens": 1}
+        yield event("message_start", message={**message, "content": [], "stop_reason": None, "usage": so_far})
+        for index, block in enumerate(message["content"]):
+            if block["type"] == "tool_use":
+                opening, kind, name, text = {"input": {}}, "input_json_delta", "partial_json", json.dumps(block["input"])
+            else:
+                name = block["type"]
+                opening, kind, text = {name: ""}, f"{name}_delta", block[name]
+            yield event("content_block_start", index=index, content_block={**block, **opening})
+            for piece in say.pieces(text):
+                yield event("content_block_delta", index=index, delta={"type": kind, name: piece})
+            yield event("content_block_stop", index=index)
+        yield event("message_delta", delta={"stop_reason": message["stop_reason"]}, usage={"output_tokens": usage[1]})
+        yield event("message_stop")
+
+
+class GeminiRequest(Received):
+    @property
+    def messages(self):
+        return [{"role": turn.get("role", "user"), "content": turn["parts"]} for turn in self.body["contents"]]
+
+    @property
+    def system(self):
+        return text_of((self.body.get("system_instruction") or self.body.get("systemInstruction") or {}).get("parts"))
+
+    @property
+    def config(self):
+        return {name.replace("_", "").lower(): value for name, value in self.body.get("generationConfig", {}).items()}
+
+    @property
+    def schema(self):
+        return self.config.get("responsejsonschema") or self.config.get("responseschema")
+
+    @property
+    def tools(self):
+        groups = self.body.get("tools", [])
+        return [tool for group in groups for declarations in group.values() for tool in declarations]
+
+    @property
+    def stream(self):
+        return ":streamGenerateContent" in self.path
+
+
+class GeminiServer(MockServer):
+    model = "gemini/gemini-2.5-flash"
+    received = GeminiRequest
+    base_path = "/v1beta"
+    paths = r"/v1beta/models/[\w.-]+:(generateContent|streamGenerateContent)"
+
+    def objection(self, request):
+        if KEY not in (request.headers.get("x-goog-api-key", "") + request.path):
+            return "API key not valid. Please pass a valid API key."
+        if request.tools and request.config.get("responsemimetype") == "application/json":
+            return "Function calling with a response mime type: 'application/json' is unsupported"
+        for node in subschemas(request.schema or {}):
+            # The older field takes an OpenAPI subset, which lacks the keyword altogether.
+            if "additionalProperties" in node and (node["additionalProperties"] or "responseschema" in request.config):
+                return "Unknown name \"additionalProperties\" at 'generation_config.response_schema'"
+        return None
+
+    def error(self, status, message):
+        kind = {400: "INVALID_ARGUMENT", 429: "RESOURCE_EXHAUSTED"}.get(status, "UNKNOWN")
+        return {"error": {"code": status, "message": message or f"Mock error {status}", "status": kind}}
+
+    def whole(self, request, say, usage):
+        parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
+        parts += [{"text": say.content}] if say.content else []
+        return self._ending(say, usage, parts)
+
+    def events(self, request, say, usage):
+        parts = [{"text": piece, "thought": True} for piece in say.pieces(say.reasoning)]
+        parts += [{"text": piece} for piece in say.pieces(say.content)]
+        chunks = [{"candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}]} for part in parts[:-1]]
+        for chunk in (*chunks, self._ending(say, usage, parts[-1:])):
+            yield f"data: {json.dumps(chunk)}\r\n\r\n"
+
+    def _ending(self, say, usage, parts):
+        parts = parts + [{"functionCall": {"name": name, "args": json.loads(given)}} for name, given in say.calls]
+        finish = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(say.finish_reason, "STOP")
+        candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "SAFETY" if say.refusal else finish}
+        counts = {"promptTokenCount": usage[0], "candidatesTokenCount": usage[1], "totalTokenCount": sum(usage)}
+        return {"candidates": [{**candidate, "index": 0}], "usageMetadata": counts}
