@@ -1,0 +1,102 @@
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import gguf
+import psutil
+import pytest
+
+from autoswarm_nb.core import Agent, Team
+from autoswarm_nb.core.models.local import download, fetch
+from autoswarm_nb.core.models.local.catalog import find
+from autoswarm_nb.core.models.protocol import ModelFault
+
+NAME = "local/135m"
+
+
+def kept(hub):
+    return [path for path in hub.models.parent.rglob("*") if path.suffix in (".gguf", ".safetensors", ".partial")]
+
+
+def test_the_size_is_told_and_only_the_converted_file_stays_and_then_the_hub_is_left_alone(hub, capsys):
+    path = fetch(NAME)
+    shown = capsys.readouterr()
+    assert shown.err.startswith("Downloading HuggingFaceTB/SmolLM2-135M-Instruct (269 MB)")
+    assert "%" in shown.err
+    assert not shown.out
+    assert kept(hub) == [path]
+    assert len(gguf.GGUFReader(path).tensors) == 5
+
+    hub.requests.clear()
+    assert fetch(NAME) == path
+    assert not hub.requests
+    assert not capsys.readouterr().err
+
+
+def test_two_processes_download_once(hub):
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(fetch, [NAME, NAME])
+    assert kept(hub) == [first] == [second]
+    assert hub.requests.count(("GET", "model.safetensors")) == 1
+
+
+def test_a_killed_download_leaves_no_model_and_the_next_one_clears_up(hub):
+    hub.go_on.clear()
+    with ThreadPoolExecutor() as pool:
+        fetching = pool.submit(fetch, NAME)
+        assert hub.sending.wait(120)
+        next(child for child in psutil.Process().children() if download.__name__ in child.cmdline()).kill()
+        with pytest.raises(ModelFault, match="Try again"):
+            fetching.result()
+    assert not find(NAME).path.exists()
+    hub.go_on.set()
+    path = fetch(NAME)
+    assert kept(hub) == [path]
+
+
+def test_cancelling_a_run_ends_its_download(hub):
+    hub.go_on.clear()
+    run = Team([Agent(model_name=NAME)]).start("Hello")
+    assert hub.sending.wait(120)
+    assert kept(hub)
+    run.cancel()
+    deadline = time.monotonic() + 60
+    while any(hub.models.glob("*.partial")):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert not kept(hub)
+
+
+def test_broken_weights_leave_nothing_behind(hub):
+    hub.files["model.safetensors"] = hub.files["model.safetensors"][:-100]
+    with pytest.raises(ModelFault, match="Could not fetch") as caught:
+        fetch(NAME)
+    assert caught.value.systemic
+    assert not kept(hub)
+
+
+def test_a_full_disk_is_found_before_downloading(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=300e6))
+    monkeypatch.setattr(download.hub, "try_to_load_from_cache", lambda *args, **kwargs: None)
+    with pytest.raises(OSError, match=r"needs 414 MB of disk space.*has 300 MB"):
+        download.install(find(NAME))
+    assert not kept(hub)
+
+
+def test_offline_without_the_file_says_where_to_put_it(hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(ModelFault, match=r"cannot be reached.*copy SmolLM2-135M.*gguf"):
+        fetch(NAME)
+
+
+def test_a_hub_file_is_kept_as_it_is_and_a_wrong_name_is_explained(hub):
+    hub.files["chat.gguf"] = b"GGUF weights"
+    assert fetch("local/owner/repo/chat.gguf").read_bytes() == b"GGUF weights"
+    with pytest.raises(ModelFault, match=r"404 for caht\.gguf in owner/repo"):
+        fetch("local/owner/repo/caht.gguf")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(ModelFault, match=r"no model file at .*gone\.gguf"):
+        fetch(f"local/{tmp_path}/gone.gguf")
