@@ -6,6 +6,7 @@ import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from . import team_file
@@ -14,6 +15,7 @@ from .architectures import registry
 from .architectures.roster import named
 from .budget import Budget, check_budget
 from .data.material import Material, prepare
+from .data.progress import Report, terminal_bar
 from .errors import DesignError
 from .estimate import Estimate, estimate
 from .flow import left_out
@@ -149,6 +151,10 @@ class Team:
 
     def _watch(self, run: Run, *, background: bool) -> None:
         """A subclass's chance to follow a run, just before it starts."""
+
+    def _progress(self, label: str, total: int) -> AbstractContextManager[Report]:
+        """Shows how far a map or comparison has come. The function it yields is called on the caller's thread."""
+        return terminal_bar(label, total)
 
     async def _work(self, session: Session, material: Material, form: Form | None) -> None:
         attributes = {

@@ -1,0 +1,38 @@
+"""The user's values as JSON-like data that is the same on every run."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+
+def is_missing(value: object) -> bool:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return True
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and pandas.isna(value) is True
+
+
+def plain(value: Any, *, otherwise: Callable[[Any], Any]) -> Any:
+    """`otherwise` gets whatever has no JSON form."""
+
+    def convert(item: Any) -> Any:
+        if is_missing(item):
+            return None
+        if type(item) in (str, int, float, bool):
+            return item
+        if isinstance(item, Mapping):
+            return {str(key): convert(part) for key, part in item.items()}
+        if isinstance(item, list | tuple):
+            return [convert(part) for part in item]
+        if isinstance(item, set | frozenset):
+            return sorted(map(convert, item), key=str)
+        if type(item).__module__ == "numpy" and hasattr(item, "tolist"):
+            return convert((item.astype(str) if item.dtype.kind in "mM" else item).tolist())
+        return to_jsonable_python(item, fallback=otherwise, bytes_mode="hex")
+
+    return convert(value)

@@ -1,0 +1,120 @@
+"""A table in a few lines, whatever its size: shape, types, nulls, ranges and the first rows."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from .sql import csv_line, cut, text_rows
+from .tables import Table, quoted, sealed
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+
+@dataclass(frozen=True)
+class _Bounds:
+    columns: int
+    values: int
+    """A text column with no more distinct values than this lists them."""
+    rows: int
+    whole_rows: int
+    """A table no longer than this is shown whole."""
+    cell_chars: int
+    part_chars: int
+    """For the columns, and again for the rows."""
+
+
+_USUAL = _Bounds(columns=100, values=12, rows=5, whole_rows=20, cell_chars=120, part_chars=8_000)
+_SMALL = _Bounds(columns=12, values=6, rows=2, whole_rows=5, cell_chars=40, part_chars=700)
+
+_GLANCE_ROWS = 1_000
+_UNORDERED = ("list", "array", "struct", "map", "union", "blob", "variant", "null")
+_NUMBER_OR_DATE = r"\W{0,3}\d[\d\W]*"
+
+
+def table_profile(table: Table, name: str | None, *, small: bool) -> str:
+    import duckdb
+
+    bounds = _SMALL if small else _USUAL
+    try:
+        with sealed({"t": table}) as connection:
+            return "\n".join(_lines(connection.table("t"), name, bounds))
+    except duckdb.Error as error:
+        raise ValueError(f"DuckDB cannot read {name or 'the table'}. {str(error).splitlines()[0]}") from None
+
+
+def _lines(rows: DuckDBPyRelation, name: str | None, bounds: _Bounds) -> list[str]:
+    [(length,)] = rows.aggregate("count(*)").fetchall()
+    names = rows.columns
+    title = f"Table {_in_sql(name)}" if name else "A table"
+    columns = _that_fit(
+        [_column(rows, column, length, bounds) for column in names[: bounds.columns]], bounds.part_chars
+    )
+    lines = [f"{title}: {_counted(length, 'row')}, {_counted(len(names), 'column')}.", *columns]
+    if rest := names[len(columns) :]:
+        lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(_in_sql, rest))}", bounds.part_chars // 4))
+    shown = rows.project(", ".join(map(quoted, names[: len(columns)])))
+    first = text_rows(shown, length if length <= bounds.whole_rows else bounds.rows, bounds.cell_chars)
+    sample = _that_fit([csv_line(row) for row in (shown.columns, *first)], bounds.part_chars)
+    if count := len(sample) - 1:
+        lines += ["All rows:" if count == length else f"The first {_counted(count, 'row')}:", *sample]
+    return lines
+
+
+def _column(rows: DuckDBPyRelation, name: str, length: int, bounds: _Bounds) -> str:
+    values = rows.project(f"{quoted(name)} AS v").filter("v IS NOT NULL")
+    kind = values.types[0]
+    is_text = kind.id in ("varchar", "enum")
+    has_range = not is_text and kind.id not in _UNORDERED
+    ends = "min(v)::VARCHAR, max(v)::VARCHAR" if has_range else "NULL, NULL"
+    [(count, least, most)] = values.aggregate(f"count(*), {ends}").fetchall()
+    facts = [f"{length - count:,} null"] if count < length else []
+    if count and has_range:
+        facts.append(f"{least} to {most}")
+    elif count and is_text:
+        facts += _text_facts(values.project("v::VARCHAR AS v"), bounds)
+    head = f"- {cut(_in_sql(name), 200)} {'VARCHAR' if is_text else cut(str(kind), 80)}"
+    return f"{head}: {'; '.join(facts)}" if facts else head
+
+
+def _text_facts(values: DuckDBPyRelation, bounds: _Bounds) -> list[str]:
+    glance = values.limit(_GLANCE_ROWS)
+    [(kinds, numeric)] = glance.aggregate(
+        f"count(DISTINCT v), avg(regexp_full_match(v, '{_NUMBER_OR_DATE}')::INTEGER)"
+    ).fetchall()
+    facts = ["numbers or dates held as text, so convert before comparing"] if numeric > 0.5 else []
+    if kinds <= bounds.values:
+        distinct = text_rows(values.distinct().order("v"), bounds.values + 1, bounds.cell_chars // 2)
+        if len(distinct) <= bounds.values:
+            facts.append("one of " + ", ".join(repr(value) for [value] in distinct))
+    return facts
+
+
+def _that_fit(lines: list[str], room: int) -> list[str]:
+    """The first line, and as many more as fit."""
+    kept = [cut(lines[0], room)]
+    room -= len(kept[0])
+    for line in lines[1:]:
+        if (room := room - len(line) - 1) < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _in_sql(name: str) -> str:
+    """The name as a query must spell it."""
+    return name if re.fullmatch(r"[A-Za-z_]\w*", name) and name.lower() not in _keywords() else quoted(name)
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    with sealed({}) as connection:
+        words = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
+        return frozenset(word for (word,) in connection.sql(words).fetchall())

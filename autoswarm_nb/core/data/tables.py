@@ -1,0 +1,166 @@
+"""A pandas or polars frame in the shape that DuckDB can scan, and a sealed connection to scan it from."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .plain import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from duckdb import DuckDBPyConnection
+
+MEMORY_LIMIT = "2GB"
+
+_SCANNED_AS_THEY_ARE = {"string", "bytes", "boolean", "date", "datetime", "time", "timedelta", "floating", "empty"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: Any
+    casts: Mapping[str, str] = field(default_factory=dict)
+    """The SQL types of columns that pandas has no type for, such as DATE."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+
+def is_frame(value: object) -> bool:
+    """Imports nothing: whoever has a frame has already loaded its library."""
+    libraries = filter(None, map(sys.modules.get, ("pandas", "polars")))
+    return any(isinstance(value, library.DataFrame | library.Series) for library in libraries)
+
+
+def is_polars(value: object) -> bool:
+    return is_frame(value) and hasattr(value, "rechunk")
+
+
+def table_of(value: Any) -> Table:
+    """Shares the frame's memory wherever it can, and never changes it."""
+    frame = value.to_frame() if hasattr(value, "to_frame") and not hasattr(type(value), "columns") else value
+    table = _from_polars(frame) if is_polars(frame) else _from_pandas(frame)
+    if not table.columns:
+        raise ValueError("The table has no columns.")
+    return table
+
+
+@contextmanager
+def sealed(tables: Mapping[str, Table]) -> Iterator[DuckDBPyConnection]:
+    """A database of its own that holds these tables and can reach nothing else."""
+    import duckdb
+
+    settings: dict[str, Any] = {
+        # With one thread, row order and floating-point sums are the same each time, and so are the cache's keys.
+        "threads": 1,
+        "memory_limit": MEMORY_LIMIT,
+        "temp_directory": "",
+        "python_enable_replacements": False,
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }
+    with duckdb.connect(config=settings) as connection:
+        for name, table in tables.items():
+            source = _ArrowStream(table.frame) if is_polars(table.frame) else table.frame
+            if table.casts:
+                casts = ", ".join(
+                    f"{quoted(column)}::{kind} AS {quoted(column)}" for column, kind in table.casts.items()
+                )
+                connection.from_df(source).project(f"* REPLACE ({casts})").create_view(name)
+            else:
+                connection.register(name, source)
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        yield connection
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A shallow copy whose columns have text names and include the index, unless that only numbers the rows."""
+    from pandas.api.types import is_integer_dtype
+
+    index = frame.index
+    result = frame.reset_index(drop=True)
+    result.columns = [_label(column) for column in frame.columns]
+    if index.names != [None] or not is_integer_dtype(index):
+        for level, name in reversed(list(enumerate(index.names))):
+            label = _label(name) if name is not None else "index" if index.nlevels == 1 else f"level_{level}"
+            if label not in result.columns:
+                result.insert(0, label, index.get_level_values(level))
+    return result
+
+
+@dataclass(frozen=True)
+class _ArrowStream:
+    """DuckDB needs pyarrow for what it recognises as polars, but not for a bare Arrow stream."""
+
+    frame: Any
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.frame.__arrow_c_stream__(requested_schema)
+
+
+def _from_polars(frame: Any) -> Table:
+    polars = sys.modules["polars"]
+    frame = frame.rename(dict(zip(frame.columns, _distinct(frame.columns), strict=True)))
+    if objects := [name for name, kind in frame.schema.items() if kind == polars.Object]:
+        raise ValueError(f"The column {objects[0]!r} holds Python objects. Convert it to text, or drop it.")
+    # As in pandas, NaN counts as missing. In SQL it would be the largest number, and spoil every sum.
+    floats = polars.col(polars.Float32, polars.Float64)
+    return Table(frame.with_columns(floats.fill_nan(None), polars.col(polars.Null).cast(polars.String)))
+
+
+def _from_pandas(original: pd.DataFrame) -> Table:
+    import pandas as pd
+
+    frame, casts = with_named_index(original), {}
+    frame.columns = _distinct(list(frame.columns))
+    for name in frame.columns:
+        column = frame[name]
+        if isinstance(column.dtype, pd.SparseDtype):
+            frame[name] = column = column.sparse.to_dense()
+        values = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
+        holds = pd.api.types.infer_dtype(values)
+        if holds in ("period", "interval", "complex"):
+            frame[name] = column.astype(object).map(str, na_action="ignore")
+        elif values.dtype != object or holds in _SCANNED_AS_THEY_ARE:
+            continue
+        # DuckDB would guess the type of these from a sample, and then fail on, or round, the rows outside it.
+        elif holds in ("integer", "integer-na", "mixed-integer-float"):
+            frame[name] = column.astype(object).convert_dtypes()
+        else:
+            frame[name] = column.astype(object).map(_cell_text, na_action="ignore")
+            if holds == "decimal":
+                places = max(
+                    (-number.as_tuple().exponent for number in column.dropna() if number.is_finite()), default=0
+                )
+                casts[name] = f"DECIMAL(38, {max(places, 0)})" if places <= 18 else "DOUBLE"
+    return Table(frame, casts)
+
+
+def _cell_text(value: object) -> str:
+    data = plain(value, otherwise=str)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def _label(column: object) -> str:
+    return "_".join(filter(None, map(str, column))) if isinstance(column, tuple) else str(column)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """SQL ignores letter case, and has no blank names."""
+    taken: dict[str, str] = {}
+    for position, name in enumerate(names):
+        name = name or f"column{position}"
+        while name.lower() in taken:
+            name = f"{name}_{position}"
+        taken[name.lower()] = name
+    return list(taken.values())
