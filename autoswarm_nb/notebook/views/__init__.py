@@ -1,0 +1,39 @@
+"""Pure functions from teams and runs to HTML and plain text. The same data gives the same bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ...core.agent import Agent
+from ...core.builder import AutoSwarmBuilder
+from ...core.run import Run
+from ...core.team import Team
+from . import markup, plain, runs, teams
+from .drawing import diagram
+from .figures import spend
+from .markup import Bundle, stylesheet
+from .progress import live
+from .teams import outline
+
+__all__ = ["bundle", "diagram", "live", "outline", "spend", "stylesheet", "table"]
+
+
+def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
+    """The `text/html` and `text/plain` of an object. A run also shows `notices`, under its figures."""
+    match subject:
+        case Run():
+            return markup.bundled(runs.run_html(subject, notices), plain.run_text(subject, notices))
+        case Team():
+            return markup.bundled(teams.team_html(subject), plain.team_text(subject))
+        case Agent():
+            return markup.bundled(teams.agent_html(subject), plain.agent_text(subject))
+        case AutoSwarmBuilder():
+            return markup.bundled(teams.builder_html(subject), plain.builder_text(subject))
+    raise TypeError(f"There is no view of a {type(subject).__name__}.")
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Bundle:
+    cells = [[markup.shortened(cell) for cell in row] for row in rows]
+    grid = markup.grid([*map(markup.escape, header)], ([*map(markup.escape, row)] for row in cells))
+    html = markup.heading(title) + markup.block("body", grid, markup.block("facts", markup.quiet(markup.escape(note))))
+    return markup.bundled(html, plain.lines(title, plain.table_text(header, cells), note))

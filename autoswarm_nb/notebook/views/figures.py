@@ -1,0 +1,35 @@
+"""Counts, money and time, in words."""
+
+from __future__ import annotations
+
+import math
+
+from ...core.usage import Usage
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def money(usd: float | None) -> str:
+    """Small amounts keep two significant digits, so that nothing paid for reads as zero."""
+    if usd is None:
+        return "cost unknown"
+    if usd <= 0:
+        return "free"
+    return f"${usd:,.{max(2, 1 - math.floor(math.log10(usd)))}f}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:,.1f} s" if seconds < 100 else f"{seconds:,.0f} s"
+
+
+def spend(usage: Usage) -> str:
+    """Such as "3 calls · 1,204 tokens · $0.0041"."""
+    return " · ".join(spend_parts(usage))
+
+
+def spend_parts(usage: Usage) -> list[str]:
+    parts = [counted(usage.calls, "call"), counted(usage.tokens, "token")]
+    # A call that has not been billed yet, or was refused, says nothing about the price.
+    return [*parts, money(usage.cost)] if usage.tokens or usage.cost != 0 else parts

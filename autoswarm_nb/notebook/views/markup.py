@@ -1,0 +1,153 @@
+"""The pieces that every view is made of. Arguments named `text` are escaped; those named `html` are not.
+
+The markup must read well with no CSS, which is how GitHub and an untrusted notebook show it.
+"""
+
+from __future__ import annotations
+
+import html as html_library
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+
+Bundle = dict[str, str]
+
+LINE_CHARS = 200
+PARAGRAPH_CHARS = 1_500
+DOT = '<span class="asw-dot"> · </span>'
+
+# XML forbids these control characters, and UTF-8 cannot hold half of a surrogate pair.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub("\ufffd", text)
+
+
+def escape(text: object, *, quote: bool = False) -> str:
+    return html_library.escape(writable(str(text)), quote=quote)
+
+
+def shortened(text: object, most: int = LINE_CHARS) -> str:
+    """One line, ending in an ellipsis if there was more."""
+    whole = str(text)
+    start = " ".join(whole[: 4 * most].split())
+    return start if len(start) <= most and len(whole) <= 4 * most else f"{start[: most - 1].rstrip()}…"
+
+
+def line(text: object, most: int = LINE_CHARS) -> str:
+    return escape(shortened(text, most))
+
+
+def name(text: object) -> str:
+    """Isolated, so that a right-to-left name does not reorder the figures beside it."""
+    return f"<b><bdi>{line(text, 80)}</bdi></b>"
+
+
+def clipped(text: str, most: int) -> str:
+    """The start and the end, since a prompt ends with its instruction and a reply with its conclusion."""
+    if len(text) <= most:
+        return text
+    tail = most // 4
+    return f"{text[: most - tail]}\n\n[… {len(text) - most:,} characters not shown …]\n\n{text[-tail:]}"
+
+
+def block(kind: str, *html: str) -> str:
+    """Nothing at all when there is nothing to put in it."""
+    return f'<div class="asw-{kind}">{inside}</div>' if (inside := "".join(html)) else ""
+
+
+def span(kind: str, html: str) -> str:
+    return f'<span class="asw-{kind}">{html}</span>' if html else ""
+
+
+def quiet(*html: str) -> str:
+    return f"<small>{inside}</small>" if (inside := DOT.join(filter(None, html))) else ""
+
+
+def mark(text: str, tone: str = "plain") -> str:
+    return f' <i class="asw-mark asw-{tone}">{line(text)}</i>'
+
+
+def paragraph(text: object) -> str:
+    return f'<p dir="auto">{line(text, PARAGRAPH_CHARS)}</p>' if text else ""
+
+
+def callout(tone: str, title: str, text: object) -> str:
+    words = escape(clipped(str(text), PARAGRAPH_CHARS)).replace("\n", "<br>")
+    return f'<p class="asw-{tone}">{f"<b>{escape(title)}</b> " if title else ""}{words}</p>'
+
+
+def verbatim(text: str, most: int) -> str:
+    return preformatted(escape(clipped(text, most)))
+
+
+def preformatted(html: str) -> str:
+    # A parser drops the newline that follows <pre>.
+    return f'<pre dir="auto">{chr(10) * html.startswith(chr(10))}{html}</pre>'
+
+
+def fold(summary_html: str, html: str, *, kind: str = "fold", opened: bool = False) -> str:
+    if not html:
+        return ""
+    start = f'<details class="asw-{kind}"{" open" * opened}>'
+    return f"{start}<summary>{summary_html}</summary>{block('in', html)}</details>"
+
+
+def section(title: str, aside_html: str, html: str, *, opened: bool = False) -> str:
+    return fold(f"<b>{escape(title)}</b> {quiet(aside_html)}", html, kind="section", opened=opened)
+
+
+def heading(title: object, subtitle_html: str = "", badge_html: str = "") -> str:
+    return block("head", name(title), " ", span("sub", subtitle_html), " ", badge_html)
+
+
+def grid(header_html: Sequence[str], rows_html: Iterable[Sequence[str]], *, numeric: Sequence[int] = ()) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        starts = (f'<{tag} align="right">' if column in numeric else f"<{tag}>" for column in range(len(cells)))
+        return f"<tr>{''.join(f'{start}{cell}</{tag}>' for start, cell in zip(starts, cells, strict=True))}</tr>"
+
+    head = f"<thead>{row('th', header_html)}</thead>" if header_html else ""
+    return block("scroll", f"<table>{head}<tbody>{''.join(row('td', cells) for cells in rows_html)}</tbody></table>")
+
+
+def fields(pairs: Iterable[tuple[object, str]]) -> str:
+    """A table of names and their values' HTML."""
+    rows = "".join(f"<tr><th>{line(label, 80)}</th><td>{html}</td></tr>" for label, html in pairs)
+    return f'<table class="asw-fields">{rows}</table>' if rows else ""
+
+
+def more(count: int, what: str) -> str:
+    return block("more", quiet(f"… and {count:,} more {escape(what)}")) if count > 0 else ""
+
+
+def bar(start: float, length: float, tone: str = "done") -> str:
+    """A bar on a track that runs from 0 to 1. Its styles are inline, where an untrusted notebook keeps them."""
+    width = min(max(100 * length, 1), 100)
+    left = max(min(100 * start, 100 - width), 0)
+    colour = {"failed": "#d9534f", "cancelled": "#c98a1b", "helper": "#99a1b0"}.get(tone, "#6c7fe0")
+    style = f"display:block;height:6px;margin-left:{left:.1f}%;width:{width:.1f}%;background:{colour}"
+    return f'<span class="asw-track" style="display:inline-block;width:160px"><span style="{style}"></span></span>'
+
+
+def frame(*html: str, kind: str = "") -> str:
+    """The outer box. Its last two classes stop MathJax from reading prices as formulas."""
+    return f'<div class="asw{f" asw-{kind}" if kind else ""} tex2jax_ignore mathjax_ignore">{"".join(html)}</div>'
+
+
+def bundled(html: str, plain: str) -> Bundle:
+    return {"text/html": stylesheet() + frame(html), "text/plain": writable(plain)}
+
+
+@cache
+def stylesheet() -> str:
+    """A whole `<style>` element."""
+    return f"<style>{css('style.css')}</style>"
+
+
+@cache
+def css(file_name: str) -> str:
+    """Without comments and spare spaces, since every output carries a copy."""
+    source = re.sub(r"/\*.*?\*/", "", files(__package__).joinpath(file_name).read_text("utf-8"), flags=re.DOTALL)
+    return re.sub(r" ?([{};,>]) ?|(:) ", r"\1\2", " ".join(source.split())).replace(";}", "}")

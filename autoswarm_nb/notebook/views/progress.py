@@ -1,0 +1,45 @@
+"""A run in progress. It is redrawn several times a second, so it is small and has nothing to fold or scroll."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...core.run import Run
+from ...core.steps import Step
+from . import markup, runs
+from .figures import counted, duration
+from .steps import gist
+
+_MOST_STREAMS = 6
+_TAIL_CHARS = 900
+
+
+def live(run: Run, notices: Sequence[str] = ()) -> str:
+    """It needs `stylesheet()`."""
+    steps = run.steps
+    drawn = runs.drawing(run, run.team, steps, ticks=True) if run.team else ""
+    # Between two steps the last reply stays, so that the view does not jump.
+    active = [step for step in steps if step.status == "running"] or steps[-1:]
+    shown = sorted(active, key=lambda step: not step.output)[:_MOST_STREAMS] if active[_MOST_STREAMS:] else active
+    streams = markup.block("streams", *(_stream(step, run.seconds, len(shown)) for step in shown))
+    others = markup.more(len(active) - len(shown), "at work")
+    body = markup.block("body", drawn, streams, others, runs.summary(run, steps, notices))
+    return markup.frame(runs.heading(run), body, kind="live")
+
+
+def _stream(step: Step, now: float, sharing: int) -> str:
+    facts = [
+        gist(step) if step.purpose != "reply" or step.error else "",
+        counted(len(step.tool_calls), "tool call") if step.tool_calls else "",
+        duration(max(now - step.started, 0) if step.status == "running" else step.seconds),
+    ]
+    title = f"{markup.name(step.agent)} {markup.quiet(*map(markup.escape, facts))}"
+    tail = markup.escape(_tail(step.output or "", _TAIL_CHARS if sharing < 3 else _TAIL_CHARS // 2))
+    text = f'<div dir="auto">{tail}</div>' if tail else markup.quiet(f"Waiting for {markup.line(step.model)}…")
+    return markup.block("stream", markup.block("who", title), markup.block("tail", text))
+
+
+def _tail(text: str, most: int) -> str:
+    """The start moves in strides, since lines that reflow at each redraw cannot be read."""
+    start = max(len(text) - most, 0) // most * most
+    return "\n".join(line for line in text[start:].splitlines() if line.strip())

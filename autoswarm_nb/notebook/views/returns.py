@@ -1,0 +1,119 @@
+"""The dicts and lists that the builder returns, drawn from what they hold now."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.agent import Agent
+from ...core.run import Run
+from ...core.specs import AgentSpec, agent_from, spec_of
+from ...core.team import Team
+from ...core.usage import Usage
+from . import markup, plain, prose, runs, teams
+from .figures import counted, spend_parts
+from .steps import is_replay
+
+View = tuple[str, str]
+"""HTML without its frame, and plain text."""
+
+_UNAPPLIED = {"rules": "Rules", "multi_agent_collab_prompt": "Collaboration prompt"}
+
+
+def specs(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
+    return _roster("Agent specs", held["agents"], made_by, room, _keys(held))
+
+
+def agents(held: Sequence[Agent], made_by: Sequence[Run], room: int) -> View:
+    return _roster("Agents", [spec_of(agent) for agent in held], made_by, room, "A list of Agent objects")
+
+
+def config(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
+    team = _team_of(held)
+    body = markup.paragraph(team.description) + teams.plan(team) + teams.cards(held["agents"], room // 2)
+    unapplied = {title: held[key] for key, title in _UNAPPLIED.items() if held.get(key)}
+    advice = markup.mark("not applied", "warn") + " builder.design(task) gives a team that applies it"
+    html = (
+        markup.heading(team.name, teams.architecture_name(team), _badge("Router config"))
+        + markup.block("body", body, _footer(made_by, _keys(held)))
+        + "".join(teams.text_section(title, advice, text) for title, text in unapplied.items())
+        + teams.text_section("Task", markup.line(held.get("task") or "", 90), held.get("task"))
+    )
+    notes = (f"{title} (not applied): {markup.shortened(text)}" for title, text in unapplied.items())
+    return html, plain.lines(plain.team_text(team), *notes, _keys(held))
+
+
+def execution(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
+    """With its run, the whole story. Once it has been edited, the transcript that it now holds."""
+    if made_by:
+        notices = [_keys(held)]
+        return runs.run_html(made_by[0], notices, room), plain.run_text(made_by[0], notices, room // 12)
+    *earlier, last = held["output"]
+    shown = earlier[: room // 2_000]
+    rows = (markup.fold(markup.name(row["role"]), prose.reply(row["content"], 2_000)) for row in shown)
+    transcript = "".join(rows) + markup.more(len(earlier) - len(shown), "rows")
+    facts = markup.fields((key, markup.line(held[key])) for key in ("description", "agents", "task") if key in held)
+    answer = markup.block("answer", prose.reply(last["content"], room // 3))
+    html = (
+        markup.heading(held["name"], markup.line(held["swarm_type"]), _badge("Edited"))
+        + markup.block("body", answer, _footer((), _keys(held)))
+        + markup.section("Team", "", facts)
+        + markup.section("Transcript", "", transcript)
+    )
+    return html, plain.lines(markup.clipped(last["content"], room // 12), markup.shortened(held["name"]), _keys(held))
+
+
+def batch(items: Sequence[tuple[str, View]], count: int, made_by: Sequence[Run]) -> View:
+    """`items` are the first few results, each with its task."""
+    folds = (
+        markup.section(str(index), markup.line(task, 140), markup.block("nested", html), opened=count == 1)
+        for index, (task, (html, _)) in enumerate(items)
+    )
+    html = (
+        markup.heading("Batch", counted(count, "result"))
+        + "".join(folds)
+        + markup.block("body", markup.more(count - len(items), "results"), _footer(made_by, "A list"))
+    )
+    texts = [f"[{index}] {markup.shortened(task)}\n{text}" for index, (task, (_, text)) in enumerate(items)]
+    return html, "\n\n".join([f"A list of {counted(count, 'result')}", *texts])
+
+
+def as_typed(held: object, room: int) -> View:
+    """For contents that no longer have the shape of a result."""
+    text = markup.clipped(repr(held), room // 6)
+    return markup.block("body", markup.verbatim(text, len(text))), text
+
+
+def _roster(title: str, held: Sequence[teams.Spec], made_by: Sequence[Run], room: int, shape: str) -> View:
+    count = counted(len(held), "agent")
+    html = markup.heading(title, count) + markup.block("body", teams.cards(held, room // 2), _footer(made_by, shape))
+    return html, plain.lines(f"{title}: {count}", plain.roster(held), shape)
+
+
+def _team_of(held: Mapping[str, Any]) -> Team:
+    """Only to be drawn. Its architecture is set last, so that a wrong one is shown and not raised."""
+    members = [
+        agent_from(AgentSpec.model_validate(spec), Agent, number=number, model_name="unused", llm_args={})
+        for number, spec in enumerate(held["agents"], 1)
+    ]
+    team = Team([Agent()], name=held.get("name") or "Team", description=held.get("description") or "")
+    team.agents, team.architecture, team.flow = members, held["swarm_type"], held.get("rearrange_flow")
+    return team
+
+
+def _badge(text: str) -> str:
+    return f'<i class="asw-status asw-mark asw-plain">{text}</i>'
+
+
+def _keys(held: Mapping[str, Any]) -> str:
+    return markup.shortened(f"A dict with the {'key' if len(held) == 1 else 'keys'} {', '.join(map(str, held))}", 300)
+
+
+def _footer(made_by: Sequence[Run], shape: str) -> str:
+    if len(made_by) == 1:
+        return runs.summary(made_by[0], made_by[0].steps, [shape])
+    facts = spend_parts(sum((run.usage for run in made_by), Usage())) if made_by else []
+    if made_by and all(map(is_replay, made_by)):
+        facts = ["Replayed for free, with no calls"]
+    notice = markup.block("notice", markup.quiet(markup.escape(shape)))
+    return markup.block("summary", markup.block("facts", markup.quiet(*facts)), notice)

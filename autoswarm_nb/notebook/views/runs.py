@@ -1,0 +1,172 @@
+"""A run: the answer first, then the team, the steps and what they were given."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from ...core import events as ev
+from ...core.forms import as_text
+from ...core.run import Run
+from ...core.steps import Step
+from ...core.team import Team
+from . import markup, prose, teams, values
+from .drawing import MOST_NODES, diagram
+from .figures import counted, duration, spend_parts
+from .steps import is_replay, steps_html
+
+RUN_CHARS = 120_000
+
+_MOST_STEPS_OPEN = 16
+_MOST_TALLY_ROWS = 12
+_LONG_ANSWER_CHARS = 3_000
+_TONES = {"Running": "busy", "Designing": "busy", "Failed": "bad", "Stopped": "warn"}
+
+
+def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> str:
+    """`room` is about how many characters of the steps are shown. The other parts are held in proportion."""
+    steps, team = run.steps, run.team
+    if team is not None and is_design(run):
+        lead = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
+        middle = teams.text_section("Rules", "every agent gets these", team.rules)
+    else:
+        lead = _outcome(run, steps, room // 3) + _tally(run)
+        middle = _team(run, team, steps, room // 3) if team else ""
+    order = "in the order of the plan" if is_replay(run) else ""
+    return "".join(
+        [
+            heading(run),
+            markup.block("body", lead, summary(run, steps, notices)),
+            middle,
+            markup.section(
+                counted(len(steps), "step"),
+                order,
+                steps_html(run, steps, room) if steps else "",
+                opened=1 < len(steps) <= _MOST_STEPS_OPEN or run.status == "failed",
+            ),
+            teams.text_section("Task", markup.line(run.task, 90), run.task),
+            _context(run.context, room // 3),
+        ]
+    )
+
+
+def heading(run: Run) -> str:
+    word = status(run)
+    badge = f'<i class="asw-status asw-mark asw-{_TONES.get(word, "good")}">{word}</i>'
+    if run.team is None:
+        return markup.heading("Team design", "", badge)
+    return markup.heading(run.team.name, teams.architecture_name(run.team), badge)
+
+
+def status(run: Run) -> str:
+    if run.status == "running":
+        return "Running" if run.team else "Designing"
+    if run.status == "done":
+        return "Designed, not run" if is_design(run) else "Replayed" if is_replay(run) else "Done"
+    return "Failed" if run.status == "failed" else "Stopped"
+
+
+def is_design(run: Run) -> bool:
+    return run.status == "done" and run._last(ev.Answered) is None
+
+
+def summary(run: Run, steps: Sequence[Step], notices: Sequence[str]) -> str:
+    facts = markup.block("facts", markup.quiet(*map(markup.line, figures(run, steps))))
+    lines = (markup.block("notice", markup.quiet(markup.line(notice, 600))) for notice in notices[:20])
+    return markup.block("summary", facts, *lines)
+
+
+def figures(run: Run, steps: Sequence[Step]) -> list[str]:
+    """Who answered and what it took. A replay has no timings, so that it reads the same each time."""
+    models = list(dict.fromkeys(step.model for step in steps))
+    named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
+    if is_replay(run):
+        return [f"Replies from {named}", "replayed for free, with no calls"]
+    replayed = sum(step.cached for step in steps)
+    parts = [named, *spend_parts(run.usage), duration(run.seconds)]
+    return [part for part in parts if part] + [f"{counted(replayed, 'step')} replayed for free"] * bool(replayed)
+
+
+def drawing(run: Run, team: Team, steps: Sequence[Step], *, ticks: bool) -> str:
+    """An agent with several nodes takes them in turn, moving on each time it has spoken."""
+    if len(team.agents) > MOST_NODES:
+        return ""
+    graph = team.graph()
+    nodes: dict[str, list[str]] = {}
+    for key, facts in graph.nodes(data=True):
+        if facts["kind"] in ("agent", "helper"):
+            nodes.setdefault(facts["label"], []).append(key)
+    states = {key: "waiting" for keys in nodes.values() for key in keys}
+    turns: Counter[str] = Counter()
+    spoken = sorted((event.place, event.speaker) for event in run._all(ev.Spoke))[::-1]
+    for place, step in zip(sorted(event.place for event in run._all(ev.StepStarted)), steps, strict=False):
+        while spoken and spoken[-1][0] < place:
+            turns[spoken.pop()[1]] += 1
+        if (keys := nodes.get(step.agent)) and not (step.helper and step.agent == "Boss"):
+            key = keys[turns[step.agent] % len(keys)]
+            state = {"done": "done" * ticks, "cancelled": "waiting"}.get(step.status, step.status)
+            states[key] = "running" if states[key] == "running" else state
+    return diagram(graph, states)
+
+
+def warnings(run: Run, steps: Sequence[Step]) -> list[str]:
+    """What a reader must know before trusting the answer, and would otherwise find only inside a step."""
+    last = {step.agent: step for step in steps}
+    failed = [name for name, step in last.items() if step.status == "failed"] if run.status == "done" else []
+    cut = list(dict.fromkeys(step.agent for step in steps if step.truncated and step.status == "done"))
+    return [
+        f"{problem}: {markup.shortened(', '.join(names))}."
+        for problem, names in (("Failed, and left out of the answer", failed), ("Cut off by max_tokens", cut))
+        if names
+    ]
+
+
+def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
+    cautions = "".join(markup.callout("caution", "", warning) for warning in warnings(run, steps))
+    if answered := run._last(ev.Answered):
+        return _answer(answered, most) + cautions
+    kept = sum(step.status == "done" for step in steps)
+    finished = f"{counted(kept, 'step')} finished, and {'is' if kept == 1 else 'are'} kept below." if kept else ""
+    if run.error is not None:
+        return markup.callout("problem", type(run.error).__name__, run.error) + markup.paragraph(finished)
+    if run.status == "cancelled":
+        return markup.callout("caution", "Stopped before the answer.", finished)
+    return markup.paragraph("Still running. Show it again to see more, or call run.wait().")
+
+
+def _answer(answered: ev.Answered, most: int) -> str:
+    if isinstance(answered.value, str):
+        html = prose.reply(answered.value, most)
+    else:
+        html = values.tidy(json.loads(as_text(answered.value)), most)
+    capped = ' style="max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
+    whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
+    return f'<div class="asw-answer"{capped}>{html}</div>{markup.block("more", whole)}'
+
+
+def _tally(run: Run) -> str:
+    if (tallied := run._last(ev.Tallied)) is None or not tallied.counts:
+        return ""
+    scale = tallied.unit.removeprefix("out of ")
+    whole = float(scale) if scale.isdecimal() else max(tallied.counts.values())
+    rows = [
+        [markup.line(label, 100), f"{count:g}", markup.bar(0, count / whole) if count > 0 and whole else ""]
+        for label, count in islice(tallied.counts.items(), _MOST_TALLY_ROWS)
+    ]
+    table = markup.grid(["Tally", markup.line(tallied.unit), ""], rows, numeric=[1])
+    return markup.block("tally", table, markup.more(len(tallied.counts) - len(rows), "in run.tally"))
+
+
+def _team(run: Run, team: Team, steps: Sequence[Step], room: int) -> str:
+    rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
+    agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
+    aside = markup.DOT.join(filter(None, [counted(len(team.agents), "agent"), markup.line(team.description, 120)]))
+    return markup.section("Team", aside, drawing(run, team, steps, ticks=False) + agents + rules, opened=True)
+
+
+def _context(context: str, most: int) -> str:
+    whole = "exactly as sent" if len(context) <= most else "all of it is in run.context"
+    aside = f"{counted(len(context), 'character')}, {whole}"
+    return markup.section("Context", aside, markup.verbatim(context, most)) if context else ""

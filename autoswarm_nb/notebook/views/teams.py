@@ -1,0 +1,174 @@
+"""Agents, teams and the builder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
+from ...core.architectures import registry
+from ...core.budget import Budget
+from ...core.builder import AutoSwarmBuilder
+from ...core.specs import spec_of
+from ...core.team import Team
+from . import markup
+from .drawing import MOST_NODES, diagram
+from .figures import counted, money
+
+Spec = Mapping[str, Any]
+
+MOST_CARDS = 48
+TEXT_CHARS = 8_000
+ROSTER_CHARS = 60_000
+
+_RETURNS = {
+    "return-agents": "agent specs",
+    "return-swarm-router-config": "a router config",
+    "return-agents-objects": "a list of agents",
+}
+
+
+def agent_html(agent: Agent) -> str:
+    spec = spec_of(agent)
+    prompt = markup.section("Prompt", "", _prompt(spec, TEXT_CHARS), opened=len(agent.system_prompt or "") < 600)
+    about = markup.block("body", markup.paragraph(agent.description), markup.block("facts", _settings(spec)))
+    return markup.heading(agent.agent_name, "Agent") + about + prompt
+
+
+def team_html(team: Team) -> str:
+    return (
+        markup.heading(team.name, architecture_name(team))
+        + markup.block("body", markup.paragraph(team.description), plan(team), cards(specs_of(team)))
+        + text_section("Rules", "every agent gets these", team.rules)
+        + text_section("Task", markup.line(team.task or "", 90), team.task)
+    )
+
+
+def outline(team: Team) -> str:
+    """The diagram and the calls to expect, or what is wrong with the team. It needs `stylesheet()`."""
+    return markup.frame(markup.heading(team.name, architecture_name(team)), markup.block("body", plan(team)))
+
+
+def builder_html(builder: AutoSwarmBuilder) -> str:
+    settings = builder_settings(builder).items()
+    table = markup.fields((label, markup.line(value)) for label, value in settings)
+    return (
+        markup.heading(builder.name, "AutoSwarmBuilder")
+        + markup.block("body", table)
+        + text_section("The boss’s prompt", "", builder.system_prompt)
+    )
+
+
+def builder_settings(builder: AutoSwarmBuilder) -> dict[str, object]:
+    """Only the names of the LLM arguments, since their values may be secret."""
+    returns = _RETURNS.get(builder.swarm_type, builder.swarm_type)
+    settings = {
+        "Boss model": builder.model_name,
+        "Agents may use": ", ".join(builder.models or ()),
+        "run(task)": "designs a team and runs it" if builder.auto_execute else f"designs a team and returns {returns}",
+        "Most agents": builder.max_agents,
+        "Loops": builder.max_loops if builder.max_loops != 1 else None,
+        "Budget": _limits(builder.budget or Budget()),
+        "Replies": "saved, and replayed for free" if builder.cache else "not saved",
+        "LLM arguments": ", ".join(map(str, builder.additional_llm_args)),
+    }
+    return {label: value for label, value in settings.items() if value}
+
+
+def plan(team: Team) -> str:
+    try:
+        drawn, facts = drawing(team), expectations(team)
+    except (ValueError, TypeError) as problem:
+        return markup.callout("problem", "This team cannot run.", problem)
+    idle = team._idle_agents()
+    warning = markup.callout("caution", "Never called:", f"the flow leaves out {', '.join(idle)}.") if idle else ""
+    return drawn + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
+
+
+def drawing(team: Team) -> str:
+    # The graph of a very large team can have a million edges, so it is not even built.
+    return diagram(team.graph()) if len(team.agents) <= MOST_NODES else ""
+
+
+def expectations(team: Team) -> list[str]:
+    team._check()
+    least, most = registry.find(team.architecture).call_range(team)
+    calls = f"{least:,} to {counted(most, 'call')}" if least < most else counted(most, "call")
+    extra = ", plus tool rounds" if any(agent.tools for agent in team.agents) or team._context else ""
+    return [counted(len(team.agents), "agent"), f"{calls} a run{extra}", *_design_cost(team)]
+
+
+def architecture_name(team: Team) -> str:
+    title = architecture_title(team)
+    code = f"<code>{markup.line(team.architecture)}</code>"
+    return code if title == team.architecture else f"{markup.line(title)} {code}"
+
+
+def architecture_title(team: Team) -> str:
+    found = registry.architectures.get(str(team.architecture).strip().lower())
+    return found.title if found else str(team.architecture)
+
+
+def specs_of(team: Team) -> list[Spec]:
+    return [spec_of(agent) for agent in team.agents if isinstance(agent, Agent)]
+
+
+def cards(specs: Sequence[Spec], room: int = ROSTER_CHARS) -> str:
+    shown = specs[: min(MOST_CARDS, room // 600)]
+    each = min(TEXT_CHARS, room // max(len(shown), 1))
+    html = markup.block("cards", *(_card(spec, number, each) for number, spec in enumerate(shown, 1)))
+    return html + markup.more(len(specs) - len(shown), "agents")
+
+
+def text_section(title: str, aside_html: str, text: str | None) -> str:
+    return markup.section(title, aside_html, markup.verbatim(str(text), TEXT_CHARS)) if text else ""
+
+
+def _card(spec: Spec, number: int, most: int) -> str:
+    description = spec.get("description") or spec.get("agent_description")
+    about = f'<div dir="auto">{markup.line(description, 300)}</div>' if description else ""
+    title = markup.name(spec.get("agent_name") or f"Agent-{number}")
+    return markup.block("card", title, about, markup.fold(_settings(spec, "Prompt"), _prompt(spec, most)))
+
+
+def _settings(spec: Spec, lead: str = "") -> str:
+    """The model, and whatever differs from the defaults."""
+    role, heat, cap, drafts, tools = map(spec.get, ("role", "temperature", "max_tokens", "max_loops", "tools"))
+    facts = [
+        lead,
+        spec.get("model_name"),
+        role not in (None, "", DEFAULT_ROLE) and role,
+        heat not in (None, DEFAULT_TEMPERATURE) and f"temperature {heat}",
+        cap not in (None, DEFAULT_MAX_TOKENS) and f"up to {cap} tokens",
+        drafts not in (None, 1) and f"{drafts} drafts",
+        tools and f"tools: {', '.join(map(str, tools))}",
+    ]
+    return markup.quiet(*(markup.line(fact) for fact in facts if fact))
+
+
+def _prompt(spec: Spec, most: int) -> str:
+    goal = markup.paragraph(spec.get("goal") and f"Goal: {spec['goal']}")
+    if prompt := spec.get("system_prompt"):
+        return markup.verbatim(str(prompt), most) + goal
+    written = spec.get("auto_generate_prompt")
+    absent = (
+        "The model writes it at the start of each run." if written else "None: it is told its name and description."
+    )
+    return markup.paragraph(absent) + goal
+
+
+def _design_cost(team: Team) -> list[str]:
+    if (run := team.design_run) is None or not (steps := run.steps):
+        return []
+    paid = money(run.usage.cost) if run.usage.calls else "replayed for free"
+    return [f"designed by {steps[0].model} ({paid})"]
+
+
+def _limits(budget: Budget) -> str:
+    limits = [
+        budget.calls is not None and counted(budget.calls, "call"),
+        budget.tokens is not None and counted(budget.tokens, "token"),
+        budget.usd is not None and (money(budget.usd) if budget.usd else "$0"),
+        budget.seconds is not None and f"{budget.seconds:g} seconds",
+    ]
+    return ", ".join(limit for limit in limits if limit) or "no limit"

@@ -1,0 +1,85 @@
+"""The calls that an agent really made, so that each number in an answer can be traced to its query."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from ...core.events import ToolCall
+from . import markup, values
+
+_MOST_ROWS = 20
+_MOST_COLUMNS = 30
+_LEAST_CHARS = 500
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?|NULL|", re.IGNORECASE)
+_QUERY = re.compile(r"\s*\(?(select|with|from)\s", re.IGNORECASE)
+_SQL_PART = re.compile(
+    r"""'[^']*'?|"[^"]*"?|--[^\n]*|(?P<bracket>[()])"""
+    r"|\b(?P<clause>select|from|where|group by|having|qualify|order by|limit|union(?: all)?"
+    r"|(?:(?:left|right|full|inner|cross) (?:outer )?)?join)\b"
+    r"|\b(?P<word>with|as|on|using|and|or|not|in|is|case|when|then|else|end|over|distinct|between|desc|asc)\b"
+    r"""|\w+|[^\w'"()-]+|-""",
+    re.IGNORECASE,
+)
+
+
+def calls_html(calls: Sequence[ToolCall], room: int) -> str:
+    shown = calls[: max(room // _LEAST_CHARS, 1)]
+    each = max(room // max(len(shown), 1), _LEAST_CHARS)
+    return "".join(_call(call, each) for call in shown) + markup.more(len(calls) - len(shown), "tool calls")
+
+
+def _call(call: ToolCall, most: int) -> str:
+    queries = {key: text for key, text in call.arguments.items() if isinstance(text, str) and _QUERY.match(text)}
+    queries = {key: text for key, text in queries.items() if key in ("sql", "query")}
+    others = {key: value for key, value in call.arguments.items() if key not in queries}
+    outcome = _result(call.result or "", most) if call.error is None else markup.callout("problem", "", call.error)
+    return markup.block(
+        "call",
+        markup.block("label", markup.quiet(f"Called <code>{markup.line(call.name)}</code>")),
+        *(_sql(markup.clipped(query, most)) for query in queries.values()),
+        values.tidy(others, most) if others else "",
+        markup.block("label", markup.quiet("Result" if call.error is None else "Error")),
+        outcome,
+    )
+
+
+def _sql(query: str) -> str:
+    """Keywords in bold. A query written on one line gets a line for each outer clause."""
+    one_line = "\n" not in query.strip() and len(query) > 60
+    parts: list[str] = []
+    depth = 0
+    for part in _SQL_PART.finditer(query.strip()):
+        depth += (part["bracket"] == "(") - (part["bracket"] == ")")
+        if part["clause"] and one_line and parts and not depth:
+            parts[-1] = parts[-1].rstrip() + "\n"
+        text = markup.escape(part[0])
+        parts.append(f"<b>{text}</b>" if part["clause"] or part["word"] else text)
+    return markup.preformatted("".join(parts))
+
+
+def _result(text: str, most: int) -> str:
+    body, _, last = text.rstrip().rpartition("\n")
+    body, note = (body, last) if body and last.startswith("[") and last.endswith("]") else (text, "")
+    if not (table := _table(body)):
+        return markup.verbatim(text, most)
+    header, *rows = table
+    shown = rows[: max(min(_MOST_ROWS, most // (sum(map(len, rows[0])) + 20 * len(header))), 1)]
+    numeric = [column for column in range(len(header)) if all(_NUMBER.fullmatch(row[column]) for row in shown)]
+    cell_chars = max(most // (len(header) * len(shown)), 40)
+    head, *cells = ([markup.line(cell, cell_chars) for cell in row] for row in (header, *shown))
+    left_out = markup.more(len(rows) - len(shown), "rows, which the agent saw")
+    return markup.grid(head, cells, numeric=numeric) + left_out + markup.block("more", markup.quiet(markup.line(note)))
+
+
+def _table(text: str) -> list[list[str]]:
+    """The rows, if the text is CSV with a header. Prose and JSON have a space after each comma."""
+    try:
+        rows = list(csv.reader(io.StringIO(text.strip("\n")), strict=True))
+    except csv.Error:
+        return []
+    if len(rows) < 2 or not 1 < len(rows[0]) <= _MOST_COLUMNS or any(len(row) != len(rows[0]) for row in rows):
+        return []
+    return [] if any(title.startswith((" ", "{", "[")) for title in rows[0]) else rows
