@@ -107,7 +107,7 @@ class AutoSwarmBuilder:
         context: Context = None,
         tools: Sequence[Function] | None = None,
     ) -> Team:
-        """A team to inspect, edit, save and run. It remembers the task and the context, and applies the boss's rules."""
+        """A team to inspect, edit, save and run. It keeps the task and the context, and applies the boss's rules."""
         run, launch = self._prepare_team(task, architecture=architecture, context=context, tools=tools)
         self._watch(run)
         team: Team = launch()._finished()._result
@@ -217,7 +217,7 @@ class AutoSwarmBuilder:
         if self.swarm_type not in modes:
             raise ValueError(
                 f"Invalid swarm_type {self.swarm_type!r}: on the builder it is what run() returns. "
-                f"{suggestion(str(self.swarm_type), modes)} To fix the architecture, use design(task, architecture=...)."
+                f"{suggestion(str(self.swarm_type), modes)} For an architecture, use design(task, architecture=...)."
             )
         boss = self._boss(roster_only=self.swarm_type != "return-swarm-router-config")
         return self._traced(partial(modes[self.swarm_type], boss))

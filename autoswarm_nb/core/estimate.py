@@ -38,7 +38,7 @@ def estimate(team: Team, task: str, rows: int) -> Estimate:
     routes = [agent._route() for agent in team.agents]
     prompts = [tokens.likely(system_prompt(agent, team.rules)) for agent in team.agents]
     caps = [reply_cap(agent, route) for agent, route in zip(team.agents, routes, strict=True)]
-    if not routes[0].traits.small and "helper" in dict(team.graph().nodes(data="kind")).values():
+    if not routes[0].traits.small and any(node["kind"] == "helper" for node in team.graph().nodes.values()):
         caps.append(DEFAULT_MAX_TOKENS)
     window = max(route.traits.context_window or float("inf") for route in routes)
     opening = tokens.likely(task) + max(prompts) + _INSTRUCTION_TOKENS

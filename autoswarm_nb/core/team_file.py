@@ -45,7 +45,7 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     agents: list[_SavedAgent]
 
 
-def save(team: Team, path: str | os.PathLike[str]) -> None:
+def as_json(team: Team) -> str:
     saved = {
         "autoswarm_team": VERSION,
         "name": team.name,
@@ -57,7 +57,11 @@ def save(team: Team, path: str | os.PathLike[str]) -> None:
         "rules": team.rules,
         "agents": [spec_of(agent) for agent in team.agents],
     }
-    text = _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
+    return _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
+
+
+def save(team: Team, path: str | os.PathLike[str]) -> None:
+    text = as_json(team)
     target = Path(path).expanduser().resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     # Written beside the target and then swapped in, so that a full disk cannot destroy the earlier file.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-import string
+import re
 
 from .models.protocol import Request
 
-_MERGES_WELL = (string.ascii_lowercase + " ").encode()
+_PLAIN_WORD = re.compile(rb" [A-Za-z][a-z]*\b")
+_FRAMING_PER_REQUEST = 64
 _FRAMING_PER_MESSAGE = 8
 # Providers add instructions of their own to a request that has tools or a schema.
 _FRAMING_FOR_STRUCTURE = 400
@@ -19,14 +20,14 @@ def likely(text: str) -> int:
 
 
 def at_most(text: str) -> int:
-    """A ceiling for budgets: a token for three lower-case letters or spaces, and one for every other byte."""
+    """A ceiling for budgets: a token for every two characters of a plain word, and one for every other byte."""
     data = text.encode(errors="replace")
-    others = len(data.translate(None, _MERGES_WELL))
-    return others + (len(data) - others) // 3 + 1
+    others = len(_PLAIN_WORD.sub(b"", data))
+    return others + (len(data) - others) // 2 + 1
 
 
 def input_ceiling(request: Request) -> int:
-    total = sum(
+    total = _FRAMING_PER_REQUEST + sum(
         at_most(f"{message.get('content') or ''}{message.get('tool_calls', '')}") + _FRAMING_PER_MESSAGE
         for message in request.messages
     )

@@ -96,4 +96,4 @@ def find(name: str) -> Architecture:
 
 
 def names() -> list[str]:
-    return [architecture.name for architecture in architectures.values()]
+    return sorted(architecture.name for architecture in architectures.values())

@@ -1,0 +1,79 @@
+"""A run's progress as lines of text."""
+
+from __future__ import annotations
+
+import re
+from typing import TextIO
+
+from .core import Run, Team
+from .core import events as ev
+
+# A model must not be able to move the cursor, retitle the window or write to the clipboard.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_HEADINGS: dict[ev.Purpose, str] = {
+    "design": "designs the team",
+    "prompt": "gets a prompt",
+    "reply": "",
+    "revision": "revises",
+    "decision": "decides",
+    "repair": "corrects its reply",
+}
+
+
+class Progress:
+    """Streams one step at a time. Steps that run beside it are printed whole once it ends."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._steps: dict[ev.Place, ev.StepStarted] = {}
+        self._held: dict[ev.Place, list[str]] = {}
+        self._ended: set[ev.Place] = set()
+        self._streamed: set[ev.Place] = set()
+
+    def __call__(self, event: ev.Event) -> None:
+        match event:
+            case ev.Designed(team):
+                self._write(f"\n{outline(team)}\n")
+            case ev.StepStarted(place=place, agent=agent, purpose=purpose):
+                self._steps[place] = event
+                self._held[place] = [f"\n> {agent} {_HEADINGS[purpose]}".rstrip() + "\n"]
+            case ev.RequestSent(place) if place in self._streamed:
+                self._held[place].append("\n")
+            case ev.TextArrived(place, text) if self._steps[place].purpose != "design":
+                self._streamed.add(place)
+                self._held[place].append(text)
+            case ev.Noted(place, note):
+                self._held[place].append(f"\n({note})")
+            case ev.StepEnded(place=place, status=status, truncated=truncated):
+                remark = " (cut off by max_tokens)" if truncated else "" if status == "done" else f" ({status})"
+                self._held[place].append(f"{remark}\n" if remark or place in self._streamed else "")
+                self._ended.add(place)
+        for place in list(self._held):
+            self._write("".join(self._held[place]))
+            if place not in self._ended:
+                self._held[place].clear()
+                break
+            del self._held[place]
+
+    def _write(self, text: str) -> None:
+        self._stream.write(harmless(text))
+        self._stream.flush()
+
+
+def outline(team: Team, *, prompts: bool = False) -> str:
+    lines = [f"{team.name}: {team.architecture}" + (f" ({team.flow})" if team.flow else "")]
+    for agent in team.agents:
+        lines.append(f"  - {agent.name}" + (f": {agent.description}" if agent.description else ""))
+        if prompts and agent.system_prompt:
+            lines += (f"      {line}" for line in agent.system_prompt.splitlines())
+    return "\n".join(lines)
+
+
+def bill(run: Run) -> str:
+    usage = run.usage
+    cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}" if usage.cost else "free"
+    return f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {cost}, {run.seconds:.1f} s"
+
+
+def harmless(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("", text)

@@ -1,0 +1,123 @@
+"""Seeded runs over all architectures and both HTTP routes, with a fifth of the requests faulted.
+
+    python -m benchmarks.soak [RUNS]
+
+It fails on a hang, a wrong answer, a budget overrun, or a leaked task or socket, and reports memory.
+"""
+
+import asyncio
+import gc
+import random
+import re
+import sys
+import zlib
+from collections import Counter
+from unittest import mock
+
+import psutil
+
+from autoswarm_nb.core import Budget, BudgetExceeded, ModelError, Team, loop
+from autoswarm_nb.core.architectures import registry
+from autoswarm_nb.core.models import retry
+from tests.support.scripts import agents, example
+from tests.support.server import MockServer, Say
+
+FAULT_RATE = 0.2
+TIMEOUT = 0.5
+HANG_SECONDS = 120
+POISON = "POISON " * 20
+FAULTS = [
+    *(Say(POISON, status=status) for status in (408, 429, 500, 502, 503, 400)),
+    Say(POISON, status=429, headers={"Retry-After": "0.01"}),
+    *[Say(POISON, cut=True), Say(POISON, cut="clean")] * 2,
+    *[Say(""), Say(None), Say(body="{not json")] * 2,
+    Say(POISON, finish_reason="content_filter"),
+    Say(POISON, hang="midway"),
+]
+
+
+class FlakyModel:
+    """Answers with the run's own number, so that a reply from another run, or half of one, shows."""
+
+    def __init__(self):
+        self.attempts = Counter()
+        self.faults = 0
+
+    def __call__(self, request):
+        number = re.search(r"Run (\d+)", request.messages[1]["content"])[1]
+        # Seeded by the request and not by arrival order, which parallel calls would shuffle.
+        key = zlib.crc32(str(request.messages).encode())
+        self.attempts[key] += 1
+        dice = random.Random(f"{key} {self.attempts[key]}")
+        if dice.random() < FAULT_RATE:
+            self.faults += 1
+            return dice.choice(FAULTS)
+        if "POISON" in str(request.messages):
+            return "contaminated"
+        return example(request.schema) if request.schema else f"result {number} in full"
+
+
+def one_run(server, number):
+    dice = random.Random(number)
+    names = registry.names()
+    budget = dice.choice([Budget(), Budget(), Budget(calls=6), Budget(tokens=3000), Budget(usd=0.02)])
+    args = server.args | {"timeout": TIMEOUT} | dice.choice([{}, {}, {"transport": "litellm"}])
+    team = Team(
+        agents(server, *"ABC", model_name="openai/gpt-5.4", llm_args=args, max_tokens=200),
+        names[number % len(names)],
+        flow="A -> B, C",
+        max_loops=dice.choice([1, 2]),
+        budget=budget,
+    )
+    calls, tokens_in, tokens_out = server.usage.calls, server.usage.input_tokens, server.usage.output_tokens
+    run, launch = team._prepare(f"Run {number}", None, None)
+    if dice.random() < 0.5:
+        run._subscribe(lambda event: None)  # makes it stream
+    launch()
+    server.wait_until(lambda: run.status != "running" and not server.open, HANG_SECONDS)
+
+    tokens_in, tokens_out = server.usage.input_tokens - tokens_in, server.usage.output_tokens - tokens_out
+    assert server.usage.calls - calls <= run.usage.calls <= budget.calls, number
+    assert tokens_in + tokens_out <= (budget.tokens or float("inf")), number
+    assert tokens_in * 2.5e-6 + tokens_out * 15e-6 <= (budget.usd or float("inf")), number
+    if run.status == "done":
+        assert set(re.sub(r"### \w\n", "", run.answer).splitlines()) - {""} == {f"result {number} in full"}, number
+        return "answered"
+    assert run.answer is None, number
+    assert isinstance(run.error, BudgetExceeded | ModelError), (number, run.error)
+    return type(run.error).__name__
+
+
+def live_tasks():
+    async def names():
+        return [task.get_coro().__qualname__ for task in asyncio.all_tasks() - {asyncio.current_task()}]
+
+    # litellm keeps one logging worker for each loop.
+    return [name for name in loop.wait(loop.submit(names())) if "LoggingWorker" not in name]
+
+
+def soak(runs):
+    process, model, outcomes, memory = psutil.Process(), FlakyModel(), Counter(), {}
+    with MockServer(model, record=False) as server, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
+        for number in range(1, runs + 1):
+            model.attempts.clear()
+            outcomes[one_run(server, number)] += 1
+            if number % max(runs // 5, 1) == 0:
+                gc.collect()
+                memory[number] = round(process.memory_info().rss / 2**20)
+        server.wait_until(lambda: not live_tasks(), HANG_SECONDS)
+        sockets = [c for c in process.net_connections() if c.raddr and c.raddr.port == server.port]
+        # Each route may keep alive as many connections as it once had open together.
+        assert len(sockets) <= 2 * server.peak, sockets
+    return {
+        "outcomes": dict(outcomes),
+        "requests": server.usage.calls,
+        "faulted": model.faults,
+        "idle sockets": len(sockets),
+        "MiB after each fifth": memory,
+    }
+
+
+if __name__ == "__main__":
+    for name, value in soak(int(sys.argv[1]) if len(sys.argv) > 1 else 1000).items():
+        print(f"{name}: {value}")

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autoswarm_nb.core import DesignError
+from autoswarm_nb.core.flow import parse_flow
+from autoswarm_nb.core.forms import Form, Unusable
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+
+tricky_text = st.lists(st.sampled_from([*'{}[]",:\\\n a', "```", '{"']) | st.text(max_size=3)).map("".join)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | tricky_text,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(tricky_text, inner, max_size=3),
+    max_leaves=8,
+)
+prose = st.text(st.characters(exclude_characters="{")) | st.just('Use {name} or {"other": 1}, "quoted')
+names = st.text(min_size=1).map(str.strip).filter(lambda n: n and not any(c in n for c in ",>→") and n[-1] != "-")
+
+
+def marked(data):
+    if "mark" not in data:
+        raise ValueError("not ours")
+    return data
+
+
+@seeded
+@given(json_values, prose, prose, st.sampled_from(["{}", "\n```json\n{}\n```\n"]), st.sampled_from([None, 2]))
+def test_json_is_found_in_any_wrapping(value, before, after, fence, indent):
+    wanted = {"mark": value}
+    assert Form({}, marked).read(before + fence.format(json.dumps(wanted, indent=indent)) + after) == wanted
+
+
+@seeded
+@given(tricky_text)
+def test_any_text_gives_an_object_or_a_reason(text):
+    try:
+        found = Form({}, lambda data: data).read(text)
+    except Unusable as problem:
+        found = {"reason": problem}
+    assert isinstance(found, dict)
+
+
+@seeded
+@given(st.data())
+def test_a_cut_object_never_yields_one_of_its_parts(data):
+    whole = json.dumps({"items": [{"mark": 1}, {"mark": 2}], "more": {"mark": 3}})
+    with pytest.raises(Unusable):
+        Form({}, marked).read(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+
+@seeded
+@given(st.lists(names, min_size=1, max_size=5, unique_by=str.casefold), st.sampled_from(["", " ", "\n "]), st.data())
+def test_a_written_flow_reads_back(roster, gap, data):
+    steps = data.draw(st.lists(st.lists(st.sampled_from(roster), min_size=1, max_size=3), min_size=1, max_size=4))
+    assert parse_flow(f"{gap}->{gap}".join(f",{gap}".join(step) for step in steps), roster) == steps
+
+
+@seeded
+@given(st.lists(st.sampled_from(["A", "B", "C", "->", ",", " ", "-", ">"])).map("".join))
+def test_any_flow_gives_steps_of_known_names_or_a_design_error(flow):
+    try:
+        steps = parse_flow(flow, ["A", "B"])
+    except DesignError:
+        return
+    assert [name for step in steps for name in step] == [letter for letter in flow if letter.isalpha()]
+    assert len(steps) == flow.count("->") + 1
+    assert all(steps)
+
+
+@pytest.mark.parametrize(
+    ("flow", "complaint"),
+    [
+        ("-> A", "empty step at position 1"),
+        ("A -> -> A", "empty step at position 5"),
+        ("A ->", "empty step at position 5"),
+        ("A ->  Writter", "position 7: 'Writter'. Did you mean 'Writer'"),
+    ],
+)
+def test_a_fault_comes_with_its_position(flow, complaint):
+    with pytest.raises(DesignError, match=complaint):
+        parse_flow(flow, ["A", "Writer"])
+
+
+def test_flows_as_people_type_them():
+    assert parse_flow("a,, data analyst, → A", ["A", "Data Analyst"]) == [["A", "Data Analyst"], ["A"]]
+    with pytest.raises(DesignError, match="cannot address 'Lead, Sales'"):
+        parse_flow("Lead, Sales", ["Lead, Sales"])

@@ -1,0 +1,65 @@
+import pytest
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from autoswarm_nb.core import ModelError
+from tests.support.scripts import boss_says, builder, design
+from tests.support.server import KEY, Say
+
+
+@pytest.fixture
+def spans(monkeypatch):
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    # The global provider can be set only once, and would then record every later test.
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    return exporter.get_finished_spans
+
+
+def tree(spans, parent=None):
+    children = [span for span in spans if (span.parent and span.parent.span_id) == parent]
+    return [(span.name, tree(spans, span.context.span_id)) for span in sorted(children, key=lambda span: span.name)]
+
+
+def test_a_run_is_one_trace_under_the_users_own_span(server, spans):
+    server.reply = boss_says("bad", design("A", "B", swarm_type="ConcurrentWorkflow"))
+    with trace.get_tracer("user").start_as_current_span("mine"):
+        builder(server).run("x", execute=True)
+    chat = [("chat openai/mock", [])]
+    router = ("SwarmRouter.run", [("invoke_agent A", chat), ("invoke_agent B", chat)])
+    assert tree(spans()) == [("mine", [("AutoSwarmBuilder.run", [router, *[("invoke_agent Boss", chat)] * 2])])]
+    assert len({span.context.trace_id for span in spans()}) == 1
+
+    attributes = {span.name: span.attributes for span in spans()}
+    assert attributes["AutoSwarmBuilder.run"]["gen_ai.usage.input_tokens"] == server.usage.input_tokens
+    assert attributes["SwarmRouter.run"]["autoswarm.usage.calls"] == 2
+    assert attributes["invoke_agent A"]["gen_ai.agent.name"] == "A"
+    assert attributes["chat openai/mock"]["gen_ai.provider.name"] == "openai"
+    assert attributes["chat openai/mock"]["gen_ai.usage.output_tokens"] == 3
+
+
+def test_each_task_of_a_batch_has_its_own_trace(server, spans):
+    builder(server).batch_run(list("ABC"), concurrency=2)
+    assert [name for name, _ in tree(spans())] == ["AutoSwarmBuilder.run"] * 3
+
+
+def test_an_error_marks_every_span_above_it(server, spans):
+    server.reply = lambda request: Say("no", status=401)
+    with pytest.raises(ModelError):
+        builder(server).run("x")
+    assert [(span.status.is_ok, span.attributes["error.type"]) for span in spans()] == [
+        (False, "ModelFault"),
+        (False, "ModelError"),
+        (False, "ModelError"),
+    ]
+
+
+@pytest.mark.parametrize("capture", [False, True])
+def test_text_is_recorded_only_on_request_and_keys_never(server, spans, monkeypatch, capture):
+    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", str(capture))
+    server.reply = lambda r: design("A") if r.schema else f"the reply, with {r.headers['Authorization']}"
+    builder(server).run("the prompt", execute=True)
+    recorded = "".join(span.to_json() for span in spans())
+    assert ("the prompt" in recorded, "the reply" in recorded, KEY in recorded) == (capture, capture, False)

@@ -1,0 +1,47 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import autoswarm_nb
+from autoswarm_nb import core
+
+NOTEBOOK_CODE = {"IPython", "ipywidgets", "ipykernel", "traitlets", "notebook", "nest_asyncio"}
+HEAVY = {"IPython", "ipywidgets", "litellm", "pandas", "numpy", "duckdb", "networkx", "opentelemetry", "xllamacpp"}
+
+
+def modules_after(script):
+    program = f"{script}\nimport sys\nprint(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    return {name.partition(".")[0] for name in done.stdout.split()}
+
+
+def test_core_imports_no_notebook_code_even_lazily():
+    imported = set()
+    for path in Path(core.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                dotted = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+                imported.update(part for name in dotted for part in name.split("."))
+    assert "pydantic" in imported
+    assert not imported & NOTEBOOK_CODE
+
+
+def test_the_package_alone_imports_nothing_heavy():
+    assert not modules_after("import autoswarm_nb") & (HEAVY | {"pydantic", "aiohttp"})
+
+
+def test_a_direct_run_in_a_script_loads_only_what_it_needs(server):
+    script = f"""
+from autoswarm_nb import AutoSwarmBuilder
+AutoSwarmBuilder(model_name={server.model!r}, additional_llm_args={server.args!r}).run("x", execute=True)
+"""
+    assert not modules_after(script) & HEAVY
+    assert server.usage.calls == 3
+
+
+def test_both_faces_export_the_same_names():
+    assert autoswarm_nb.__all__ == core.__all__
+    for name in core.__all__:
+        ours, plain = getattr(autoswarm_nb, name), getattr(core, name)
+        assert ours is plain or issubclass(ours, plain)
