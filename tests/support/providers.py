@@ -80,7 +80,12 @@ class AnthropicServer(MockServer):
         yield event("message_start", message={**message, "content": [], "stop_reason": None, "usage": so_far})
         for index, block in enumerate(message["content"]):
             if block["type"] == "tool_use":
-                opening, kind, name, text = {"input": {}}, "input_json_delta", "partial_json", json.dumps(block["input"])
+                opening, kind, name, text = (
+                    {"input": {}},
+                    "input_json_delta",
+                    "partial_json",
+                    json.dumps(block["input"]),
+                )
             else:
                 name = block["type"]
                 opening, kind, text = {name: ""}, f"{name}_delta", block[name]

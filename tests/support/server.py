@@ -167,6 +167,9 @@ class MockServer:
         self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}{self.base_path}"
 
     async def _stop(self):
+        for connection in self._runner.server.connections:
+            if connection.transport:
+                connection.transport.abort()
         await self._runner.cleanup()
         others = asyncio.all_tasks() - {asyncio.current_task()}
         for task in others:

@@ -96,7 +96,7 @@ class ReplyBuilder:
         thought, text = split_reasoning(content)
         reasoning = "".join(self._reasoning) + thought
         finish = "refused" if self._refusal else _FINISH.get(self._finish, "stop")
-        text = text or "".join(self._refusal)
+        text = (text.lstrip() if reasoning else text) or "".join(self._refusal)
         if self._on_text and finish != "refused" and (rest := self._unsent if self._shown else text):
             self._on_text(self._clean(rest))
         if self._request.schema is not None and finish == "stop" and not text.strip():

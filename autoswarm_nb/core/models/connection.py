@@ -43,7 +43,7 @@ _PORTABLE = {
 }
 _SECRET_NAME = re.compile(r"(?<![a-z])(api)?key$|secret|(?<!per_)token$|passw|credential|auth|cookie|key_id$", re.I)
 _ADDRESS_NAME = re.compile(r"(base|url|endpoint)$")
-_STAND_INS = {NO_KEY, "ollama", "not-needed", "lm-studio", "unused"}
+_STAND_INS = {NO_KEY, "ollama", "not-needed", "lm-studio", "unused", "anything"}
 _PLAIN_MODEL_NAME = re.compile(r"[\w.:@+-]+(/[\w.:@+-]+)*", re.ASCII)
 
 
@@ -58,7 +58,9 @@ def provider_of(model_name: str) -> str:
 
 
 def api_base_in(llm_args: Mapping[str, Any]) -> str:
-    return str(llm_args.get("api_base") or llm_args.get("base_url") or "")
+    given = str(llm_args.get("api_base") or llm_args.get("base_url") or "")
+    base, mark, query = given.strip().partition("?")
+    return base.rstrip("/").removesuffix("/chat/completions") + mark + query
 
 
 def args_for(model_name: str, *, given_for: str, llm_args: Mapping[str, Any]) -> dict[str, Any]:
@@ -119,7 +121,7 @@ def environment_base(provider: str) -> str:
 
 
 def secrets_in(llm_args: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(secret for secret in _secrets(llm_args) if secret))
+    return tuple(dict.fromkeys(secret for secret in _secrets(llm_args) if secret not in ("", NO_KEY)))
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:

@@ -33,7 +33,7 @@ class DirectModel:
     ) -> None:
         args = args or {}
         base, mark, query = api_base.partition("?")
-        self._url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions" + mark + query
+        self._url = f"{base}/chat/completions{mark}{query}"
         self._endpoint = without_credentials(api_base)
         self._model = model
         self._args = {**wire_args(args), **(args.get("extra_body") or {})}

@@ -43,7 +43,7 @@ def from_response(
 ) -> ModelFault:
     """The fault for an HTTP error. `sent` names the parameters of the request."""
     body = scrub(body, secrets)[:_ERROR_CHARS]
-    said = f"HTTP {status}: {_gist(body)}"
+    said = f"HTTP {status}: {gist(body)}"
     if status == 402 or (status < 500 and _QUOTA.search(body)):
         return ModelFault(f"the account has no quota left ({said}). Check its billing.", status=status, systemic=True)
     if status in (401, 403) or _BAD_KEY.search(body):
@@ -113,7 +113,7 @@ def key_not_sent(endpoint: str) -> ModelFault:
     return ModelFault(f"{endpoint} wants a key (HTTP 401). {advice}", status=401, systemic=True)
 
 
-def _gist(body: str) -> str:
+def gist(body: str) -> str:
     """The server's own sentence, dug out of whatever envelope it came in."""
     found: Any
     try:
@@ -127,11 +127,11 @@ def _gist(body: str) -> str:
 
 
 def _refused_parameter(body: str, sent: Collection[str]) -> str | None:
-    gist = _gist(body)
+    said = gist(body)
     mentions = [
         (mention.start(), name)
         for name in sent
-        if name not in _NEEDED and (mention := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", gist))
+        if name not in _NEEDED and (mention := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said))
     ]
     if "response_format" in sent and _SCHEMA.search(body):
         return "response_format"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     import aiohttp
 
 _IGNORE_SHARED_SESSION = ("anthropic", "gemini")
+_KEPT = ("response_format", "max_tokens", "max_completion_tokens")
 _NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
 _LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
 
@@ -63,13 +65,13 @@ class HostedModel:
         self._use_proxy = use_proxy
         self._keep_bounds = keep_bounds
         self._unsupported: set[str] = set()
+        self._noted: set[str] = set()
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         if self._provider in KEY_VARIABLES and not self._has_key():
             raise faults.missing_key(KEY_VARIABLES[self._provider][0])
         importing = start_import()
         litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
-        notes: list[str] = []
         while True:
             fitted = replace(request, refused=request.refused | self._unsupported)
             body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
@@ -77,21 +79,20 @@ class HostedModel:
             try:
                 with quiet(litellm):
                     await self._exchange(litellm, body, builder)
-                break
-            except litellm.UnsupportedParamsError as error:
-                # litellm refused before it sent anything, so trying again is still this call's one request.
-                fault = self._explain(error, body)
-                if fault.refused not in (None, "response_format", "max_tokens", "max_completion_tokens"):
-                    if fault.refused not in self._unsupported:
-                        notes.append(f"{self._model} does not take {fault.refused} here, so it is left out.")
-                    self._unsupported.add(fault.refused)
-                    if fault.refused not in fitted.refused:
-                        continue
             except Exception as error:
                 fault = self._explain(error, body)
+                # When litellm itself refuses, nothing was sent, so trying again is still this call's one request.
+                if isinstance(error, litellm.UnsupportedParamsError) and fault.refused and fault.refused not in _KEPT:
+                    self._unsupported.add(fault.refused)
+                    continue
+            else:
+                return self._with_notes(builder.reply(self._price))
             # Raised out here so that it has no context: litellm's errors hold the request and its key.
             raise fault
-        reply = builder.reply(self._price)
+
+    def _with_notes(self, reply: Reply) -> Reply:
+        fresh, self._noted = sorted(self._unsupported - self._noted), set(self._unsupported)
+        notes = (f"{self._model} does not take {name} here, so it is left out." for name in fresh)
         return replace(reply, notes=(*notes, *reply.notes))
 
     def _has_key(self) -> bool:
@@ -127,7 +128,7 @@ class HostedModel:
             return {"client": _unproxied_client(self._connection["api_base"], self._connection["api_key"])}
         session = pool.session(_guard)
         if self._provider in _IGNORE_SHARED_SESSION:
-            return {"client": _handler(litellm, session)}
+            return {"client": _handler(litellm, session, pool.network_settings())}
         return {"shared_session": session}
 
     def _explain(self, error: Exception, body: Mapping[str, Any]) -> ModelFault:
@@ -139,21 +140,29 @@ class HostedModel:
                 return copy.copy(cause)
             if isinstance(cause, aiohttp.ClientError | TimeoutError):
                 return pool.explain(cause, self._endpoint, self._timeout)
-        retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
-        status, text = getattr(error, "status_code", None), _LITELLM_PREFIX.sub("", str(error))
+        if answer := next(filter(None, map(_http_error, reversed(causes))), None):
+            status, text, retry_after = answer
+            if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
+                return faults.key_not_sent(self._endpoint)
+            return faults.from_response(status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+        if any(isinstance(cause, json.JSONDecodeError) for cause in causes):
+            return faults.ended_early()
+        return self._litellms_own(error, body, needs_package=any(isinstance(cause, ImportError) for cause in causes))
+
+    def _litellms_own(self, error: Exception, body: Mapping[str, Any], *, needs_package: bool) -> ModelFault:
+        """The fault for an error that came with no HTTP response."""
+        text = _LITELLM_PREFIX.sub("", scrub(str(error), self._secrets)).partition("Traceback (most")[0]
         if "LLM Provider NOT provided" in text:
             advice = 'Write it as "provider/name", or as "openai/name" with the api_base of your own server.'
             return ModelFault(f"litellm does not know which provider serves this model. {advice}", systemic=True)
-        if answer := next(filter(None, map(_http_error, reversed(causes))), None):
-            status, text = answer
-        elif any(isinstance(cause, ImportError) for cause in causes) or _NO_CREDENTIALS.search(text):
-            said = scrub(text, self._secrets).partition("\n")[0][:300].rstrip(".")
-            return ModelFault(f'{said}. Supply it, or use model_name="local", which needs no key.', systemic=True)
-        elif not isinstance(status, int) or status < 400:
-            status = 500
-        if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
-            return faults.key_not_sent(self._endpoint)
-        return faults.from_response(status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+        if needs_package or _NO_CREDENTIALS.search(text):
+            advice = 'Supply it, or use model_name="local", which needs no key.'
+            return ModelFault(f"{faults.gist(text)}. {advice}", systemic=True)
+        status = getattr(error, "status_code", None)
+        if isinstance(status, int) and 400 <= status < 500:
+            retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
+            return faults.from_response(status, text, sent=body, secrets=(), retry_after=retry_after)
+        return ModelFault(f"the call failed in litellm ({faults.gist(text)}). Run again later.", transient=True)
 
 
 async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
@@ -178,7 +187,7 @@ class _Stopped(Exception):
 
 
 @cache
-def _handler(litellm: Any, session: aiohttp.ClientSession) -> Any:
+def _handler(litellm: Any, session: aiohttp.ClientSession, _settings: object) -> Any:
     return litellm.AsyncHTTPHandler(shared_session=session)
 
 
@@ -199,9 +208,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__ or getattr(error, "original_exception", None)
 
 
-def _http_error(error: BaseException) -> tuple[int, str] | None:
-    """The status and body that the server really sent. litellm's own errors carry a made-up, empty response."""
+def _http_error(error: BaseException) -> tuple[int, str, str | None] | None:
+    """The status, body and Retry-After that the server sent. litellm's own errors carry a made-up, empty response."""
     response: Any = getattr(error, "response", None)
     if getattr(response, "is_error", False) and response.is_stream_consumed and response.content:
-        return response.status_code, response.text
+        return response.status_code, response.text, response.headers.get("retry-after")
     return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Mapping
+from hashlib import sha256
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -49,6 +51,9 @@ _WHOLE = ("context_window", "max_tokens", "max_retries")
 
 
 def check(llm_args: Mapping[str, Any]) -> None:
+    for name in ("extra_body", "extra_headers", "headers"):
+        if not isinstance(llm_args.get(name) or {}, Mapping):
+            raise ValueError(f"The LLM argument {name!r} must be a dict.")
     extra_body = llm_args.get("extra_body") or {}
     for name, value in (*llm_args.items(), *extra_body.items()):
         if name in _REFUSED and value is not None and (name, value) != ("n", 1):
@@ -65,6 +70,15 @@ def check(llm_args: Mapping[str, Any]) -> None:
     if llm_args.get("transport") not in (None, "litellm"):
         raise ValueError(f'The LLM argument "transport" can only be "litellm", not {llm_args["transport"]!r}.')
     _check_connection(llm_args)
+
+
+def check_sendable(args: Mapping[str, Any]) -> None:
+    for name, value in args.items():
+        try:
+            json.dumps(value)
+        except TypeError:
+            advice = 'If it is an option of litellm, add "transport": "litellm".'
+            raise ValueError(f"The LLM argument {name!r} cannot be sent as JSON. {advice}") from None
 
 
 def wire_args(llm_args: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,8 +104,6 @@ def settings_in(llm_args: Mapping[str, Any]) -> dict[str, Any]:
 
 def _digest(headers: Mapping[str, str]) -> str:
     """A header with an innocent name may still hold a credential."""
-    from hashlib import sha256
-
     return sha256(repr(sorted(headers.items())).encode()).hexdigest()[:16]
 
 

@@ -39,8 +39,13 @@ def session(*middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession
     return _sessions[key]
 
 
+def network_settings() -> tuple[str | None, ...]:
+    """Whatever is derived from the environment is remembered under these, so that a change needs no new kernel."""
+    return tuple(map(os.environ.get, (*_PROXY_VARIABLES, "SSL_CERT_FILE")))
+
+
 def proxy_for(url: str) -> str | None:
-    return _proxy_for(url, tuple(map(os.environ.get, _PROXY_VARIABLES)))
+    return _proxy_for(url, network_settings())
 
 
 def tls_for(url: str) -> ssl.SSLContext | bool:
@@ -74,8 +79,8 @@ def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:
 
 
 @lru_cache(maxsize=64)
-def _proxy_for(url: str, _variables: tuple[str | None, ...]) -> str | None:
-    """Remembered until a proxy variable changes. aiohttp's own look-up would take a thread for every request."""
+def _proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
+    """aiohttp's own look-up would take a thread for every request."""
     from urllib.request import getproxies, proxy_bypass
 
     parts = urlsplit(url)
@@ -88,7 +93,6 @@ def _proxy_for(url: str, _variables: tuple[str | None, ...]) -> str | None:
 
 @lru_cache(maxsize=4)
 def _tls(_certificate_file: str | None) -> ssl.SSLContext:
-    """Made anew when SSL_CERT_FILE changes, so that setting it needs no new kernel."""
     import ssl
 
     return ssl.create_default_context()

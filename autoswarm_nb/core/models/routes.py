@@ -14,7 +14,7 @@ from . import catalogue, connection
 from .direct import DirectModel
 from .hosted import HostedModel
 from .litellm_setup import start_import
-from .llm_args import check, settings_in
+from .llm_args import check, check_sendable, settings_in, wire_args
 from .protocol import Model, Price, Route, Traits
 
 if TYPE_CHECKING:
@@ -106,6 +106,7 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
             model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
         )
     else:
+        check_sendable(wire_args(args))
         name = model_name.removeprefix("openai/")
         model = DirectModel(model=name, api_base=api_base, api_key=api_key, args=args, price=traits.price)
     endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider

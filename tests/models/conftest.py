@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+from autoswarm_nb.core.models import adapting, chat, retry, routes
+from tests.models.calls import OPENAI_SERVERS, SERVERS
+
+
+@pytest.fixture(autouse=True)
+def _clean_slate(monkeypatch):
+    for name in list(os.environ):
+        if name.upper().endswith(("_PROXY", "_AUTH_TOKEN")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.001)
+    # A later server may get the port of an earlier one.
+    monkeypatch.setattr(retry, "_paused_until", {})
+    monkeypatch.setattr(adapting, "_records", {})
+    monkeypatch.setattr(routes, "_remembered", {})
+    monkeypatch.setattr(chat, "_models_that_begin_in_reasoning", set())
+
+
+@pytest.fixture(params=SERVERS)
+def serve(request):
+    """Each route and protocol in turn."""
+    return SERVERS[request.param]
+
+
+@pytest.fixture(params=OPENAI_SERVERS)
+def serve_openai(request):
+    """Both routes to a server that speaks OpenAI's protocol."""
+    return OPENAI_SERVERS[request.param]
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def on_text(request):
+    return None if request.param == "whole" else lambda delta: None
