@@ -107,8 +107,8 @@ def soak(runs):
                 memory[number] = round(process.memory_info().rss / 2**20)
         server.wait_until(lambda: not live_tasks(), HANG_SECONDS)
         sockets = [c for c in process.net_connections() if c.raddr and c.raddr.port == server.port]
-        # Each route may keep alive as many connections as it once had open together.
-        assert len(sockets) <= 2 * server.peak, sockets
+        # Our pool and litellm's two may each keep alive as many connections as were once open together.
+        assert len(sockets) <= 3 * server.peak, sockets
     return {
         "outcomes": dict(outcomes),
         "requests": server.usage.calls,
