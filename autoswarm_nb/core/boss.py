@@ -80,8 +80,9 @@ class Boss:
             session.check_price(replace(self.agent, model_name=model_name, llm_args=self._args(model_name))._route())
         system = self.commission.system_prompt(self.agent.system_prompt or "")
         form = Form(self.commission.schema(), lambda data: self._accept(data, run.task))
+        briefing = Briefing(system, run.context, run.task, instruction=self.commission.question)
         design: Design = await Speaker(session, self.agent, route, helper=True).decide(
-            Briefing(system, run.context, run.task), form, "design", repairs=self.repairs, failure=DesignError
+            briefing, form, "design", repairs=self.repairs, failure=DesignError
         )
         return design
 
@@ -94,6 +95,10 @@ class Boss:
         )
         problems: list[str] = []
         agents = list(commission.existing)
+        if commission.small:
+            named = [spec for spec in proposal.agents if spec.agent_name]
+            for spec, name in zip(named, small.told_apart(str(spec.agent_name) for spec in named), strict=True):
+                spec.agent_name = name
         for number, spec in enumerate(proposal.agents, 1):
             problems += self._problems_of(spec, number)
             agents.append(self._built(spec, number))
@@ -107,6 +112,8 @@ class Boss:
             architecture = chosen.name
             if len(agents) < chosen.min_agents:
                 problems.append(f"`agents` has {len(agents)} agents, and must have at least {chosen.min_agents}.")
+        if commission.small and not commission.architecture and len(agents) == 2:
+            architecture = "SequentialWorkflow"  # a merge of one proposal is a chain
         flow = proposal.rearrange_flow if architecture == "AgentRearrange" else None
         with _noting(problems, "rearrange_flow: "):
             if architecture == "AgentRearrange" and (idle := left_out(flow, names)):

@@ -73,26 +73,34 @@ class Commission:
             parts.append("\n".join(["Give each agent the tools that it needs, by name:", *lines]))
         return "\n\n".join(part for part in parts if part)
 
+    @property
+    def question(self) -> str:
+        """What follows the task. A small model does whatever it read last, which would otherwise be the task."""
+        return prompt("small_question") if self.small and not self.existing else ""
+
     def schema(self) -> JsonSchema:
         """Flat and free of nulls, which every provider takes. Fields that it leaves out get their defaults."""
         agents = {"type": "array", "items": self._agent_schema(), **self._roster_bounds()}
         if self.roster_only:
             return _object("Roster", agents=agents)
-        fields = {"name": _TEXT} if self.small else {"name": _TEXT, "description": _TEXT}
+        # A small model goes by what it has just written, so it starts with the agents and names the team last.
+        fields = {"agents": agents} if self.small and not self.existing else {}
+        if not self.small:
+            fields |= {"name": _TEXT, "description": _TEXT}
         fields["swarm_type"] = _choice([option.name for option in self.menu])
         if not self.existing:
             fields["agents"] = agents
         if self.may_have_flow:
             fields["rearrange_flow"] = _TEXT
-        if not (self.small or self.existing):
+        if self.small:
+            fields["name"] = small.TEAM_NAME
+        elif not self.existing:
             fields["rules"] = _TEXT | {"description": "what every agent must keep to, or empty"}
         return _object("Design", **fields)
 
     def _agent_schema(self) -> JsonSchema:
-        names = (
-            ("agent_name", "system_prompt") if self.small else ("agent_name", "description", "role", "system_prompt")
-        )
-        fields = dict.fromkeys(names, _TEXT)
+        names = ("agent_name", "description", "role", "system_prompt")
+        fields = dict(small.AGENT_FIELDS) if self.small else dict.fromkeys(names, _TEXT)
         if self.models:
             fields["model_name"] = _choice(self.models)
         if self.tools:

@@ -34,10 +34,12 @@ class Briefing:
     earlier: Sequence[Turn] = ()
     instruction: str = ""
     follow_ups: Sequence[Message] = ()
+    label: str = "[{}]"
+    """How a speaker's name heads their turn."""
 
     def messages(self, room: int | None = None) -> tuple[list[Message], str | None]:
         """The messages, and a note if earlier work had to be cut to fit in `room` tokens."""
-        earlier = [f"[{turn.speaker}]\n{turn.text}" for turn in self.earlier]
+        earlier = [f"{self.label.format(turn.speaker)}\n{turn.text}" for turn in self.earlier]
         note = None
         if room is not None and earlier:
             kept = _newest_that_fit(self.earlier, earlier, room - self.size(with_earlier=False))
@@ -84,7 +86,7 @@ def _newest_that_fit(turns: Sequence[Turn], blocks: list[str], room: int) -> lis
     for turn, block in zip(reversed(turns), reversed(blocks), strict=True):
         size = tokens.likely(block)
         if size > room:
-            label = f"[{turn.speaker}]\n..."
+            label = f"{block.removesuffix(turn.text)}..."
             if (chars := len(block) * room // size - len(label)) >= _SHORTEST_USEFUL_EXCERPT:
                 kept.append(label + turn.text[-chars:])
             break

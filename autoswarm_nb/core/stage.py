@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import branches, tools
+from . import branches, small, tools
 from . import events as ev
 from .agent import Agent
 from .architectures.roster import helper_name
@@ -127,7 +127,8 @@ class Stage:
         earlier = [replace(t, speaker=f"{t.speaker} (you)") if t.speaker == agent.agent_name else t for t in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
-        return Briefing(system, self._material.text, self.task, earlier, instruction)
+        briefing = Briefing(system, self._material.text, self.task, earlier, instruction)
+        return small.fitted(briefing, agent.max_tokens) if self._speaker(agent).route.traits.small else briefing
 
     def _spoken(self, agent: Agent, value: Any) -> Turn:
         turn = Turn(agent.agent_name, as_text(value), value)

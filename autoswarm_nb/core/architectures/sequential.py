@@ -11,7 +11,7 @@ from .roster import replies
 if TYPE_CHECKING:
     from ..stage import Stage
 
-_LAST = "Do your part, building on the work so far. Your reply is the final answer to the task, so make it complete."
+_LAST = "Use the work so far to do your job. Your reply is the final answer to the task, so give it in full."
 
 
 @register_architecture(

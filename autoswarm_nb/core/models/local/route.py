@@ -20,13 +20,13 @@ _PATIENCE_SECONDS = 3600
 """A slow processor reads a full window for many minutes before it writes a word."""
 _TEMPERATURE = 0.3
 _SAMPLING = {"min_p": 0.1}
-# DRY resists repeating a long run of tokens, which is how a small model loops. A digit ends a run and is never held
-# back, so that figures are still quoted exactly.
+# DRY resists repeating a long run of tokens, which is how a small model loops. Digits and the punctuation of code
+# end a run and are never held back, so that figures and code are still quoted exactly.
 _AGAINST_LOOPS = {
     "dry_multiplier": 0.8,
     "dry_allowed_length": 8,
     "dry_penalty_last_n": 256,
-    "dry_sequence_breakers": list("0123456789"),
+    "dry_sequence_breakers": list("0123456789()[]{}=_`"),
 }
 
 

@@ -20,6 +20,7 @@ def settings(path: Path, key: str, window: int) -> xllamacpp.CommonParams:
     params.api_keys = [key]
     params.ui = False
     params.endpoint_slots = False
+    params.endpoint_metrics = True
     params.verbosity = _ERRORS_ONLY
     params.warmup = params.fit_params = False
     params.n_ctx = window
