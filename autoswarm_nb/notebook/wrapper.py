@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Self
 
 from .. import core
+from ..core.builder import ResultKind
+from ..core.data import comparison
+from ..core.data.progress import Report
+from . import kernel, watching
+from .history import history
+
+if TYPE_CHECKING:
+    from .live import LiveView
 
 
 class Displayed:
@@ -20,6 +31,31 @@ class Agent(Displayed, core.Agent):
 
 class Run(Displayed, core.Run):
     __doc__ = core.Run.__doc__
+    _view: LiveView | None = None
+
+    def wait(self) -> Self:
+        try:
+            return super().wait()
+        finally:
+            self._show()
+
+    async def _afinished(self) -> Self:
+        try:
+            return await super()._afinished()
+        finally:
+            self._show()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_view": None}
+
+    def _show(self) -> None:
+        view, self._view = self._view, None
+        if view is not None:
+            watching.show_once(self, view)
+
+
+class Comparison(Displayed, comparison.Comparison):
+    pass
 
 
 class Team(Displayed, core.Team):
@@ -27,7 +63,55 @@ class Team(Displayed, core.Team):
     _agent_type = Agent
     _run_type = Run
 
+    if not TYPE_CHECKING:  # type checkers keep the signature of the core class
+
+        @wraps(core.Team.__init__)
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            watching.preload_after_cell(self, lambda: [(agent.model_name, agent.llm_args) for agent in self.agents])
+
+    def edit(self) -> None:
+        """Show an editor in the cell. Each valid change goes straight into this team."""
+        if not kernel.in_cell():
+            raise RuntimeError("The editor needs a notebook. Elsewhere, set the team's attributes or edit its file.")
+        from .editor import edit
+
+        edit(self)
+
+    def compare(
+        self, rows: Any, template: str, *, expected: str | Callable[..., Any], schema: Any = None
+    ) -> comparison.Comparison:
+        return Comparison(**vars(super().compare(rows, template, expected=expected, schema=schema)))
+
+    def _progress(self, label: str, total: int) -> AbstractContextManager[Report]:
+        if not kernel.in_cell():
+            return super()._progress(label, total)
+        from .progress import progress_bar
+
+        return progress_bar(label, " + ".join(dict.fromkeys(agent.model_name for agent in self.agents)))
+
+    def _watch(self, run: Any, *, background: bool) -> None:
+        run._view = watching.watch(run, background=background)
+
 
 class AutoSwarmBuilder(Displayed, core.AutoSwarmBuilder):
     __doc__ = core.AutoSwarmBuilder.__doc__
     _team_type = Team
+
+    if not TYPE_CHECKING:
+
+        @wraps(core.AutoSwarmBuilder.__init__)
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            watching.preload_after_cell(self, lambda: [(self.model_name, self.additional_llm_args)])
+
+    def _watch(self, run: Any) -> None:
+        run._view = watching.watch(run, background=False, show=self.verbose)
+
+    def _present(self, kind: ResultKind, result: Any, runs: Sequence[core.Run]) -> Any:
+        if kind == "batch" and kernel.shell() is not None:
+            for run in runs:
+                history.add(run)
+        from .results import present
+
+        return present(kind, result, runs)

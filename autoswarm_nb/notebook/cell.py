@@ -1,0 +1,239 @@
+"""From a `%%autoswarm` cell to the call that it stands for. Everything here happens before any model is asked."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .. import core
+from ..core.data.context import is_table
+from ..core.models import connection, routes
+from ..core.models.cache import open_store
+from ..core.team import Cache
+from .interpolation import interpolate, is_path, look_up, nearest
+from .options import NO_KEYS, Options
+from .wrapper import AutoSwarmBuilder, Team
+
+_SHOWN_FIELDS = 12
+_SHOWN_CHARS = 40
+
+Prepared = tuple[core.Run, Callable[[], core.Run]]
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What `%config` says."""
+
+    options: Options
+    cache: Cache
+
+
+class Cell:
+    def __init__(self, options: Options, defaults: Defaults, variables: Mapping[str, Any]) -> None:
+        self.notices: list[str] = []
+        self.cache = defaults.cache
+        self._options = options
+        self._defaults = defaults.options
+        self._variables = variables
+        self._context: dict[str, Any] = {}
+
+    def prepare(self, body: str) -> Prepared:
+        """The run, and the function that sets it going."""
+        options = self._options
+        tools = [self._function(name) for name in options.tools]
+        schema = look_up(options.schema, self._variables) if options.schema else None
+        for name in options.data:
+            value = self._variable_or_file("--with", name)
+            self._add_context(value.stem if isinstance(value, Path) else name, value)
+        task = body.strip("\r\n") if options.raw else self._interpolated(body.strip("\r\n"))
+        return self._existing(task, tools, schema) if options.team else self._designed(task, tools, schema)
+
+    def _designed(self, task: str, tools: list[Any], schema: Any) -> Prepared:
+        if self._options.no_execute and schema is not None:
+            raise ValueError("--schema shapes the answer, and -N gives none. Pass it later: team.run(schema=...).")
+        model = self._choose_model()
+        builder = AutoSwarmBuilder(
+            model_name=model,
+            additional_llm_args=self._connection(model),
+            max_agents=self._setting("max_agents"),
+            max_loops=self._setting("max_loops") or 1,
+            budget=self._budget(None),
+            cache=open_store(self.cache, fresh=True) if self._options.fresh else self.cache,
+        )
+        return builder._prepare_team(
+            task,
+            architecture=self._setting("architecture"),
+            context=self._context or None,
+            tools=tools,
+            schema=schema,
+            execute=not self._options.no_execute,
+        )
+
+    def _existing(self, task: str, tools: list[Any], schema: Any) -> Prepared:
+        options = self._options
+        if options.no_execute or options.max_agents:
+            flag = "-N" if options.no_execute else "--max-agents"
+            raise ValueError(f"{flag} is about designing a team, and --team runs one that exists. Drop one of them.")
+        team = self._copy_of_team(tools)
+        team.architecture = options.architecture or team.architecture
+        team.max_loops = options.max_loops or team.max_loops
+        team.budget = self._budget(team.budget)
+        self.cache = self.cache if team.cache is None else team.cache
+        team.cache = open_store(self.cache, fresh=options.fresh)
+        models = ", ".join(dict.fromkeys(agent.model_name for agent in team.agents))
+        self.notices.insert(0, f"Model: {models}, {'as named in the cell' if options.model else 'from the team'}.")
+        known = team._context if isinstance(team._context, Mapping) else {}
+        context = {**known, **self._context} if self._context else None
+        return team._prepare(task if task.strip() else None, context, schema)
+
+    def _copy_of_team(self, tools: list[Any]) -> core.Team:
+        options = self._options
+        found = self._variable_or_file("--team", options.team or "")
+        if from_file := isinstance(found, str | Path):
+            team: core.Team = Team.load(found, tools=tools)
+        elif isinstance(found, core.Team):
+            team = found._snapshot()
+        else:
+            hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
+            raise ValueError(f"--team needs a Team, and {options.team} is of type {type(found).__name__}. {hint}")
+        used = {id(tool) for agent in team.agents for tool in agent.tools or ()}
+        for agent in team.agents:
+            agent.tools = [*(agent.tools or ()), *(tool for tool in tools if id(tool) not in used)]
+            if options.model or from_file or options.api_base or options.api_key_name:
+                self._reconnect(agent)
+        return team
+
+    def _reconnect(self, agent: core.Agent) -> None:
+        model = self._options.model or agent.model_name
+        own = connection.args_for(model, given_for=agent.model_name, llm_args=agent.llm_args or {})
+        given = self._connection(model, configured=not connection.api_base_in(own) and "api_key" not in own)
+        if "api_base" in given:  # the agent's own key was meant for another server
+            own = connection.args_for("", given_for=model, llm_args=own)
+        agent.model_name, agent.llm_args = model, own | given
+        if given and not self._options.model:  # a team's file must not choose where the key goes
+            agent.llm_args = connection.args_for_loaded(model, agent.llm_args)
+
+    def _choose_model(self) -> str:
+        if model := self._options.model:
+            reason = "as named in the cell"
+        elif model := self._defaults.model:
+            reason = "from %config"
+        elif (model := routes.default_model()) == os.environ.get("AUTOSWARM_MODEL", "").strip():
+            reason = "from AUTOSWARM_MODEL"
+        elif self._setting("api_base") or self._setting("api_key_name"):
+            raise ValueError("Name the model that this connection is for, as in %%autoswarm openai/NAME.")
+        elif model == "local":
+            reason = "the small embedded one, because no OpenAI or Anthropic key is set"
+        else:
+            reason = f"because {connection.KEY_VARIABLES[connection.provider_of(model)][0]} is set"
+        self.notices.insert(0, f"Model: {model}, {reason}.")
+        return model
+
+    def _connection(self, model: str, *, configured: bool = True) -> dict[str, Any]:
+        """The cell's connection, over the configured one where that was meant for this provider and server."""
+        options, defaults = self._options, self._defaults
+        provider = connection.provider_of(model)
+        if provider == "local":
+            if options.api_base or options.api_key_name:
+                raise ValueError(
+                    f"{model} runs on this machine and needs no connection. For a server, use openai/NAME."
+                )
+            return {}
+        same_server = options.api_base in (None, defaults.api_base)
+        same_provider = not defaults.model or provider == connection.provider_of(defaults.model)
+        fallback = defaults if configured and same_server and same_provider else Options()
+        args = {}
+        if api_base := options.api_base or fallback.api_base:
+            args["api_base"] = api_base
+        if key_name := options.api_key_name or fallback.api_key_name:
+            args["api_key"] = _key_in(key_name)
+        if "api_key" in args and not options.api_key_name and not defaults.model:
+            try:
+                return connection.args_for_loaded(model, args)
+            except ValueError:
+                raise ValueError(
+                    f"Nothing says that the configured key is meant for {model}. "
+                    "Set %config AutoSwarmMagics.model to the model that it is for, or give --api-key-name."
+                ) from None
+        return args
+
+    def _budget(self, own: core.Budget | None) -> core.Budget | None:
+        """The cell's limits come first, then a team's own, and then the configured ones."""
+        for options in (self._options,) if own else (self._defaults, self._options):
+            if options.max_calls is not None:
+                own = replace(own or core.Budget(), calls=options.max_calls)
+            if options.max_usd is not None:
+                own = replace(own or core.Budget(), usd=options.max_usd)
+        return own
+
+    def _setting(self, name: str) -> Any:
+        return getattr(self._options, name) or getattr(self._defaults, name)
+
+    def _interpolated(self, body: str) -> str:
+        tables: set[str] = set()
+
+        def table_by_name(path: str, value: Any) -> str | None:
+            """The context carries a table's profile and lets agents query it, so the task only has to name it."""
+            if not is_table(value):
+                return None
+            tables.add(reference := f"`{self._add_context(path, value)}`")
+            return reference
+
+        filled = interpolate(body, self._variables, table_by_name)
+        fields = [
+            f"{field} as a table to query" if text in tables else f"{field} = {_shortened(text)}"
+            for field, text in filled.values.items()
+        ]
+        if fields:
+            self.notices.append(f"Filled in: {_listed(fields)}.")
+        if filled.unknown:
+            self.notices.append(f"No such variable, so left as typed: {_listed([*dict.fromkeys(filled.unknown)])}.")
+        return filled.text
+
+    def _add_context(self, label: str, value: Any) -> str:
+        name = base = label if label.isidentifier() else re.sub(r"\W+", "_", label).strip("_") or "data"
+        number = 1
+        while self._context.setdefault(name, value) is not value:
+            number += 1
+            name = f"{base}_{number}"
+        return name
+
+    def _variable_or_file(self, flag: str, name: str) -> Any:
+        path = Path(name).expanduser()
+        # In `orders.csv` the variable `orders` often exists too, so a file with that very name comes first.
+        if name not in self._variables and path.is_file():
+            return path
+        if is_path(name) and re.split(r"[.\[]", name)[0] in self._variables:
+            try:
+                return look_up(name, self._variables)
+            except ValueError as error:
+                raise ValueError(f"{flag}: {name!r} is no file, and {error}") from None
+        files = [str(file) for file in path.parent.glob("*")]
+        raise ValueError(f"{flag}: there is no variable or file {name!r}. {nearest(name, [*self._variables, *files])}")
+
+    def _function(self, name: str) -> Any:
+        if not callable(function := look_up(name, self._variables)):
+            raise ValueError(f"--tool needs a function, and {name} is of type {type(function).__name__}.")
+        return function
+
+
+def _key_in(variable: str) -> str:
+    if key := os.environ.get(variable, "").strip():
+        return key
+    if re.fullmatch(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[A-Z]{1,12}", variable):
+        raise ValueError(f"The environment variable {variable} is not set. {nearest(variable, os.environ)}")
+    raise ValueError(f"--api-key-name names no environment variable. {NO_KEYS}")  # it may be the key itself
+
+
+def _shortened(text: str) -> str:
+    short = " ".join(text[: 4 * _SHOWN_CHARS].split())
+    return f"“{short}”" if len(text) <= _SHOWN_CHARS else f"“{short[:_SHOWN_CHARS]}…” ({len(text):,} characters)"
+
+
+def _listed(items: list[str]) -> str:
+    more = len(items) - _SHOWN_FIELDS
+    return ", ".join(items[:_SHOWN_FIELDS]) + (f" and {more} more" if more > 0 else "")

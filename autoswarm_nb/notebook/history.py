@@ -1,0 +1,45 @@
+"""This kernel's last run, and what all of its runs have spent."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+
+from ..core import Run
+from ..core.usage import Usage
+
+
+class History:
+    def __init__(self) -> None:
+        self.last: Run | None = None
+        self._open: list[Run] = []
+        self._settled: defaultdict[str, Usage] = defaultdict(Usage)
+        self._lock = threading.Lock()
+
+    def add(self, run: Run) -> None:
+        """Runs that have ended are reduced to their usage, so that a long-lived kernel does not hold them all."""
+        with self._lock:
+            for earlier in [earlier for earlier in self._open if earlier.status != "running"]:
+                self._open.remove(earlier)
+                _count(earlier, self._settled)
+            self._open.append(run)
+            self.last = run
+
+    def charge(self, model: str, usage: Usage) -> None:
+        with self._lock:
+            self._settled[model] += usage
+
+    def usage_by_model(self) -> dict[str, Usage]:
+        with self._lock:
+            totals = self._settled.copy()
+            for run in self._open:
+                _count(run, totals)
+        return {model: usage for model, usage in sorted(totals.items()) if usage.calls}
+
+
+def _count(run: Run, totals: defaultdict[str, Usage]) -> None:
+    for step in run.steps:
+        totals[step.model] += step.usage
+
+
+history = History()

@@ -1,0 +1,40 @@
+"""What the wrapper needs to know about the shell that it runs in, if any. It never imports IPython itself."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+
+def shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def in_cell() -> bool:
+    """Whether this is a notebook cell's own code: not a script, a terminal, a tool or another thread."""
+    return hasattr(shell(), "kernel") and threading.current_thread() is threading.main_thread()
+
+
+def attended() -> bool:
+    """Whether somebody is looking. nbconvert, papermill and nbval say that nobody is there to answer `input()`."""
+    return hasattr(shell(), "kernel") and shell().get_parent().get("content", {}).get("allow_stdin") is not False
+
+
+def after_cell(action: Callable[[], object]) -> None:
+    events = shell().events
+
+    def once(result: object) -> None:
+        events.unregister("post_run_cell", once)
+        action()
+
+    events.register("post_run_cell", once)
+
+
+def instead_of_showing(value: object, action: Callable[[], object]) -> None:
+    """For the rest of this cell, do `action` whenever this very object would be displayed."""
+    printers = shell().display_formatter.ipython_display_formatter.singleton_printers
+    printers[id(value)] = lambda _: action()
+    after_cell(lambda: printers.pop(id(value), None))

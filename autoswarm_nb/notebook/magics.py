@@ -1,0 +1,179 @@
+"""`%%autoswarm` and its line forms."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
+
+from ..core import Run, SwarmError
+from ..core.architectures import registry
+from ..core.limits import suggestion
+from ..core.usage import Usage
+from . import views
+from .cell import Cell, Defaults
+from .history import history
+from .live import LiveView
+from .options import OPTIONS, Options, completions, parse, read_default
+from .output import Bundle, Output
+from .watching import result_of
+
+_REPLAYED = "Nothing has changed, so this was replayed for free. Add --fresh to ask again."
+_LINE_FORMS = ("help", "architectures", "usage", "last")
+
+
+@magics_class
+class AutoSwarmMagics(Magics):
+    model = Unicode(None, allow_none=True, help="The model for cells that name none.").tag(config=True)
+    architecture = Unicode(None, allow_none=True, help="The architecture. None lets the boss pick.").tag(config=True)
+    max_agents = Int(None, allow_none=True, help="The most agents in a design.").tag(config=True)
+    max_loops = Int(None, allow_none=True, help="The most rounds that a designed team works.").tag(config=True)
+    max_calls = Int(None, allow_none=True, help="The most calls that one cell pays for.").tag(config=True)
+    max_usd = Float(None, allow_none=True, help="The most dollars that one cell spends.").tag(config=True)
+    api_base = Unicode(None, allow_none=True, help="The address of the model's server.").tag(config=True)
+    api_key_name = Unicode(None, allow_none=True, help="The environment variable that holds the key.").tag(config=True)
+    cache = Union(
+        [Bool(), Unicode()], default_value=True, help="A directory for replies, True for your own, or False for none."
+    ).tag(config=True)
+    nest_asyncio = Bool(False, help="Apply nest-asyncio, so that your own cells can call asyncio.run.").tag(config=True)
+
+    _OPTION_TRAITS = (
+        *("model", "architecture", "max_agents", "max_loops"),
+        *("max_calls", "max_usd", "api_base", "api_key_name"),
+    )
+
+    def __init__(self, shell: Any, **kwargs: Any) -> None:
+        super().__init__(shell, **kwargs)
+        self._shell = shell
+        shell.Completer.custom_matchers.append(self._complete)
+
+    @no_var_expand
+    @line_cell_magic
+    def autoswarm(self, line: str, cell: str | None = None) -> Run | None:
+        """Design a team of agents for the task in the cell, and run it.
+
+            %%autoswarm [MODEL] [options]
+            The task, with {variables} from the notebook.
+
+        `%autoswarm help` lists the options. The other line forms are `architectures`, `usage` and `last`.
+        """
+        if cell is None:
+            return _line_form(line.strip() or "help")
+        try:
+            options = parse(line, self._variables())
+            request = Cell(options, self._defaults(), self._variables())
+            run, launch = request.prepare(cell)
+        except (ValueError, TypeError, OSError) as error:
+            raise UsageError(" ".join(str(error).split())) from None
+        self._perform(run, launch, options, request)
+        return None
+
+    def _perform(self, run: Run, launch: Callable[[], Run], options: Options, request: Cell) -> None:
+        namespace = self._shell.user_ns
+
+        def conclude() -> Bundle:
+            # --fresh was meant for this run, not for every later run of the team.
+            for team in filter(None, (run.team, run._result)):
+                team.cache = request.cache
+            result = result_of(run) if options.no_execute else run
+            if options.out and namespace.get(options.out) is run:
+                namespace[options.out] = result
+            replayed = run.status == "done" and not run.usage.calls
+            return views.bundle(result, notices=[*request.notices, *[_REPLAYED] * replayed])
+
+        history.add(run)
+        if options.out:
+            namespace[options.out] = run
+        view = LiveView(run, conclude, background=options.background, notices=request.notices)
+        launch()
+        if options.background:
+            return
+        try:
+            run._finished()
+        except (SwarmError, KeyboardInterrupt) as error:
+            kept = f"the variable {options.out}" if options.out else "%autoswarm last"
+            lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", f"The run so far is in {kept}."]
+            error._render_traceback_ = partial(list, lines)  # type: ignore[union-attr]
+            raise
+        finally:
+            view.finish()
+
+    def _defaults(self) -> Defaults:
+        return Defaults(Options(**{name: getattr(self, name) for name in self._OPTION_TRAITS}), self.cache)
+
+    def _variables(self) -> dict[str, Any]:
+        """The user's own, without IPython's `In`, `Out`, `_` and `exit`."""
+        hidden = self._shell.user_ns_hidden
+        return {name: value for name, value in self._shell.user_ns.items() if hidden.get(name, hidden) is not value}
+
+    @context_matcher(priority=1)  # type: ignore[untyped-decorator]
+    def _complete(self, context: CompletionContext) -> SimpleMatcherResult:
+        line = context.text_until_cursor.lstrip()
+        word = line.rpartition(" ")[2]
+        found: list[str] = []
+        if line.startswith("%%autoswarm "):
+            found = completions(line, self._variables())
+        elif line.startswith("%autoswarm "):
+            found = [form for form in _LINE_FORMS if form.startswith(word)]
+        # IPython replaces only what follows the last hyphen. Files stay on offer beside variables.
+        typed = len(word) - len(context.token)
+        return {
+            "completions": [SimpleCompletion(choice[typed:], type="param") for choice in found],
+            "suppress": bool(found),
+            "do_not_suppress": {"IPCompleter.file_matcher"} if re.search(r"--(with|team) +\S*$", line) else set(),
+        }
+
+    @validate(*_OPTION_TRAITS)
+    def _checked(self, proposal: Any) -> Any:
+        try:
+            return read_default(proposal.trait.name, proposal.value)
+        except ValueError as error:
+            raise TraitError(str(error)) from None
+
+    @validate("nest_asyncio")
+    def _checked_nest_asyncio(self, proposal: Any) -> bool:
+        if proposal.value and sys.version_info >= (3, 14):
+            raise TraitError("nest-asyncio breaks asyncio on Python 3.14 and later. In a cell, use `await` instead.")
+        return bool(proposal.value)
+
+    @observe("nest_asyncio")
+    def _apply_nest_asyncio(self, change: Any) -> None:
+        if change.new:
+            import nest_asyncio
+
+            nest_asyncio.apply()
+
+
+def _line_form(name: str) -> Run | None:
+    match name:
+        case "help" | "--help" | "-h":
+            rows = [(f"{', '.join(option.flags)} {option.placeholder}".strip(), option.meaning) for option in OPTIONS]
+            note = (
+                "The task goes on the lines below, with {variables} from the notebook. For defaults, see "
+                f"%config AutoSwarmMagics. Line forms: %autoswarm {', '.join(_LINE_FORMS)}."
+            )
+            Output().show(views.table("%%autoswarm [MODEL] [options]", ("Option", "Meaning"), rows, note))
+        case "architectures":
+            menu = [(entry.name, entry.title, entry.when) for entry in registry.architectures.values()]
+            Output().show(views.table("Architectures", ("Name", "In plain words", "When to use it"), menu))
+        case "usage":
+            spent = history.usage_by_model()
+            rows = [(model, views.spend(usage)) for model, usage in spent.items()]
+            rows.append(("Total", views.spend(sum(spent.values(), Usage()))))
+            Output().show(views.table("Spent in this kernel", ("Model", "Usage"), rows, "Replayed calls are free."))
+        case "last":
+            if history.last is None:
+                raise UsageError("Nothing has run in this kernel yet.")
+            return history.last
+        case _ if " " in name or name.startswith("-"):
+            raise UsageError("To run a task, start the cell with %%autoswarm and write the task on the lines below.")
+        case _:
+            raise UsageError(f"There is no such form of %autoswarm. {suggestion(name, _LINE_FORMS)}")
+    return None

@@ -1,0 +1,55 @@
+"""The progress bar of `map` and `compare` in a notebook."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..core.data.progress import Progress, Report
+from . import kernel, views
+from .history import history
+from .output import Animation, Output
+
+
+@contextmanager
+def progress_bar(label: str, models: str) -> Iterator[Report]:
+    """Appears with the first paid call, and leaves one line that says what was spent. A replay shows nothing."""
+    latest: Progress | None = None
+    attended = kernel.attended()
+    animation = Animation(Output(), lambda: _bar(label, latest) if latest else "")
+
+    def report(progress: Progress) -> None:
+        nonlocal latest
+        latest = progress
+        if attended and progress.usage.calls:
+            animation.start()
+
+    try:
+        yield report
+    finally:
+        if latest and latest.usage.calls:
+            history.charge(models, latest.usage)
+            if attended:
+                facts = [*_facts(latest), _duration(latest.seconds)]
+                animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
+
+
+def _bar(label: str, progress: Progress) -> str:
+    left = [] if progress.seconds_left is None else [f"about {_duration(progress.seconds_left)} left"]
+    return (
+        '<div class="aswx-progress tex2jax_ignore mathjax_ignore">'
+        f"<p><b>{html.escape(label)}</b><span>{html.escape(' · '.join([*_facts(progress), *left]))}</span></p>"
+        f'<progress max="{progress.total}" value="{progress.done}" aria-label="{html.escape(label)}"></progress></div>'
+    )
+
+
+def _facts(progress: Progress) -> list[str]:
+    failed = [f"{progress.failed:,} failed"] if progress.failed else []
+    return [f"{progress.done:,} of {progress.total:,}", *failed, views.spend(progress.usage)]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

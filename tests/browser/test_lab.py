@@ -1,0 +1,93 @@
+import re
+
+import nbformat
+from playwright.sync_api import expect
+
+from tests.support.scripts import obliging, speaker
+from tests.support.server import Say
+
+PRICES = "Revenue rose from $5 to $12 while $x^2$ stayed flat."
+
+
+def magic(server, options=""):
+    return f"%%autoswarm openai/mock --api-base {server.url} {options}\nWrite a note"
+
+
+def writer_says(reply):
+    return lambda request: reply if speaker(request) == "Writer" else obliging(request)
+
+
+def test_text_streams_and_an_interrupt_or_stop_keeps_the_finished_steps(lab, server):
+    server.reply = writer_says(Say("The first half. " * 4 + "The rest of it. " * 4, hang="midway"))
+    status = "print('status', run.status)"
+    lab.open("%load_ext autoswarm_nb", magic(server, "-o run"), magic(server, "-o run --background"), status)
+    lab.run(0)
+
+    blocking = lab.start(1)
+    expect(blocking.locator(".asw-stream")).to_contain_text("The first half.")
+    expect(blocking.locator("img")).to_have_attribute("alt", re.compile(r"Writer \(running\)"))
+    expect(blocking.get_by_role("button", name="Stop")).to_have_count(0)
+    lab.command("notebook:interrupt-kernel")
+    expect(blocking).to_contain_text("KeyboardInterrupt")
+    expect(blocking).to_contain_text("Researcher says so")
+    expect(blocking.locator(".jupyter-widgets")).to_have_count(0)
+    server.wait_until(lambda: server.open == 0)
+
+    background = lab.run(2)
+    expect(background.locator(".asw-stream")).to_contain_text("The first half.")
+    expect(lab.run(3)).to_contain_text("status running")
+    background.get_by_role("button", name="Stop").click()
+    expect(background.locator(".jupyter-widgets")).to_have_count(0)
+    expect(background).to_contain_text("Researcher says so")
+    server.wait_until(lambda: server.open == 0)
+    expect(lab.start(3)).to_contain_text("status cancelled")
+
+
+def test_edit_a_team_and_run_it(lab, server):
+    lab.open("%load_ext autoswarm_nb", magic(server, "-N -o team"), "team.edit()", "print(team)")
+    lab.run(0)
+    lab.run(1)
+    editor = lab.run(2)
+    run = editor.get_by_role("button", name="Run")
+
+    editor.get_by_role("button", name="Add an agent").click()
+    name = editor.get_by_label("Name", exact=True).nth(2)
+    name.fill("Writer")
+    expect(editor.get_by_role("status")).to_contain_text("Duplicate")
+    expect(run).to_be_disabled()
+    name.fill("")
+    name.press_sequentially("Poet")
+    editor.get_by_label("Prompt").nth(2).fill("You are Poet.")
+    editor.get_by_role("button", name="Remove").first.click()
+    expect(editor.locator("img")).to_have_attribute("alt", re.compile("Task → Writer → Poet → Answer"))
+
+    run.click()
+    expect(editor.locator(".asw-answer")).to_have_text("Poet says so")
+    editor.get_by_role("button", name="Save").click()
+    expect(editor.get_by_role("status")).to_have_text("Saved as desk.json.")
+    assert "You are Poet." in (lab.folder / "desk.json").read_text()
+    expect(lab.run(3)).to_contain_text("SequentialWorkflow of Writer, Poet")
+    editor.get_by_role("button", name="Close").click()
+    expect(editor.locator(".jupyter-widgets")).to_have_count(0)
+
+
+def test_a_saved_result_is_readable_untrusted_and_holds_no_widget(lab, server):
+    server.reply = writer_says(Say(PRICES, pause=0.1))
+    path = lab.open("%load_ext autoswarm_nb", magic(server))
+    lab.run(0)
+    expect(lab.run(1).locator(".asw-answer")).to_have_text(PRICES)
+    lab.command("docmanager:save")
+    lab.close_all()
+
+    saved = nbformat.read(path, 4)
+    assert "widgets" not in saved.metadata
+    assert [set(output.data) for output in saved.cells[1].outputs] == [{"text/html", "text/plain"}]
+
+    saved.cells[0].source += "  # any change voids the signature"
+    nbformat.write(saved, lab.folder / "received.ipynb")
+    lab.reload()
+    lab.open_file("received.ipynb")
+    result = lab.output(1)
+    expect(result.locator(".asw-answer")).to_have_text(PRICES)
+    expect(result.locator(".asw-answer")).to_be_visible()
+    expect(result.locator("style, mjx-container")).to_have_count(0)
