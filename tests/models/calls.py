@@ -6,7 +6,7 @@ from autoswarm_nb.core.models.adapting import Adapting
 from autoswarm_nb.core.models.cache import Cached
 from autoswarm_nb.core.models.protocol import Request
 from autoswarm_nb.core.models.retry import Retrying
-from tests.support.providers import AnthropicServer, GeminiServer
+from tests.support.providers import AnthropicServer, GeminiServer, ResponsesServer
 from tests.support.server import MockServer
 
 
@@ -17,7 +17,7 @@ class ThroughLitellm(MockServer):
 
 
 OPENAI_SERVERS = {"direct": MockServer, "litellm": ThroughLitellm}
-SERVERS = {**OPENAI_SERVERS, "anthropic": AnthropicServer, "gemini": GeminiServer}
+SERVERS = {**OPENAI_SERVERS, "anthropic": AnthropicServer, "gemini": GeminiServer, "responses": ResponsesServer}
 
 
 def request(prompt="Hello", **fields):

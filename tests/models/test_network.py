@@ -18,6 +18,12 @@ from tests.support.server import KEY, MockServer, Say
 timeouts = itertools.count(1000)
 
 
+@pytest.fixture(params=[name for name in SERVERS if name != "responses"])
+def serve(request):
+    """For the Responses protocol litellm uses one client of its own, which reads the environment once."""
+    return SERVERS[request.param]
+
+
 def ask_afresh(server):
     """litellm keeps a client, with its proxy and certificates, for each address and timeout, and ports come round."""
     return ask(server, timeout=next(timeouts))
@@ -80,6 +86,15 @@ def test_a_redirect_is_not_followed(serve, on_text):
     assert (len(server.requests), elsewhere.requests) == (1, [])
 
 
+def test_a_redirect_that_litellm_follows_carries_no_key():
+    def moved(received):
+        return Say(status=307, headers={"Location": f"{elsewhere.url}/responses"})
+
+    with SERVERS["responses"]() as elsewhere, SERVERS["responses"](moved) as server:
+        ask(server)
+    assert [KEY in str(each.requests[0].headers) for each in (server, elsewhere)] == [True, False]
+
+
 def test_connections_are_not_capped(serve):
     everyone = asyncio.Barrier(120)
 
@@ -132,7 +147,7 @@ def watch_calls(calls, directory):
 
 def test_the_direct_route_contacts_its_endpoint_alone_and_never_loads_litellm(tmp_path):
     with MockServer() as server:
-        assert watch_calls([("gpt-5.4", server.args)], tmp_path) == [[f"127.0.0.1:{server.port}"], False, []]
+        assert watch_calls([("openai/gpt-5.4", server.args)], tmp_path) == [[f"127.0.0.1:{server.port}"], False, []]
 
 
 def test_litellm_contacts_the_endpoints_alone_and_leaves_no_trace(tmp_path):

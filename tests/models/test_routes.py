@@ -5,7 +5,7 @@ from autoswarm_nb.core.models.direct import DirectModel
 from autoswarm_nb.core.models.hosted import HostedModel
 from autoswarm_nb.core.models.protocol import ModelFault, Price, Traits
 from tests.models.calls import ask, request, run
-from tests.support.server import KEY, Say
+from tests.support.server import KEY, MockServer, Say
 
 BASE = {"api_base": "http://127.0.0.1:1/v1"}
 
@@ -15,7 +15,7 @@ BASE = {"api_base": "http://127.0.0.1:1/v1"}
     [
         ("openai/org/llama", BASE, DirectModel, "openai"),
         ("openai/llama", {"base_url": BASE["api_base"]}, DirectModel, "openai"),
-        ("gpt-5.4", BASE, DirectModel, "openai"),
+        ("gpt-5.4", BASE, HostedModel, "openai"),
         ("llama", {**BASE, "custom_llm_provider": "openai"}, DirectModel, "openai"),
         ("openai/llama", {**BASE, "transport": "litellm"}, HostedModel, "openai"),
         ("openai/gpt-5.4", {}, HostedModel, "openai"),
@@ -85,8 +85,8 @@ def test_a_missing_key_is_one_short_fault_at_call_time(name, variable):
     assert (caught.value.systemic, caught.value.transient) == (True, False)
 
 
-def test_an_unknown_name_says_how_to_write_it(serve_openai, capfd):
-    with serve_openai() as server, pytest.raises(ModelFault, match='"openai/name"') as caught:
+def test_an_unknown_name_says_how_to_write_it(capfd):
+    with MockServer() as server, pytest.raises(ModelFault, match='"openai/name"') as caught:
         ask(server, model="my-llama")
     assert caught.value.systemic
     assert (server.requests, capfd.readouterr()) == ([], ("", ""))
@@ -118,13 +118,14 @@ def test_an_api_base_works_as_people_paste_it(serve_openai, ending):
 
 
 def test_a_route_shows_no_credential():
-    headers = {"X-Team": "header-secret"}
+    headers = {"X-Team": "header-secret-12345", "X-Title": "Quarterly report"}
     route = routes.resolve("openai/m", {"api_base": "http://me:url-secret@127.0.0.1:1/v1?key=query-secret"})
     other = routes.resolve("bedrock/m", {"aws_secret_access_key": "aws-secret", "extra_headers": headers, "seed": 3})
+    assert routes.resolve("gpt-5.4", {"prompt_cache_key": "report", "metadata": {"author": "Finance"}}).secrets == ()
     assert "secret" not in repr(route) + repr(other)
     assert route.endpoint == "http://127.0.0.1:1/v1"
     assert other.settings["seed"] == 3
-    assert {*route.secrets, *other.secrets} == {"url-secret", "query-secret", "aws-secret", "header-secret"}
+    assert {*route.secrets, *other.secrets} == {"url-secret", "query-secret", "aws-secret", "header-secret-12345"}
 
 
 @pytest.mark.parametrize(

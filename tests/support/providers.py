@@ -1,8 +1,8 @@
-"""Loopback servers that speak Anthropic's and Gemini's protocols. They are used as `MockServer` is."""
+"""Loopback servers for Anthropic's, Gemini's and OpenAI's Responses protocols. They are used as `MockServer` is."""
 
 import json
 
-from .server import KEY, MockServer, Received, subschemas, text_of
+from .server import KEY, MockServer, Received, strict_flaw, subschemas, text_of
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
 
@@ -163,3 +163,72 @@ class GeminiServer(MockServer):
         candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "SAFETY" if say.refusal else finish}
         counts = {"promptTokenCount": usage[0], "candidatesTokenCount": usage[1], "totalTokenCount": sum(usage)}
         return {"candidates": [{**candidate, "index": 0}], "usageMetadata": counts}
+
+
+class ResponsesRequest(Received):
+    @property
+    def messages(self):
+        return [item for item in self.body["input"] if "role" in item]
+
+    @property
+    def system(self):
+        return self.body.get("instructions") or super().system
+
+    @property
+    def schema(self):
+        return self.body.get("text", {}).get("format", {}).get("schema")
+
+    @property
+    def tools(self):
+        return self.body.get("tools", [])
+
+
+class ResponsesServer(MockServer):
+    """litellm turns to this protocol for some of OpenAI's models, and for gpt-5.4 when it reasons and has tools."""
+
+    model = "gpt-5-codex"
+    received = ResponsesRequest
+    paths = r"/v1/responses"
+
+    def objection(self, request):
+        flaw = request.schema and strict_flaw(request.schema)
+        return flaw and f"Invalid schema for response_format: {flaw}."
+
+    def whole(self, request, say, usage):
+        thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": say.reasoning}]}
+        text = {"type": "output_text", "text": say.content, "annotations": []}
+        items = [thought] if say.reasoning else []
+        items += [{"type": "message", "role": "assistant", "content": [text]}] if say.content else []
+        items += [
+            {"type": "function_call", "call_id": f"call_{request.number}_{index}", "name": name, "arguments": given}
+            for index, (name, given) in enumerate(say.calls)
+        ]
+        reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(say.finish_reason)
+        return {
+            "id": f"resp_{request.number}",
+            "object": "response",
+            "created_at": 1,
+            "model": request.body["model"],
+            "status": "incomplete" if reason else "completed",
+            "incomplete_details": reason and {"reason": reason},
+            "output": [{"id": f"item_{index}", "status": "completed", **item} for index, item in enumerate(items)],
+            "usage": {"input_tokens": usage[0], "output_tokens": usage[1], "total_tokens": sum(usage)},
+        }
+
+    def events(self, request, say, usage):
+        def event(kind, **fields):
+            return f"event: response.{kind}\ndata: {json.dumps({'type': f'response.{kind}', **fields})}\n\n"
+
+        response = self.whole(request, say, usage)
+        yield event("created", response={**response, "status": "in_progress", "output": [], "usage": None})
+        for index, item in enumerate(response["output"]):
+            kind, text, empty = {
+                "reasoning": ("reasoning_summary_text", say.reasoning, {"summary": []}),
+                "message": ("output_text", say.content, {"content": []}),
+                "function_call": ("function_call_arguments", item.get("arguments"), {"arguments": ""}),
+            }[item["type"]]
+            place = {"item_id": item["id"], "output_index": index, "content_index": 0, "summary_index": 0}
+            yield event("output_item.added", output_index=index, item={**item, **empty})
+            yield from (event(f"{kind}.delta", delta=piece, **place) for piece in say.pieces(text))
+            yield event("output_item.done", output_index=index, item=item)
+        yield event(response["status"], response=response)

@@ -3,47 +3,38 @@
 from __future__ import annotations
 
 import json
-from functools import cache
+import re
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from .protocol import Price, Traits
 
-_Entry = tuple[str, Traits]
-
 
 def traits(model_name: str, provider: str) -> Traits:
-    entries = _entries()
     short_name = model_name.removeprefix(f"{provider}/")
     for name in (f"{provider}/{short_name}", short_name):
-        if name in entries and entries[name][0] == provider:
-            return entries[name][1]
+        owner, listed = _look_up(name)
+        if owner == provider:
+            return listed
     return Traits(price=Price(0, 0)) if provider in ("ollama", "ollama_chat") else Traits()
 
 
 def provider(model_name: str) -> str:
-    return _entries().get(model_name, ("",))[0]
+    return _look_up(model_name)[0]
 
 
-@cache
-def _entries() -> dict[str, _Entry]:
+@lru_cache(maxsize=256)
+def _look_up(name: str) -> tuple[str, Traits]:
+    """Parses one model's entry. The whole table has thousands, and would delay the first reply."""
     spec = find_spec("litellm")
     if spec is None or spec.origin is None:
-        return {}
-    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    if not path.exists():
-        return {}
-    models = json.loads(path.read_bytes(), object_hook=_condense)
-    return {name: entry for name, entry in models.items() if isinstance(entry, tuple)}
-
-
-def _condense(fields: dict[str, Any]) -> Any:
-    """Shrinks each model as it is parsed, so that the whole table is never in memory."""
-    if "litellm_provider" not in fields:
-        return fields
+        return "", Traits()
+    table = Path(spec.origin).with_name("model_prices_and_context_window_backup.json").read_bytes()
+    found = re.search(re.escape(json.dumps(name).encode()) + rb"\s*:\s*(?=\{)", table)
+    fields = json.JSONDecoder().raw_decode(table[found.end() :].decode())[0] if found else {}
     if fields.get("mode") not in ("chat", "responses"):
-        return None
+        return "", Traits()
     costs = fields.get("input_cost_per_token"), fields.get("output_cost_per_token")
     price = None if costs[0] is None or costs[1] is None else Price(costs[0], costs[1])
     # The table splits some providers by product: "vertex_ai-language-models", "bedrock_converse".

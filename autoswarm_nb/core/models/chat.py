@@ -14,7 +14,7 @@ from .protocol import ModelFault, OnText, Price, Reply, Request, ToolRequest
 from .reasoning import AnswerFilter, begins_in_reasoning, may_begin_in_reasoning, split_reasoning
 from .wire_schema import wire_schema
 
-_FINISH: dict[str | None, Literal["length", "filtered", "refused"]] = {
+_FINISH: dict[str, Literal["stop", "length", "filtered", "refused"]] = {
     "length": "length",
     "max_tokens": "length",
     "content_filter": "filtered",
@@ -95,7 +95,7 @@ class ReplyBuilder:
             _models_that_begin_in_reasoning.add(self._model)
         thought, text = split_reasoning(content)
         reasoning = "".join(self._reasoning) + thought
-        finish = "refused" if self._refusal else _FINISH.get(self._finish, "stop")
+        finish = _FINISH.get("refusal" if self._refusal else self._finish, "stop")
         text = (text.lstrip() if reasoning else text) or "".join(self._refusal)
         if self._on_text and finish != "refused" and (rest := self._unsent if self._shown else text):
             self._on_text(self._clean(rest))

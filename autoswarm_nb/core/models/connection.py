@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from . import catalogue
 
@@ -41,7 +41,10 @@ _PORTABLE = {
     *("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "presence_penalty", "frequency_penalty"),
     *("reasoning_effort", "timeout", "max_retries", "transport"),
 }
-_SECRET_NAME = re.compile(r"(?<![a-z])(api)?key$|secret|(?<!per_)token$|passw|credential|auth|cookie|key_id$", re.I)
+_SECRET_NAME = re.compile(
+    r"(?<![a-z])(?<!cache_)(api)?key(_id)?$|secret|(?<!per_)token$|passw|credential|auth(?!or$)|cookie", re.I
+)
+_LIKE_A_KEY = re.compile(r"(?=.*\d)[\w.+=-]{16,}")
 _ADDRESS_NAME = re.compile(r"(base|url|endpoint)$")
 _STAND_INS = {NO_KEY, "ollama", "not-needed", "lm-studio", "unused", "anything"}
 _PLAIN_MODEL_NAME = re.compile(r"[\w.:@+-]+(/[\w.:@+-]+)*", re.ASCII)
@@ -93,7 +96,7 @@ def args_for_loaded(model_name: str, llm_args: Mapping[str, Any]) -> dict[str, A
             )
         # Without a key of its own, the file's choice of provider would pick one from the environment.
         return {**args, "api_key": args.get("api_key") or NO_KEY}
-    if not meant_for and not secrets_in(args) and not args.get("api_key"):
+    if not meant_for and not secrets_in(args) and not any(map(args.get, ("api_key", "headers", "extra_headers"))):
         return args
     meant_for = meant_for or _by_prefix(str(args.get("api_key")), _PROVIDER_BY_KEY)
     if not meant_for:
@@ -155,20 +158,20 @@ def _redacted(name: str, value: Any) -> Any:
     return without_credentials(value) if isinstance(value, str) and _ADDRESS_NAME.search(name) else value
 
 
-def _secrets(args: Mapping[str, Any], *, all_secret: bool = False) -> Iterator[str]:
+def _secrets(args: Mapping[str, Any], *, in_request: bool = False) -> Iterator[str]:
+    """Secrets are struck from answers too, so a header such as a title must not count as one."""
     for name, value in args.items():
         if isinstance(value, Mapping):
-            yield from _secrets(value, all_secret=all_secret or is_secret(str(name)) or str(name).endswith("headers"))
+            yield from _secrets(value, in_request=str(name).endswith("headers"))
         elif not isinstance(value, str):
             continue
-        elif all_secret or is_secret(str(name)):
-            yield value.strip()
+        elif is_secret(str(name)) or (in_request and _LIKE_A_KEY.fullmatch(value.strip())):
             yield re.sub(r"^(Bearer|Basic|Token) ", "", value.strip())
         elif _ADDRESS_NAME.search(str(name)):
             parts = urlsplit(value)
             yield unquote(parts.password or parts.username or "")
-            pairs = (pair.partition("=") for pair in parts.query.split("&"))
-            yield from (unquote(given) for field, _, given in pairs if "version" not in field)
+            query = {field: given for field, given in parse_qsl(parts.query) if "version" not in field}
+            yield from _secrets(query, in_request=True)
 
 
 def _portable(llm_args: Mapping[str, Any]) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class HostedModel:
         self._provider = provider
         self._args = wire_args(args)
         given = {"api_base": api_base, "api_key": api_key and api_key.strip(), "extra_headers": headers_in(args)}
-        self._connection = {name: value for name, value in given.items() if value}
+        self._connection: dict[str, Any] = {name: value for name, value in given.items() if value}
         self._chosen_provider = args.get("custom_llm_provider")
         self._endpoint = without_credentials(api_base or environment_base(provider)) or provider
         self._secrets = (*secrets_in({**args, **given}), *environment_keys(provider))

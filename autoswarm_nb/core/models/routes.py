@@ -48,7 +48,7 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
 
 def preload(model_name: str, llm_args: Mapping[str, Any]) -> None:
     """Start litellm's slow import in the background, if this model will need it."""
-    if override.get() is None and _needs_litellm(_provider(model_name, llm_args), llm_args):
+    if override.get() is None and _needs_litellm(model_name, llm_args):
         start_import()
 
 
@@ -66,17 +66,20 @@ def _provider(model_name: str, llm_args: Mapping[str, Any]) -> str:
     return llm_args.get("custom_llm_provider") or connection.provider_of(model_name)
 
 
-def _needs_litellm(provider: str, llm_args: Mapping[str, Any]) -> bool:
+def _needs_litellm(model_name: str, llm_args: Mapping[str, Any]) -> bool:
     if llm_args.get("transport") == "litellm":
         return True
-    return provider != "local" and not (provider == "openai" and connection.api_base_in(llm_args))
+    provider = _provider(model_name, llm_args)
+    # A bare name such as "gpt-5.4" stays with litellm, which knows what each of OpenAI's own models takes.
+    is_compatible = provider == "openai" and (model_name.startswith("openai/") or "custom_llm_provider" in llm_args)
+    return provider != "local" and not (is_compatible and connection.api_base_in(llm_args))
 
 
 def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     from .local import local_route
 
     check(llm_args)
-    if not _needs_litellm("local", llm_args):
+    if not _needs_litellm(model_name, llm_args):
         return local_route(model_name, llm_args)
 
     def through_litellm(address: Address, args: dict[str, Any]) -> Model:
@@ -101,7 +104,7 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
     if provider == "openai" and api_base and not api_key:
         api_key = _openai_key_for(api_base)
     model: Model
-    if _needs_litellm(provider, args):
+    if _needs_litellm(model_name, args):
         model = HostedModel(
             model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
         )
