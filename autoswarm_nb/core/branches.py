@@ -13,6 +13,8 @@ from .events import Place
 
 T = TypeVar("T")
 
+DESIGN, WORK = 0, 1
+
 
 class Abandoned(Exception):
     """A branch stopped before a call, because another branch had already sunk the run."""
@@ -30,8 +32,9 @@ class _Branch:
 _current: ContextVar[_Branch] = ContextVar("autoswarm_branch")
 
 
-def begin(*path: int) -> None:
-    _current.set(_Branch(path))
+def begin(phase: int) -> None:
+    """Number steps afresh, so that a team's places, and so its cached replies, do not depend on how it was designed."""
+    _current.set(_Branch((phase,)))
 
 
 def next_place() -> Place:

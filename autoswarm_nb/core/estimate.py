@@ -38,13 +38,14 @@ def estimate(team: Team, task: str, rows: int) -> Estimate:
     routes = [agent._route() for agent in team.agents]
     prompts = [tokens.likely(system_prompt(agent, team.rules)) for agent in team.agents]
     caps = [reply_cap(agent, route) for agent, route in zip(team.agents, routes, strict=True)]
-    if not routes[0].traits.small and any(node["kind"] == "helper" for node in team.graph().nodes.values()):
-        caps.append(DEFAULT_MAX_TOKENS)
+    if any(node["kind"] == "helper" for node in team.graph().nodes.values()):
+        prompts.append(0)
+        caps.append(caps[0] if routes[0].traits.small else DEFAULT_MAX_TOKENS)
     window = max(route.traits.context_window or float("inf") for route in routes)
     opening = tokens.likely(task) + max(prompts) + _INSTRUCTION_TOKENS
     # At worst each call reads every reply before it.
     high_in = sum(int(min(opening + call * max(caps), max(window, opening))) for call in range(most))
-    low, high = (least * (tokens.likely(task) // 2), least), (high_in, most * max(caps))
+    low, high = (least * (tokens.likely(task) + min(prompts)) // 2, least), (high_in, most * max(caps))
     prices = [route.traits.price for route in routes if route.traits.price is not None]
     usd = rows * min((p.of(*low) for p in prices), default=0), rows * max((p.of(*high) for p in prices), default=0)
     return Estimate(

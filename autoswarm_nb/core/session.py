@@ -49,7 +49,7 @@ class Session:
         """Do the run's work within its deadline, and record how it ended. Only a cancellation is raised."""
         run = self.run
         run._began = time.perf_counter()
-        branches.begin()
+        branches.begin(branches.DESIGN)
         try:
             async with self.ledgers[0].deadline():
                 run._result = await work()

@@ -97,6 +97,7 @@ class Stage:
         return Turn(self.team.name, "\n\n".join(f"### {turn.speaker}\n\n{turn.text}" for turn in turns))
 
     async def _perform(self, architecture: Callable[[Stage], Coroutine[Any, Any, Turn]]) -> None:
+        branches.begin(branches.WORK)
         if unprompted := [agent for agent in self.agents if agent._needs_a_prompt]:
             await self.gather(map(self._write_prompt, unprompted))
         answer = await architecture(self)

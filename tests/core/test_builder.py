@@ -259,3 +259,9 @@ def test_an_impossible_commission_costs_nothing(builder, server):
     with pytest.raises(DesignError, match="needs 3 agents, but max_agents is 2"):
         builder(max_agents=2).design("x", architecture="DebateWithJudge")
     assert not any(map(is_boss, server.requests))
+
+
+def test_a_team_replays_the_same_whether_or_not_its_design_was_part_of_the_run(builder, server, tmp_path):
+    builder(cache=tmp_path).run("x", execute=True)
+    assert builder(cache=tmp_path).design("x").run().usage.calls == 0
+    assert server.usage.calls == 3
