@@ -1,4 +1,4 @@
-"""The builder's dicts and lists, as subclasses that a notebook displays richly."""
+"""The builder's dicts and lists, as subclasses that a notebook displays richly. The views load on first display."""
 
 from __future__ import annotations
 
@@ -8,80 +8,55 @@ from typing import Any
 
 from ..core.builder import ResultKind
 from ..core.run import Run
-from .views import markup, returns
-from .views.runs import RUN_CHARS
 
 _MOST_TASKS = 30
 
 
+class _Presented:
+    _kind: ResultKind = "batch"
+    _runs: tuple[Run, ...] = ()
+    _as_returned: object = None
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        from .views import markup, runs
+
+        return markup.bundled(*_view(self, runs.RUN_CHARS))
+
+
+class ResultDict(_Presented, dict[str, Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles and copies are plain, which leaves out the runs and the keys that their agents hold."""
+        return dict, (), None, None, iter(self.items())
+
+
+class ResultList(_Presented, list[Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (), None, iter(self)
+
+
 def present(kind: ResultKind, result: Any, runs: Sequence[Run]) -> Any:
     """An equal dict or list, which also knows the runs that made it."""
-    presented = _KINDS[kind](result)
-    presented._runs = tuple(runs)
-    if isinstance(presented, Execution):
+    presented = ResultDict(result) if isinstance(result, dict) else ResultList(result)
+    presented._kind, presented._runs = kind, tuple(runs)
+    if kind == "execution":
         presented._as_returned = copy.deepcopy(result)
     return presented
 
 
-class _Presented:
-    _runs: tuple[Run, ...] = ()
+def _view(result: Any, room: int) -> tuple[str, str]:
+    from .views import returns
 
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> markup.Bundle:
-        return markup.bundled(*_view(self, RUN_CHARS))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles and copies are plain, which leaves out the runs and the keys that their agents hold."""
-        return (dict, (dict(self),)) if isinstance(self, dict) else (list, (list(self),))  # type: ignore[call-overload]
-
-    def _draw(self, room: int) -> returns.View:
-        raise NotImplementedError
-
-
-class Specs(_Presented, dict[str, Any]):
-    def _draw(self, room: int) -> returns.View:
-        return returns.specs(self, self._runs, room)
-
-
-class Config(_Presented, dict[str, Any]):
-    def _draw(self, room: int) -> returns.View:
-        return returns.config(self, self._runs, room)
-
-
-class Execution(_Presented, dict[str, Any]):
-    _as_returned: object = None
-
-    def _draw(self, room: int) -> returns.View:
-        return returns.execution(self, self._runs if self == self._as_returned else (), room)
-
-
-class Agents(_Presented, list[Any]):
-    def _draw(self, room: int) -> returns.View:
-        return returns.agents(self, self._runs, room)
-
-
-class Batch(_Presented, list[Any]):
-    def _draw(self, room: int) -> returns.View:
-        shown = self[:_MOST_TASKS]
-        items = [(_task_of(item), _view(item, room // len(shown))) for item in shown]
-        return returns.batch(items, len(self), self._runs)
-
-
-_KINDS: dict[ResultKind, Any] = {
-    "specs": Specs,
-    "config": Config,
-    "execution": Execution,
-    "agents": Agents,
-    "batch": Batch,
-}
-
-
-def _view(result: object, room: int) -> returns.View:
-    if isinstance(result, _Presented):
-        try:
-            return result._draw(room)
-        except Exception:  # the user may have put anything in it
-            pass
-    return returns.as_typed(result, room)
+    if not isinstance(result, ResultDict | ResultList) or not result:
+        return returns.as_typed(result, room)
+    try:
+        if result._kind == "batch":
+            shown = list(result)[:_MOST_TASKS]
+            items = [(_task_of(item), _view(item, room // len(shown))) for item in shown]
+            return returns.batch(items, len(result), result._runs)
+        edited = result._kind == "execution" and result != result._as_returned
+        return returns.BY_KIND[result._kind](result, () if edited else result._runs, room)
+    except Exception:  # the user may have put anything in it
+        return returns.as_typed(result, room)
 
 
 def _task_of(result: object) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 
 from ...core.agent import Agent
 from ...core.builder import AutoSwarmBuilder
+from ...core.data.comparison import Comparison
 from ...core.run import Run
 from ...core.team import Team
 from . import markup, plain, runs, teams
+from .comparisons import comparison_html
 from .drawing import diagram
 from .figures import spend
 from .markup import Bundle, stylesheet
@@ -19,16 +21,18 @@ __all__ = ["bundle", "diagram", "live", "outline", "spend", "stylesheet", "table
 
 
 def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
-    """The `text/html` and `text/plain` of an object. A run also shows `notices`, under its figures."""
+    """The `text/html` and `text/plain` of an object. A run or a team also shows `notices`."""
     match subject:
         case Run():
             return markup.bundled(runs.run_html(subject, notices), plain.run_text(subject, notices))
         case Team():
-            return markup.bundled(teams.team_html(subject), plain.team_text(subject))
+            return markup.bundled(teams.team_html(subject, notices), plain.team_text(subject, notices))
         case Agent():
             return markup.bundled(teams.agent_html(subject), plain.agent_text(subject))
         case AutoSwarmBuilder():
             return markup.bundled(teams.builder_html(subject), plain.builder_text(subject))
+        case Comparison():
+            return markup.bundled(comparison_html(subject), repr(subject))
     raise TypeError(f"There is no view of a {type(subject).__name__}.")
 
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Point = tuple[int, int]
 
 MOST_NODES = 130
-_LANE = 22
+TOO_LARGE = markup.block("more", markup.quiet("Too large to draw. team.graph() has it all."))
+
+_LANE = 26
 _CORNER = 8
 _ARROW = 6
 _ARROWHEAD = (
@@ -29,8 +31,8 @@ _SIGNS = {"done": "m-3 0 2 2 4-4", "failed": "m-2-2 4 4m0-4-4 4"}
 def diagram(graph: nx.DiGraph[str], states: Mapping[str, str] | None = None) -> str:
     """`states` gives "waiting", "running", "done" or "failed" for an agent's name, or for one node of the graph."""
     if len(graph) > MOST_NODES:
-        return markup.block("more", markup.quiet("Too large to draw. team.graph() has it all."))
-    layer = dict(graph.nodes(data="layer"))
+        return TOO_LARGE
+    layer = {key: facts["layer"] for key, facts in graph.nodes(data=True)}
     detours = [
         (start, end, facts)
         for start, end, facts in graph.edges(data=True)
@@ -44,8 +46,9 @@ def diagram(graph: nx.DiGraph[str], states: Mapping[str, str] | None = None) -> 
         key: known.get(key, known.get(node.label, "")) if node.kind in ("agent", "helper") else ""
         for key, node in nodes.items()
     }
+    looped = [home[key] for start, end, _ in detours for key in (start, end) if len(home[key].nodes) > 1]
     shapes = [
-        *(_rectangle(column, 12, "frame") for column in layout.columns if column.framed),
+        *(_rectangle(_halo(column), 11, "frame") for column in layout.columns if column.framed or column in looped),
         *(arrow for before, after in pairwise(layout.columns) for arrow in _arrows(graph, layout, before, after)),
         *(_detour(layout, home[start], home[end], str(facts.get("label", ""))) for start, end, facts in detours),
         *(_node(node, state[key]) for key, node in nodes.items()),
@@ -64,10 +67,11 @@ def picture(shapes: str, width: int, height: int, words: str, css_file: str) -> 
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">'
         f"<style>{markup.css(css_file)}</style>{shapes}</svg>"
     )
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     return markup.block(
         "picture",
         f'<img alt="{markup.escape(words, quote=True)}" width="{width}" height="{height}" '
-        f'style="min-width:{width * 3 // 4}px" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">',
+        f'style="min-width:{width * 3 // 4}px" src="{source}">',
     )
 
 
@@ -104,11 +108,11 @@ def _detour(layout: Layout, start: Column, end: Column, label: str) -> str:
     apart = min(end.width // 2 - 8, 44) if start is end else 0
     source, target = start.centre + apart, end.centre - apart
     if start.band == end.band:
-        route = [(source, start.y), (source, lane)]
+        route = [(source, _halo(start).y), (source, lane)]
     else:
         under, side = layout.bands[start.band].bottom + 9, layout.width - 3
-        route = [(source, start.bottom), (source, under), (side, under), (side, lane)]
-    arrow = _path(_rounded([*route, (target, lane), (target, end.y - _ARROW)]), "arrow loop")
+        route = [(source, _halo(start).bottom), (source, under), (side, under), (side, lane)]
+    arrow = _path(_rounded([*route, (target, lane), (target, _halo(end).y - _ARROW)]), "arrow loop")
     if not label:
         return arrow
     label = markup.shortened(label, 40)
@@ -131,6 +135,12 @@ def _node(node: Node, state: str) -> str:
     corner = node.height // 2 if node.kind in ("task", "answer") else 7
     kinds = markup.escape(f"{node.kind} {state}".strip(), quote=True)
     return f'<g class="{kinds}">{_rectangle(node, corner)}{"".join(texts)}</g>'
+
+
+def _halo(column: Column) -> Box:
+    """The edge of a layer as a whole, so that a loop does not seem to belong to its top node."""
+    out = 4 * (len(column.ports) > 1)
+    return Box(column.x - out, column.y - out, column.width + 2 * out, column.height + 2 * out)
 
 
 def _entry(box: Box) -> Point:

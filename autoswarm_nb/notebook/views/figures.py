@@ -21,7 +21,7 @@ def money(usd: float | None) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:,.1f} s" if seconds < 100 else f"{seconds:,.0f} s"
+    return f"{seconds:,.{(seconds < 100) + (seconds < 0.1)}f} s"
 
 
 def spend(usage: Usage) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NAME_SIZE = 12
 NOTE_SIZE = 10.5
 LINE_HEIGHT = 14
-GAP = 34
+GAP = 36
 PADDING = 8
 MARGIN = 20
 
@@ -98,7 +98,7 @@ def lay_out(graph: nx.DiGraph[str], *, headroom: int) -> Layout:
         bands.append(Box(margin, y, row[-1].right - margin, height))
         y += height + _BAND_GAP
     width = max(band.right for band in bands) + margin + 8 * (len(rows) > 1)
-    return Layout(columns, bands, width, bands[-1].bottom + 4 + 12 * (headroom > 0 and len(rows) > 1))
+    return Layout(columns, bands, width, bands[-1].bottom + 5 + 12 * (headroom > 0 and len(rows) > 1))
 
 
 def _node(key: str, label: str, kind: str, note: str) -> Node:

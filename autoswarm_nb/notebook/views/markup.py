@@ -14,11 +14,32 @@ from importlib.resources import files
 Bundle = dict[str, str]
 
 LINE_CHARS = 200
+NOTICE_CHARS = 600
 PARAGRAPH_CHARS = 1_500
-DOT = '<span class="asw-dot"> · </span>'
+DOT = " · "
+GAP = '<span class="asw-gap"> · </span>'
+"""Parts that the stylesheet spaces out are set apart by a dot without it."""
 
 # XML forbids these control characters, and UTF-8 cannot hold half of a surrogate pair.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+# An untrusted notebook drops the stylesheet and keeps inline styles, so the few that give a view its shape are here.
+_RULE = "1px solid rgba(141,150,167,.28)"
+_TINTS = {"good": "47,148,97", "busy": "108,127,224", "bad": "217,83,79", "warn": "201,138,27", "plain": "141,150,167"}
+_CARD = f"flex:1 1 180px;padding:8px 12px;border:{_RULE};border-radius:8px"
+_STYLES = {
+    "head": "padding:9px 16px;background:rgba(141,150,167,.09)",
+    "body": "padding:12px 16px",
+    "section": f"padding:6px 16px;border-top:{_RULE}",
+    "summary": "margin-top:10px",
+    "cards": "display:flex;flex-wrap:wrap;gap:8px",
+    "streams": "display:flex;flex-wrap:wrap;gap:8px",
+    "card": _CARD,
+    "call": _CARD,
+    "stream": _CARD,
+    "picture": "overflow-x:auto",
+    "scroll": "overflow-x:auto",
+}
 
 
 def writable(text: str) -> str:
@@ -55,7 +76,7 @@ def clipped(text: str, most: int) -> str:
 
 def block(kind: str, *html: str) -> str:
     """Nothing at all when there is nothing to put in it."""
-    return f'<div class="asw-{kind}">{inside}</div>' if (inside := "".join(html)) else ""
+    return f"<div{_attributes(kind)}>{inside}</div>" if (inside := "".join(html)) else ""
 
 
 def span(kind: str, html: str) -> str:
@@ -66,8 +87,9 @@ def quiet(*html: str) -> str:
     return f"<small>{inside}</small>" if (inside := DOT.join(filter(None, html))) else ""
 
 
-def mark(text: str, tone: str = "plain") -> str:
-    return f' <i class="asw-mark asw-{tone}">{line(text)}</i>'
+def mark(text: str, tone: str = "plain", kind: str = "mark") -> str:
+    style = f"padding:1px 8px;border-radius:9px;font-style:normal;background:rgba({_TINTS[tone]},.17)"
+    return f' <small class="asw-{kind} asw-{tone}" style="{style}">{line(text)}</small>'
 
 
 def paragraph(text: object) -> str:
@@ -76,7 +98,12 @@ def paragraph(text: object) -> str:
 
 def callout(tone: str, title: str, text: object) -> str:
     words = escape(clipped(str(text), PARAGRAPH_CHARS)).replace("\n", "<br>")
-    return f'<p class="asw-{tone}">{f"<b>{escape(title)}</b> " if title else ""}{words}</p>'
+    style = f"padding:6px 10px;border-radius:6px;background:rgba({_TINTS['bad' if tone == 'problem' else 'warn']},.14)"
+    return f'<p class="asw-{tone}" style="{style}">{f"<b>{escape(title)}</b> " if title else ""}{words}</p>'
+
+
+def notices(texts: Sequence[str]) -> str:
+    return "".join(block("notice", quiet(line(text, NOTICE_CHARS))) for text in texts)
 
 
 def verbatim(text: str, most: int) -> str:
@@ -91,16 +118,17 @@ def preformatted(html: str) -> str:
 def fold(summary_html: str, html: str, *, kind: str = "fold", opened: bool = False) -> str:
     if not html:
         return ""
-    start = f'<details class="asw-{kind}"{" open" * opened}>'
+    start = f"<details{_attributes(kind)}{' open' * opened}>"
     return f"{start}<summary>{summary_html}</summary>{block('in', html)}</details>"
 
 
 def section(title: str, aside_html: str, html: str, *, opened: bool = False) -> str:
-    return fold(f"<b>{escape(title)}</b> {quiet(aside_html)}", html, kind="section", opened=opened)
+    return fold(f"<b>{escape(title)}</b>{aside_html and GAP + quiet(aside_html)}", html, kind="section", opened=opened)
 
 
-def heading(title: object, subtitle_html: str = "", badge_html: str = "") -> str:
-    return block("head", name(title), " ", span("sub", subtitle_html), " ", badge_html)
+def heading(title: object, subtitle_html: str = "", status: str = "", tone: str = "plain") -> str:
+    badge = status and mark(status, tone, "status")
+    return block("head", GAP.join(filter(None, [name(title), quiet(subtitle_html), badge])))
 
 
 def grid(header_html: Sequence[str], rows_html: Iterable[Sequence[str]], *, numeric: Sequence[int] = ()) -> str:
@@ -114,7 +142,8 @@ def grid(header_html: Sequence[str], rows_html: Iterable[Sequence[str]], *, nume
 
 def fields(pairs: Iterable[tuple[object, str]]) -> str:
     """A table of names and their values' HTML."""
-    rows = "".join(f"<tr><th>{line(label, 80)}</th><td>{html}</td></tr>" for label, html in pairs)
+    left = ' style="text-align:left"'
+    rows = "".join(f"<tr><th{left}>{line(label, 80)}</th><td{left}>{html}</td></tr>" for label, html in pairs)
     return f'<table class="asw-fields">{rows}</table>' if rows else ""
 
 
@@ -122,18 +151,19 @@ def more(count: int, what: str) -> str:
     return block("more", quiet(f"… and {count:,} more {escape(what)}")) if count > 0 else ""
 
 
-def bar(start: float, length: float, tone: str = "done") -> str:
+def bar(start: float, length: float, tone: str = "busy") -> str:
     """A bar on a track that runs from 0 to 1. Its styles are inline, where an untrusted notebook keeps them."""
     width = min(max(100 * length, 1), 100)
     left = max(min(100 * start, 100 - width), 0)
-    colour = {"failed": "#d9534f", "cancelled": "#c98a1b", "helper": "#99a1b0"}.get(tone, "#6c7fe0")
-    style = f"display:block;height:6px;margin-left:{left:.1f}%;width:{width:.1f}%;background:{colour}"
+    style = f"display:block;height:6px;margin-left:{left:.1f}%;width:{width:.1f}%;background:rgb({_TINTS[tone]})"
     return f'<span class="asw-track" style="display:inline-block;width:160px"><span style="{style}"></span></span>'
 
 
-def frame(*html: str, kind: str = "") -> str:
+def frame(*html: str, kind: str = "", bordered: bool = True) -> str:
     """The outer box. Its last two classes stop MathJax from reading prices as formulas."""
-    return f'<div class="asw{f" asw-{kind}" if kind else ""} tex2jax_ignore mathjax_ignore">{"".join(html)}</div>'
+    classes = f"asw{kind and f' asw-{kind}'} tex2jax_ignore mathjax_ignore"
+    style = f"max-width:920px;border:{_RULE};border-radius:10px;overflow:auto" if bordered else ""
+    return f'<div class="{classes}" style="{style}">{"".join(html)}</div>'
 
 
 def bundled(html: str, plain: str) -> Bundle:
@@ -151,3 +181,7 @@ def css(file_name: str) -> str:
     """Without comments and spare spaces, since every output carries a copy."""
     source = re.sub(r"/\*.*?\*/", "", files(__package__).joinpath(file_name).read_text("utf-8"), flags=re.DOTALL)
     return re.sub(r" ?([{};,>]) ?|(:) ", r"\1\2", " ".join(source.split())).replace(";}", "}")
+
+
+def _attributes(kind: str) -> str:
+    return f' class="asw-{kind}"' + (f' style="{_STYLES[kind]}"' if kind in _STYLES else "")

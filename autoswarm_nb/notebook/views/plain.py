@@ -11,7 +11,7 @@ from ...core.builder import AutoSwarmBuilder
 from ...core.run import Run
 from ...core.team import Team
 from . import runs, teams
-from .markup import PARAGRAPH_CHARS, clipped, shortened
+from .markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from .steps import chosen, gist, is_replay, marks
 
 ANSWER_CHARS = 10_000
@@ -24,13 +24,15 @@ def agent_text(agent: Agent) -> str:
     return lines(title, shortened(agent.description or ""), clipped(agent.system_prompt or "", PARAGRAPH_CHARS))
 
 
-def team_text(team: Team) -> str:
+def team_text(team: Team, notices: Sequence[str] = ()) -> str:
     try:
         facts = " · ".join(teams.expectations(team))
     except (ValueError, TypeError) as problem:
         facts = f"This team cannot run. {shortened(problem, PARAGRAPH_CHARS)}"
     flow = f"Flow: {shortened(team.flow)}" if team.flow else ""
-    return lines(_title(team), shortened(team.description), roster(teams.specs_of(team)), flow, facts)
+    return lines(
+        _title(team), shortened(team.description), roster(teams.specs_of(team)), flow, facts, _notices(notices)
+    )
 
 
 def builder_text(builder: AutoSwarmBuilder) -> str:
@@ -49,15 +51,15 @@ def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) ->
     rows = []
     for index in chosen(steps, _MOST_LINES):
         flags = "".join(f" [{text}]" for text, _ in marks(steps[index], replay=replay))
-        rows.append(f"  {index}. {shortened(steps[index].agent, 80)}{flags}: {gist(steps[index], 70)}")
+        rows.append(f"  {index}. {shortened(steps[index].agent, 80)}{flags}: {gist(steps[index])}")
     record = lines(
         f"{_title(run.team) if run.team else 'Team design'} [{runs.status(run)}]",
         *rows,
         _more(len(steps) - len(rows)),
         _tally(run),
         *runs.warnings(run, steps),
-        " · ".join(map(shortened, runs.figures(run, steps))),
-        *(shortened(notice, 600) for notice in notices[:20]),
+        " · ".join(map(shortened, runs.figures([run]))),
+        _notices(notices),
     )
     return f"{lead}\n\n{record}" if lead else record
 
@@ -88,6 +90,10 @@ def _tally(run: Run) -> str:
         return ""
     counts = (f"{shortened(label, 60)} {count:g}" for label, count in islice(tallied.counts.items(), _MOST_LINES))
     return f"Tally ({tallied.unit}): {', '.join(counts)}"
+
+
+def _notices(notices: Sequence[str]) -> str:
+    return lines(*(shortened(notice, NOTICE_CHARS) for notice in notices))
 
 
 def _more(count: int) -> str:

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from ...core.run import Run
 from ...core.steps import Step
-from . import markup, runs
+from . import markup, runs, teams, timeline
 from .figures import counted, duration
 from .steps import gist
 
 _MOST_STREAMS = 6
 _TAIL_CHARS = 900
+_JSON_TEXT = re.compile(r'"(\w+)"\s*:\s*"((?:[^"\\]|\\.)*)')
 
 
 def live(run: Run, notices: Sequence[str] = ()) -> str:
     """It needs `stylesheet()`."""
     steps = run.steps
-    drawn = runs.drawing(run, run.team, steps, ticks=True) if run.team else ""
+    drawn = teams.drawing(run.team, lambda graph: timeline.states(run, graph)) if run.team else ""
     # Between two steps the last reply stays, so that the view does not jump.
     active = [step for step in steps if step.status == "running"] or steps[-1:]
     shown = sorted(active, key=lambda step: not step.output)[:_MOST_STREAMS] if active[_MOST_STREAMS:] else active
     streams = markup.block("streams", *(_stream(step, run.seconds, len(shown)) for step in shown))
     others = markup.more(len(active) - len(shown), "at work")
-    body = markup.block("body", drawn, streams, others, runs.summary(run, steps, notices))
+    body = markup.block("body", drawn, streams, others, runs.summary([run], notices))
     return markup.frame(runs.heading(run), body, kind="live")
 
 
@@ -42,4 +44,8 @@ def _stream(step: Step, now: float, sharing: int) -> str:
 def _tail(text: str, most: int) -> str:
     """The start moves in strides, since lines that reflow at each redraw cannot be read."""
     start = max(len(text) - most, 0) // most * most
-    return "\n".join(line for line in text[start:].splitlines() if line.strip())
+    tail = text[start:]
+    if text[:20].lstrip().startswith("{") and (texts := _JSON_TEXT.findall(tail)):
+        # A design or a decision, as yet too incomplete to parse.
+        tail = "\n".join(f"{key.replace('_', ' ')}: {value}" for key, value in texts).replace("\\n", " ")
+    return "\n".join(line for line in tail.splitlines() if line.strip())

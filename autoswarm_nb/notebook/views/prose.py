@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _FORMULA = re.compile(r"\\\([^\n]{1,500}?\\\)|\\\[.{1,1000}?\\\]|\$\$.{1,1000}?\$\$", re.DOTALL)
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_MOST_GROWTH = 12
+_MOST_GROWTH = 6
 
 
 def reply(text: str, most: int) -> str:
@@ -33,9 +33,11 @@ def reply(text: str, most: int) -> str:
 
 def markdown(text: str, most: int) -> str:
     shown = markup.writable(markup.clipped(text, most))
-    html: str = _parser().render(shown)
+    lines = shown.split("\n")
     # A table's short rows are padded to its header's width, so a little text can make a lot of HTML.
-    if len(html) > _MOST_GROWTH * len(shown) + 2_000:
+    most_cells = len(lines) * max(line.count("|") for line in lines)
+    allowance = len(shown) + 2_000
+    if most_cells > 2 * allowance or len(html := _parser().render(shown)) > _MOST_GROWTH * allowance:
         return markup.verbatim(text, most)
     return f'<div class="asw-prose" dir="auto">{html}</div>'
 
@@ -49,7 +51,7 @@ def _parser() -> MarkdownIt:
             return _SAFE_LINK.match(url) is not None
 
     # Without `reference`, a list of sources such as "[1]: https://..." stays visible.
-    parser = Parser("js-default", {"breaks": True}).disable("reference")
+    parser = Parser("js-default", {"breaks": True, "maxNesting": 20}).disable("reference")
     parser.inline.ruler.before("escape", "formula", _formula)
     for kind in ("heading_open", "heading_close"):
         parser.add_render_rule(kind, _heading)

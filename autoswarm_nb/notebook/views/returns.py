@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from ...core.agent import Agent
 from ...core.run import Run
-from ...core.specs import AgentSpec, agent_from, spec_of
+from ...core.specs import AgentSpec, SwarmRouterConfig, agent_from, spec_of
 from ...core.team import Team
-from ...core.usage import Usage
-from . import markup, plain, prose, runs, teams
-from .figures import counted, spend_parts
-from .steps import is_replay
+from . import markup, plain, prose, runs, teams, values
+from .figures import counted
 
 View = tuple[str, str]
 """HTML without its frame, and plain text."""
@@ -21,7 +19,8 @@ _UNAPPLIED = {"rules": "Rules", "multi_agent_collab_prompt": "Collaboration prom
 
 
 def specs(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
-    return _roster("Agent specs", held["agents"], made_by, room, _keys(held))
+    html, text = _roster("Agent specs", held["agents"], made_by, room, _keys(held))
+    return html + _added(held, ["agents"], room), text
 
 
 def agents(held: Sequence[Agent], made_by: Sequence[Run], room: int) -> View:
@@ -32,12 +31,13 @@ def config(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
     team = _team_of(held)
     body = markup.paragraph(team.description) + teams.plan(team) + teams.cards(held["agents"], room // 2)
     unapplied = {title: held[key] for key, title in _UNAPPLIED.items() if held.get(key)}
-    advice = markup.mark("not applied", "warn") + " builder.design(task) gives a team that applies it"
+    advice = markup.mark("not applied", "warn") + " The team from builder.design(task) does apply it."
     html = (
-        markup.heading(team.name, teams.architecture_name(team), _badge("Router config"))
-        + markup.block("body", body, _footer(made_by, _keys(held)))
+        markup.heading(team.name, teams.architecture_name(team), "Router config")
+        + markup.block("body", body, runs.summary(made_by, [_keys(held)]))
         + "".join(teams.text_section(title, advice, text) for title, text in unapplied.items())
         + teams.text_section("Task", markup.line(held.get("task") or "", 90), held.get("task"))
+        + _added(held, SwarmRouterConfig.model_fields, room)
     )
     notes = (f"{title} (not applied): {markup.shortened(text)}" for title, text in unapplied.items())
     return html, plain.lines(plain.team_text(team), *notes, _keys(held))
@@ -55,12 +55,21 @@ def execution(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> Vie
     facts = markup.fields((key, markup.line(held[key])) for key in ("description", "agents", "task") if key in held)
     answer = markup.block("answer", prose.reply(last["content"], room // 3))
     html = (
-        markup.heading(held["name"], markup.line(held["swarm_type"]), _badge("Edited"))
-        + markup.block("body", answer, _footer((), _keys(held)))
+        markup.heading(held["name"], markup.line(held["swarm_type"]), "Edited")
+        + markup.block("body", answer, runs.summary((), [_keys(held)]))
         + markup.section("Team", "", facts)
         + markup.section("Transcript", "", transcript)
+        + _added(held, ["name", "description", "agents", "swarm_type", "task", "output"], room)
     )
     return html, plain.lines(markup.clipped(last["content"], room // 12), markup.shortened(held["name"]), _keys(held))
+
+
+BY_KIND: dict[str, Callable[[Any, Sequence[Run], int], View]] = {
+    "specs": specs,
+    "agents": agents,
+    "config": config,
+    "execution": execution,
+}
 
 
 def batch(items: Sequence[tuple[str, View]], count: int, made_by: Sequence[Run]) -> View:
@@ -70,9 +79,10 @@ def batch(items: Sequence[tuple[str, View]], count: int, made_by: Sequence[Run])
         for index, (task, (html, _)) in enumerate(items)
     )
     html = (
-        markup.heading("Batch", counted(count, "result"))
+        markup.heading("Batch", f"A list of {counted(count, 'result')}")
+        + markup.block("body", runs.summary(made_by))
         + "".join(folds)
-        + markup.block("body", markup.more(count - len(items), "results"), _footer(made_by, "A list"))
+        + markup.block("section", markup.more(count - len(items), "results"))
     )
     texts = [f"[{index}] {markup.shortened(task)}\n{text}" for index, (task, (_, text)) in enumerate(items)]
     return html, "\n\n".join([f"A list of {counted(count, 'result')}", *texts])
@@ -86,7 +96,9 @@ def as_typed(held: object, room: int) -> View:
 
 def _roster(title: str, held: Sequence[teams.Spec], made_by: Sequence[Run], room: int, shape: str) -> View:
     count = counted(len(held), "agent")
-    html = markup.heading(title, count) + markup.block("body", teams.cards(held, room // 2), _footer(made_by, shape))
+    html = markup.heading(title, count) + markup.block(
+        "body", teams.cards(held, room // 2), runs.summary(made_by, [shape])
+    )
     return html, plain.lines(f"{title}: {count}", plain.roster(held), shape)
 
 
@@ -101,19 +113,10 @@ def _team_of(held: Mapping[str, Any]) -> Team:
     return team
 
 
-def _badge(text: str) -> str:
-    return f'<i class="asw-status asw-mark asw-plain">{text}</i>'
+def _added(held: Mapping[str, Any], usual: Collection[str], room: int) -> str:
+    added = {key: value for key, value in held.items() if key not in usual}
+    return markup.section("Added keys", "", values.tidy(added, room // 12), opened=True) if added else ""
 
 
 def _keys(held: Mapping[str, Any]) -> str:
     return markup.shortened(f"A dict with the {'key' if len(held) == 1 else 'keys'} {', '.join(map(str, held))}", 300)
-
-
-def _footer(made_by: Sequence[Run], shape: str) -> str:
-    if len(made_by) == 1:
-        return runs.summary(made_by[0], made_by[0].steps, [shape])
-    facts = spend_parts(sum((run.usage for run in made_by), Usage())) if made_by else []
-    if made_by and all(map(is_replay, made_by)):
-        facts = ["Replayed for free, with no calls"]
-    notice = markup.block("notice", markup.quiet(markup.escape(shape)))
-    return markup.block("summary", markup.block("facts", markup.quiet(*facts)), notice)

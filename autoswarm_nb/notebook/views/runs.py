@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -12,8 +11,8 @@ from ...core.forms import as_text
 from ...core.run import Run
 from ...core.steps import Step
 from ...core.team import Team
-from . import markup, prose, teams, values
-from .drawing import MOST_NODES, diagram
+from ...core.usage import Usage
+from . import markup, prose, teams, timeline, values
 from .figures import counted, duration, spend_parts
 from .steps import is_replay, steps_html
 
@@ -22,6 +21,7 @@ RUN_CHARS = 120_000
 _MOST_STEPS_OPEN = 16
 _MOST_TALLY_ROWS = 12
 _LONG_ANSWER_CHARS = 3_000
+_BRIEF_ANSWER_CHARS = 40
 _TONES = {"Running": "busy", "Designing": "busy", "Failed": "bad", "Stopped": "warn"}
 
 
@@ -33,12 +33,12 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         middle = teams.text_section("Rules", "every agent gets these", team.rules)
     else:
         lead = _outcome(run, steps, room // 3) + _tally(run)
-        middle = _team(run, team, steps, room // 3) if team else ""
+        middle = _team(run, team, room // 3) if team else ""
     order = "in the order of the plan" if is_replay(run) else ""
     return "".join(
         [
             heading(run),
-            markup.block("body", lead, summary(run, steps, notices)),
+            markup.block("body", lead, summary([run], notices)),
             middle,
             markup.section(
                 counted(len(steps), "step"),
@@ -54,10 +54,8 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
 
 def heading(run: Run) -> str:
     word = status(run)
-    badge = f'<i class="asw-status asw-mark asw-{_TONES.get(word, "good")}">{word}</i>'
-    if run.team is None:
-        return markup.heading("Team design", "", badge)
-    return markup.heading(run.team.name, teams.architecture_name(run.team), badge)
+    title, subtitle = (run.team.name, teams.architecture_name(run.team)) if run.team else ("Team design", "")
+    return markup.heading(title, subtitle, word, _TONES.get(word, "good"))
 
 
 def status(run: Run) -> str:
@@ -72,67 +70,56 @@ def is_design(run: Run) -> bool:
     return run.status == "done" and run._last(ev.Answered) is None
 
 
-def summary(run: Run, steps: Sequence[Step], notices: Sequence[str]) -> str:
-    facts = markup.block("facts", markup.quiet(*map(markup.line, figures(run, steps))))
-    lines = (markup.block("notice", markup.quiet(markup.line(notice, 600))) for notice in notices[:20])
-    return markup.block("summary", facts, *lines)
+def summary(runs: Sequence[Run], notices: Sequence[str] = ()) -> str:
+    facts = markup.block("facts", markup.quiet(*map(markup.line, figures(runs))))
+    return markup.block("summary", facts, markup.notices(notices))
 
 
-def figures(run: Run, steps: Sequence[Step]) -> list[str]:
+def figures(runs: Sequence[Run]) -> list[str]:
     """Who answered and what it took. A replay has no timings, so that it reads the same each time."""
-    models = list(dict.fromkeys(step.model for step in steps))
+    if not runs:
+        return []
+    models = sorted({event.model for run in runs for event in run._all(ev.StepStarted)})
     named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
-    if is_replay(run):
+    if all(map(is_replay, runs)):
         return [f"Replies from {named}", "replayed for free, with no calls"]
-    replayed = sum(step.cached for step in steps)
-    parts = [named, *spend_parts(run.usage), duration(run.seconds)]
-    return [part for part in parts if part] + [f"{counted(replayed, 'step')} replayed for free"] * bool(replayed)
-
-
-def drawing(run: Run, team: Team, steps: Sequence[Step], *, ticks: bool) -> str:
-    """An agent with several nodes takes them in turn, moving on each time it has spoken."""
-    if len(team.agents) > MOST_NODES:
-        return ""
-    graph = team.graph()
-    nodes: dict[str, list[str]] = {}
-    for key, facts in graph.nodes(data=True):
-        if facts["kind"] in ("agent", "helper"):
-            nodes.setdefault(facts["label"], []).append(key)
-    states = {key: "waiting" for keys in nodes.values() for key in keys}
-    turns: Counter[str] = Counter()
-    spoken = sorted((event.place, event.speaker) for event in run._all(ev.Spoke))[::-1]
-    for place, step in zip(sorted(event.place for event in run._all(ev.StepStarted)), steps, strict=False):
-        while spoken and spoken[-1][0] < place:
-            turns[spoken.pop()[1]] += 1
-        if (keys := nodes.get(step.agent)) and not (step.helper and step.agent == "Boss"):
-            key = keys[turns[step.agent] % len(keys)]
-            state = {"done": "done" * ticks, "cancelled": "waiting"}.get(step.status, step.status)
-            states[key] = "running" if states[key] == "running" else state
-    return diagram(graph, states)
+    replayed = sum(event.cached for run in runs for event in run._all(ev.StepEnded))
+    parts = [
+        named,
+        *spend_parts(sum((run.usage for run in runs), Usage())),
+        duration(runs[0].seconds) if len(runs) == 1 else "",
+        f"{counted(replayed, 'step')} replayed for free" if replayed else "",
+    ]
+    return [part for part in parts if part]
 
 
 def warnings(run: Run, steps: Sequence[Step]) -> list[str]:
     """What a reader must know before trusting the answer, and would otherwise find only inside a step."""
     last = {step.agent: step for step in steps}
-    failed = [name for name, step in last.items() if step.status == "failed"] if run.status == "done" else []
+    failed = [name for name, step in last.items() if step.status == "failed" and run.status == "done"]
     cut = list(dict.fromkeys(step.agent for step in steps if step.truncated and step.status == "done"))
     return [
-        f"{problem}: {markup.shortened(', '.join(names))}."
-        for problem, names in (("Failed, and left out of the answer", failed), ("Cut off by max_tokens", cut))
+        sentence.format(markup.shortened(", ".join(names)))
+        for sentence, names in (
+            ("The team went on without {}, who failed.", failed),
+            ("Cut off by max_tokens: {}.", cut),
+        )
         if names
     ]
 
 
 def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
-    cautions = "".join(markup.callout("caution", "", warning) for warning in warnings(run, steps))
     if answered := run._last(ev.Answered):
-        return _answer(answered, most) + cautions
+        cautions = "\n".join(warnings(run, steps))
+        return _answer(answered, most) + (cautions and markup.callout("caution", "", cautions))
     kept = sum(step.status == "done" for step in steps)
     finished = f"{counted(kept, 'step')} finished, and {'is' if kept == 1 else 'are'} kept below." if kept else ""
     if run.error is not None:
-        return markup.callout("problem", type(run.error).__name__, run.error) + markup.paragraph(finished)
+        return markup.callout("problem", f"{type(run.error).__name__}:", run.error) + markup.paragraph(finished)
     if run.status == "cancelled":
         return markup.callout("caution", "Stopped before the answer.", finished)
+    if run.status == "done":
+        return markup.paragraph("The boss designed some agents and ran none. They are in its last step.")
     return markup.paragraph("Still running. Show it again to see more, or call run.wait().")
 
 
@@ -143,7 +130,8 @@ def _answer(answered: ev.Answered, most: int) -> str:
         html = values.tidy(json.loads(as_text(answered.value)), most)
     capped = ' style="max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
     whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
-    return f'<div class="asw-answer"{capped}>{html}</div>{markup.block("more", whole)}'
+    brief = " asw-brief" * (len(answered.text) <= _BRIEF_ANSWER_CHARS)
+    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}'
 
 
 def _tally(run: Run) -> str:
@@ -159,11 +147,12 @@ def _tally(run: Run) -> str:
     return markup.block("tally", table, markup.more(len(tallied.counts) - len(rows), "in run.tally"))
 
 
-def _team(run: Run, team: Team, steps: Sequence[Step], room: int) -> str:
+def _team(run: Run, team: Team, room: int) -> str:
     rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
     aside = markup.DOT.join(filter(None, [counted(len(team.agents), "agent"), markup.line(team.description, 120)]))
-    return markup.section("Team", aside, drawing(run, team, steps, ticks=False) + agents + rules, opened=True)
+    drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
+    return markup.section("Team", aside, drawn + agents + rules, opened=True)
 
 
 def _context(context: str, most: int) -> str:

@@ -12,7 +12,7 @@ from . import markup, prose, timeline
 from .figures import counted, duration, money
 from .tool_calls import calls_html
 
-_ROW_CHARS = 1_200
+_ROW_CHARS = 1_000
 _MOST_TEXT_CHARS = 8_000
 _WORTH_A_POINTER = 200
 _SPEAKER_LABEL = re.compile(r"^\[[^\n]{1,300}\]\n", re.MULTILINE)
@@ -70,16 +70,17 @@ def marks(step: Step, *, replay: bool) -> list[tuple[str, str]]:
     return [(text, tone) for applies, text, tone in candidates if applies]
 
 
-def gist(step: Step, most: int = 110) -> str:
+def gist(step: Step, most: int = 70) -> str:
     if step.error or step.purpose in _PURPOSES:
-        return markup.shortened(step.error or _PURPOSES[step.purpose], most)
+        problem = (step.error or "").removeprefix(f"{step.agent} ({step.model}): ")
+        return markup.shortened(problem or _PURPOSES[step.purpose], most)
     return markup.shortened(_DECORATION.sub("", (step.output or "")[: 5 * most]), most)
 
 
 def _row(index: int, step: Step, stretch: timeline.Stretch, replay: bool) -> str:
     flags = "".join(markup.mark(*flag) for flag in marks(step, replay=replay))
-    who = markup.span("who", f"{markup.name(step.agent)}{flags} {markup.quiet(markup.escape(gist(step)))}")
-    tone = "helper" if step.helper and step.status == "done" else step.status
+    who = markup.span("who", f"{markup.name(step.agent)}{flags}{markup.GAP}{markup.quiet(markup.escape(gist(step)))}")
+    tone = {"failed": "bad", "cancelled": "warn"}.get(step.status, "plain" if step.helper else "busy")
     row = f"{markup.span('n', str(index))} {markup.bar(*stretch, tone)} {who}"
     if replay:
         return row
@@ -89,7 +90,7 @@ def _row(index: int, step: Step, stretch: timeline.Stretch, replay: bool) -> str
         money(step.usage.cost) if step.usage.cost else "",
         "" if step.cached or step.status == "running" else duration(step.seconds),
     ]
-    return f"{row} {markup.span('figures', markup.quiet(*figures))}"
+    return row + markup.span("figures", markup.GAP * any(figures) + markup.quiet(*figures))
 
 
 def _details(step: Step, pointers: _Pointers, most: int, *, is_answer: bool) -> str:

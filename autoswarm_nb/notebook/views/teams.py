@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ...core.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
 from ...core.architectures import registry
 from ...core.budget import Budget
 from ...core.builder import AutoSwarmBuilder
-from ...core.specs import spec_of
+from ...core.specs import AgentSpec, spec_of
 from ...core.team import Team
 from . import markup
-from .drawing import MOST_NODES, diagram
+from .drawing import MOST_NODES, TOO_LARGE, diagram
 from .figures import counted, money
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Spec = Mapping[str, Any]
 
@@ -21,6 +24,7 @@ MOST_CARDS = 48
 TEXT_CHARS = 8_000
 ROSTER_CHARS = 60_000
 
+_KEYS = {*AgentSpec.model_fields, "agent_description", "tools"}
 _RETURNS = {
     "return-agents": "agent specs",
     "return-swarm-router-config": "a router config",
@@ -35,10 +39,11 @@ def agent_html(agent: Agent) -> str:
     return markup.heading(agent.agent_name, "Agent") + about + prompt
 
 
-def team_html(team: Team) -> str:
+def team_html(team: Team, notices: Sequence[str] = ()) -> str:
+    body = markup.paragraph(team.description) + plan(team) + cards(specs_of(team))
     return (
         markup.heading(team.name, architecture_name(team))
-        + markup.block("body", markup.paragraph(team.description), plan(team), cards(specs_of(team)))
+        + markup.block("body", body, markup.block("summary", markup.notices(notices)))
         + text_section("Rules", "every agent gets these", team.rules)
         + text_section("Task", markup.line(team.task or "", 90), team.task)
     )
@@ -46,7 +51,7 @@ def team_html(team: Team) -> str:
 
 def outline(team: Team) -> str:
     """The diagram and the calls to expect, or what is wrong with the team. It needs `stylesheet()`."""
-    return markup.frame(markup.heading(team.name, architecture_name(team)), markup.block("body", plan(team)))
+    return markup.frame(plan(team), bordered=False)
 
 
 def builder_html(builder: AutoSwarmBuilder) -> str:
@@ -77,17 +82,22 @@ def builder_settings(builder: AutoSwarmBuilder) -> dict[str, object]:
 
 def plan(team: Team) -> str:
     try:
-        drawn, facts = drawing(team), expectations(team)
+        facts = expectations(team)
     except (ValueError, TypeError) as problem:
         return markup.callout("problem", "This team cannot run.", problem)
     idle = team._idle_agents()
     warning = markup.callout("caution", "Never called:", f"the flow leaves out {', '.join(idle)}.") if idle else ""
-    return drawn + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
+    return drawing(team) + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
 
 
-def drawing(team: Team) -> str:
-    # The graph of a very large team can have a million edges, so it is not even built.
-    return diagram(team.graph()) if len(team.agents) <= MOST_NODES else ""
+def drawing(team: Team, states: Callable[[nx.DiGraph[str]], Mapping[str, str]] = lambda graph: {}) -> str:
+    if len(team.agents) > MOST_NODES:  # its graph may have a million edges
+        return TOO_LARGE
+    try:
+        graph = team.graph()
+        return diagram(graph, states(graph))
+    except Exception as error:  # a user's own architecture brings its own graph, which must not hide a paid answer
+        return markup.callout("caution", "No diagram.", f"The architecture’s graph gave {error!r}.")
 
 
 def expectations(team: Team) -> list[str]:
@@ -142,6 +152,7 @@ def _settings(spec: Spec, lead: str = "") -> str:
         cap not in (None, DEFAULT_MAX_TOKENS) and f"up to {cap} tokens",
         drafts not in (None, 1) and f"{drafts} drafts",
         tools and f"tools: {', '.join(map(str, tools))}",
+        *(f"{key} (not used)" for key in spec if key not in _KEYS),
     ]
     return markup.quiet(*(markup.line(fact) for fact in facts if fact))
 
@@ -168,7 +179,7 @@ def _limits(budget: Budget) -> str:
     limits = [
         budget.calls is not None and counted(budget.calls, "call"),
         budget.tokens is not None and counted(budget.tokens, "token"),
-        budget.usd is not None and (money(budget.usd) if budget.usd else "$0"),
+        budget.usd is not None and f"${budget.usd:g}",
         budget.seconds is not None and f"{budget.seconds:g} seconds",
     ]
     return ", ".join(limit for limit in limits if limit) or "no limit"

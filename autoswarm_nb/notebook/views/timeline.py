@@ -1,14 +1,19 @@
-"""Where each step lies along a run, as a start and a length between 0 and 1."""
+"""Where a run's steps lie: along the run, as a start and a length between 0 and 1, and in its team's graph."""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING
 
 from ...core import events as ev
 from ...core.run import Run
 from ...core.steps import Step
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Stretch = tuple[float, float]
 
@@ -24,6 +29,28 @@ def by_plan(run: Run) -> list[Stretch]:
     slots = list(_slots(sorted(event.place for event in run._all(ev.StepStarted)), 0))
     whole = max(slots, default=0) + 1
     return [(slot / whole, 1 / whole) for slot in slots]
+
+
+def states(run: Run, graph: nx.DiGraph[str], *, done: str = "done") -> dict[str, str]:
+    """The state of each node. An agent with several nodes takes them in turn, moving on each time it has spoken."""
+    nodes: dict[str, list[str]] = defaultdict(list)
+    for key, facts in graph.nodes(data=True):
+        if facts["kind"] in ("agent", "helper"):
+            nodes[facts["label"]].append(key)
+    found = {key: "waiting" for keys in nodes.values() for key in keys}
+    words = {"done": done, "failed": "failed", "cancelled": "stopped"}
+    ended = {event.place: words[event.status] for event in run._all(ev.StepEnded)}
+    turns: Counter[str] = Counter()
+    happenings: list[ev.StepStarted | ev.Spoke] = [*run._all(ev.StepStarted), *run._all(ev.Spoke)]
+    for event in sorted(happenings, key=attrgetter("place")):
+        if isinstance(event, ev.Spoke):
+            turns[event.speaker] += 1
+        elif keys := nodes.get(event.agent):
+            key = keys[turns[event.agent] % len(keys)]
+            by_the_boss = event.helper and graph.nodes[key]["kind"] == "agent"
+            if found[key] != "running" and not by_the_boss:
+                found[key] = ended.get(event.place, "running")
+    return found
 
 
 def _slots(places: Sequence[ev.Place], free: int) -> Iterator[int]:

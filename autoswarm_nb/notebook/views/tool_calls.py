@@ -32,17 +32,15 @@ def calls_html(calls: Sequence[ToolCall], room: int) -> str:
 
 
 def _call(call: ToolCall, most: int) -> str:
-    queries = {key: text for key, text in call.arguments.items() if isinstance(text, str) and _QUERY.match(text)}
-    queries = {key: text for key, text in queries.items() if key in ("sql", "query")}
+    queries = {key: text for key in ("sql", "query") if _QUERY.match(text := str(call.arguments.get(key)))}
     others = {key: value for key, value in call.arguments.items() if key not in queries}
-    outcome = _result(call.result or "", most) if call.error is None else markup.callout("problem", "", call.error)
+    result = _result(call.result or "", most, least_columns=1 if queries else 2)
     return markup.block(
         "call",
         markup.block("label", markup.quiet(f"Called <code>{markup.line(call.name)}</code>")),
         *(_sql(markup.clipped(query, most)) for query in queries.values()),
         values.tidy(others, most) if others else "",
-        markup.block("label", markup.quiet("Result" if call.error is None else "Error")),
-        outcome,
+        result if call.error is None else markup.callout("problem", "", call.error),
     )
 
 
@@ -60,11 +58,11 @@ def _sql(query: str) -> str:
     return markup.preformatted("".join(parts))
 
 
-def _result(text: str, most: int) -> str:
+def _result(text: str, most: int, *, least_columns: int) -> str:
     body, _, last = text.rstrip().rpartition("\n")
     body, note = (body, last) if body and last.startswith("[") and last.endswith("]") else (text, "")
-    if not (table := _table(body)):
-        return markup.verbatim(text, most)
+    if not (table := _table(body)) or len(table[0]) < least_columns:
+        return markup.block("label", markup.quiet("Result")) + markup.verbatim(text, most)
     header, *rows = table
     shown = rows[: max(min(_MOST_ROWS, most // (sum(map(len, rows[0])) + 20 * len(header))), 1)]
     numeric = [column for column in range(len(header)) if all(_NUMBER.fullmatch(row[column]) for row in shown)]
@@ -80,6 +78,6 @@ def _table(text: str) -> list[list[str]]:
         rows = list(csv.reader(io.StringIO(text.strip("\n")), strict=True))
     except csv.Error:
         return []
-    if len(rows) < 2 or not 1 < len(rows[0]) <= _MOST_COLUMNS or any(len(row) != len(rows[0]) for row in rows):
+    if len(rows) < 2 or not 0 < len(rows[0]) <= _MOST_COLUMNS or any(len(row) != len(rows[0]) for row in rows):
         return []
     return [] if any(title.startswith((" ", "{", "[")) for title in rows[0]) else rows

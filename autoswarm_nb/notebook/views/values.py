@@ -10,7 +10,7 @@ from . import markup
 
 _DEEPEST = 4
 _MOST_COLUMNS = 6
-_CELL_CHARS = 30  # what a cell's tags count for
+_CELL_CHARS = 60  # what a cell's tags count for
 _SHORT_CHARS = 30
 
 

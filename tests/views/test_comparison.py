@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from autoswarm_nb import core
+from autoswarm_nb.notebook import views
+from tests.support.scripts import agents
+from tests.views.pages import cells, page, svg_of, texts
+
+
+@pytest.fixture
+def comparison(server):
+    server.reply = lambda request: "yes" if "You are B." in request.system and "Work so far" in request.prompt else "no"
+    rows = pd.DataFrame({"question": ["One?", "Two?", "<b>Three?</b>"], "truth": ["yes", "yes", "no"]})
+    return core.Team(agents(server, "A", "B")).compare(rows, "{question}", expected="truth")
+
+
+def with_scores(comparison, **columns):
+    changes = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    scores = tuple(replace(score, **change) for score, change in zip(comparison.scores, changes, strict=True))
+    return replace(comparison, scores=scores)
+
+
+def test_the_verdict_the_scores_and_the_rows_in_dispute(comparison):
+    soup = page(comparison)
+    scores, disputed = map(cells, soup.select("table"))
+    assert texts(soup, ".asw-answer") == [comparison.verdict]
+    assert [row[:3] for row in scores[1:3]] == [["Team", "67%", "21% to 94%"], ["Single agent", "33%", "6% to 79%"]]
+    assert scores[1][scores[0].index("Cost")] == "unknown"
+    assert disputed[3] == ["2", "<b>Three?</b>", "no", "✗ yes", "✓ no", "✓ no"]
+    assert views.bundle(comparison)["text/plain"].startswith(comparison.verdict)
+
+
+@pytest.mark.parametrize(
+    ("costs", "measure", "order"),
+    [((0.003, 0.002, 0.001), "cost", [2, 1, 0]), ((None,) * 3, "tokens", [1, 2, 0]), ((0.0,) * 3, "tokens", [1, 2, 0])],
+)
+def test_the_plot_is_against_tokens_when_there_is_no_price(comparison, costs, measure, order):
+    soup = page(with_scores(comparison, cost=costs, tokens=(900, 100, 500)))
+    assert soup.img["alt"].startswith(f"Accuracy against {measure}. Team: 67% for ")
+    points = [(int(dot.get("cx")), int(dot.get("cy"))) for dot in svg_of(soup).findall("{*}g/{*}circle")]
+    assert sorted(range(3), key=points.__getitem__) == order
+    assert points[0][1] < points[1][1]
+
+
+def test_equal_contenders_that_spent_nothing_keep_their_labels_apart(comparison):
+    svg = svg_of(page(with_scores(comparison, correct=(0, 0, 0), tokens=(0, 0, 0))))
+    assert len({label.get("y") for label in svg.findall("{*}g/{*}text")}) == 3
