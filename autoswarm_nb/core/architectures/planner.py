@@ -60,10 +60,11 @@ async def planned(stage: Stage) -> Turn:
     )
     form = create_model("Plan", subtasks=(list[subtask], Field(min_length=1, max_length=_most_tasks(stage.team))))
     instruction = f"Agents:\n{roster(stage.agents)}\n\n{_PLAN}"
+    check = _drop_impossible_needs if planner._route().traits.small else _check
     results: list[Turn] = []
     verdict: list[Turn] = []
     for _ in range(stage.max_loops):
-        plan = await stage.decide(planner, instruction, form, sees=results + verdict, check=_check)
+        plan = await stage.decide(planner, instruction, form, sees=results + verdict, check=check)
         results += await _carry_out(stage, plan.value.subtasks, results)
         verdict = [await stage.decide(judge, "Name any gaps. Is the work complete?", Verdict, sees=results)]
         if verdict[0].value.complete:
@@ -80,6 +81,12 @@ def _check(plan: Any) -> None:
     if not nx.is_directed_acyclic_graph(graph):
         circle = ", ".join(str(edge[0]) for edge in nx.find_cycle(graph))
         raise ValueError(f"These subtasks wait for themselves or each other, so none can start: {circle}.")
+
+
+def _drop_impossible_needs(plan: Any) -> None:
+    """No grammar rules out a circle, and a small model cannot mend one, so its subtasks wait only for earlier ones."""
+    for number, subtask in enumerate(plan.subtasks, 1):
+        subtask.needs = [need for need in subtask.needs if 1 <= need < number]
 
 
 async def _carry_out(stage: Stage, subtasks: Sequence[Any], earlier: Sequence[Turn]) -> list[Turn]:
