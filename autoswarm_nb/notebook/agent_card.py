@@ -19,7 +19,7 @@ class AgentCard:
     def __init__(
         self,
         original: Agent,
-        changed: Callable[[], None],
+        changed: Callable[[AgentCard], None],
         move: Callable[[AgentCard, int], None],
         remove: Callable[[AgentCard], None],
     ) -> None:
@@ -31,12 +31,14 @@ class AgentCard:
         self.temperature = field(w.Text, "Temperature", heat, "aswx-number", placeholder="default")
         self.prompt = text_area("Prompt", original.system_prompt or "", "What this agent does, and how")
         for widget in (self.name, self.model, self.temperature, self.prompt):
-            widget.observe(lambda _: changed(), "value")
+            widget.observe(lambda _: changed(self), "value")
         self.up = button("Move up", lambda: move(self, -1), "aswx-icon", icon="arrow-up")
         self.down = button("Move down", lambda: move(self, 1), "aswx-icon", icon="arrow-down")
         self.remove = button("Remove", lambda: remove(self), "aswx-icon", icon="times")
         controls = styled(w.HBox([self.up, self.down, self.remove]), "aswx-controls")
-        self.box = styled(w.VBox([row(self.name, self.model, self.temperature, controls), self.prompt]), "aswx-card")
+        self.slot = slot()
+        settings = row(self.name, self.model, self.temperature, controls)
+        self.box = styled(w.VBox([settings, self.prompt, self.slot]), "aswx-card")
 
     def agent(self) -> Agent:
         before, agent = self._as_it_was, copy.copy(self._as_it_was)
@@ -74,6 +76,11 @@ def button(label: str, action: Callable[[], object], *classes: str, icon: str = 
     widget = w.Button(description=label, tooltip=label, icon=icon)
     widget.on_click(lambda _: action())
     return styled(widget, *classes)
+
+
+def slot() -> Any:
+    """A place where the editor's message can stand."""
+    return styled(w.VBox(), "aswx-slot")
 
 
 def row(*children: Any) -> Any:

@@ -84,8 +84,6 @@ class Cell:
         team.budget = self._budget(team.budget)
         self.cache = self.cache if team.cache is None else team.cache
         team.cache = open_store(self.cache, fresh=options.fresh)
-        models = ", ".join(dict.fromkeys(agent.model_name for agent in team.agents))
-        self.notices.insert(0, f"Model: {models}, {'as named in the cell' if options.model else 'from the team'}.")
         known = team._context if isinstance(team._context, Mapping) else {}
         context = {**known, **self._context} if self._context else None
         return team._prepare(task if task.strip() else None, context, schema)
@@ -118,9 +116,10 @@ class Cell:
             agent.llm_args = connection.args_for_loaded(model, agent.llm_args)
 
     def _choose_model(self) -> str:
-        if model := self._options.model:
-            reason = "as named in the cell"
-        elif model := self._defaults.model:
+        """Every view names its model. When the cell does not, a notice says why that one was taken."""
+        if self._options.model:
+            return self._options.model
+        if model := self._defaults.model:
             reason = "from %config"
         elif (model := routes.default_model()) == os.environ.get("AUTOSWARM_MODEL", "").strip():
             reason = "from AUTOSWARM_MODEL"

@@ -17,7 +17,7 @@ from ..core.architectures import registry
 from ..core.flow import parse_flow
 from ..core.limits import MAX_LOOPS
 from . import kernel, views
-from .agent_card import AgentCard, button, field, row, text_area
+from .agent_card import AgentCard, button, field, row, slot, text_area
 from .history import history
 from .live import LiveView
 from .output import Bundle, Output, close, panel, styled, widget_bundle
@@ -60,14 +60,17 @@ class Editor:
         self.path = field(w.Text, "File", f"{file_name}.json", "aswx-path")
         self.save = button("Save", self._save)
         self.message = styled(w.HTML(), "aswx-message")
-        footer = styled(w.VBox([self.message, row(self.run, self.path, self.save, self.done)]), "aswx-footer")
+        self._top, self._bottom = slot(), slot()
+        self._slot = self._bottom
+        footer = styled(w.VBox([self._bottom, row(self.run, self.path, self.save, self.done)]), "aswx-footer")
         header = row(self.name, self.architecture, self.loops)
-        self.box = panel([header, self.flow, self.outline, self.roster, self.add, self.task, footer])
+        self.box = panel([header, self.flow, self._top, self.outline, self.roster, self.add, self.task, footer])
         styled(self.box, "aswx-editor")
 
-        for widget in (self.name, self.loops, self.task):
-            widget.observe(lambda _: self._apply(), "value")
-        self.architecture.observe(lambda _: self._roster_changed(), "value")
+        for widget in (self.name, self.loops):
+            widget.observe(lambda _: self._apply(self._top), "value")
+        self.task.observe(lambda _: self._apply(self._bottom), "value")
+        self.architecture.observe(lambda _: self._roster_changed(self._top), "value")
         self.flow.observe(self._flow_typed, "value")
         self.path.observe(lambda _: setattr(self.save, "description", "Save"), "value")
         self._lay_out()
@@ -79,7 +82,7 @@ class Editor:
         self._run_output.hold({"text/plain": ""})
 
     def _card(self, agent: Any) -> AgentCard:
-        return AgentCard(agent, self._roster_changed, self._move, self._remove)
+        return AgentCard(agent, lambda card: self._roster_changed(card.slot), self._move, self._remove)
 
     def _add(self) -> None:
         taken = {card.name.value.strip().casefold() for card in self.cards}
@@ -89,19 +92,19 @@ class Editor:
         self.cards.append(card := self._card(self.team._agent_type(name, **like)))
         if self._flow_steps is not None:
             self._flow_steps.append([card])
-        self._roster_changed()
+        self._roster_changed(card.slot)
 
     def _move(self, card: AgentCard, by: int) -> None:
         place = self.cards.index(card)
         self.cards.insert(max(place + by, 0), self.cards.pop(place))
-        self._roster_changed()
+        self._roster_changed(card.slot)
 
     def _remove(self, card: AgentCard) -> None:
         self.cards.remove(card)
-        self._roster_changed()
+        self._roster_changed(self._top)
         close(card.box)
 
-    def _roster_changed(self) -> None:
+    def _roster_changed(self, near: Any) -> None:
         """A flow follows its agents through renaming and removal, unless it is half typed."""
         self._lay_out()
         if self.architecture.value == "AgentRearrange" and not self.flow.value.strip():
@@ -111,14 +114,14 @@ class Editor:
             self.flow.unobserve(self._flow_typed, "value")
             self.flow.value = " -> ".join(", ".join(step) for step in steps if step)
             self.flow.observe(self._flow_typed, "value")
-        self._apply()
+        self._apply(near)
 
     def _flow_typed(self, change: object = None) -> None:
         cards = {card.name.value.strip(): card for card in self.cards}
         self._flow_steps = None
         with suppress(ValueError):
             self._flow_steps = [[cards[name] for name in step] for step in parse_flow(self.flow.value, cards)]
-        self._apply()
+        self._apply(self._top)
 
     def _lay_out(self) -> None:
         self.roster.children = [card.box for card in self.cards]
@@ -127,12 +130,12 @@ class Editor:
             card.remove.disabled = len(self.cards) == 1
         self.flow.layout.display = None if self.architecture.value == "AgentRearrange" else "none"
 
-    def _apply(self) -> None:
+    def _apply(self, near: Any) -> None:
         try:
             draft = self._draft()
         except (ValueError, TypeError) as problem:
             self._valid = False
-            self._say(f"{problem} Nothing is applied until this is put right.", "aswx-bad")
+            self._say(f"{problem} Nothing is applied until this is put right.", "aswx-bad", near)
             self.outline.add_class("aswx-stale")
         else:
             self._valid = True
@@ -141,7 +144,7 @@ class Editor:
             self._last_seen = _state(self.team)
             self.outline.value = views.outline(self.team)
             self.outline.remove_class("aswx-stale")
-            self._say(self._remarks())
+            self._say(self._remarks(), "", near)
         self._enable_buttons()
 
     def _draft(self) -> Team:
@@ -168,7 +171,11 @@ class Editor:
         self.save.disabled = not self._valid
         self.done.description = "Close" if self._valid else "Discard and close"
 
-    def _say(self, text: str, style: str = "") -> None:
+    def _say(self, text: str, style: str, near: Any = None) -> None:
+        """The message stands where the user is working, because the rest of a long roster is out of sight."""
+        if self._slot is not (near := near or self._bottom):
+            self._slot.children, self._slot = (), near
+        near.children = (self.message,) if text else ()
         self.message.value = f'<p role="status" class="{style}">{html.escape(text)}</p>' if text else ""
 
     def _start(self) -> None:
@@ -212,6 +219,7 @@ class Editor:
     def _close(self) -> None:
         self._output.show(views.bundle(self.team))
         close(self.box)
+        close(self.message)
 
 
 def _state(team: Team) -> list[object]:

@@ -14,13 +14,13 @@ def shell() -> Any:
 
 
 def in_cell() -> bool:
-    """Whether this is a notebook cell's own code: not a script, a terminal, a tool or another thread."""
-    return hasattr(shell(), "kernel") and threading.current_thread() is threading.main_thread()
+    """Whether this is a notebook cell's own code: not a script, a terminal, a widget's callback or a thread."""
+    return _request().get("msg_type") == "execute_request" and threading.current_thread() is threading.main_thread()
 
 
 def attended() -> bool:
     """Whether somebody is looking. nbconvert, papermill and nbval say that nobody is there to answer `input()`."""
-    return hasattr(shell(), "kernel") and shell().get_parent().get("content", {}).get("allow_stdin") is not False
+    return bool(request := _request()) and request["content"].get("allow_stdin") is not False
 
 
 def after_cell(action: Callable[[], object]) -> None:
@@ -38,3 +38,8 @@ def instead_of_showing(value: object, action: Callable[[], object]) -> None:
     printers = shell().display_formatter.ipython_display_formatter.singleton_printers
     printers[id(value)] = lambda _: action()
     after_cell(lambda: printers.pop(id(value), None))
+
+
+def _request() -> dict[str, Any]:
+    """The front end's message that the kernel is answering."""
+    return shell().get_parent() if hasattr(shell(), "get_parent") else {}

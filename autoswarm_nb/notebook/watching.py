@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..core import Run
@@ -18,14 +21,14 @@ if TYPE_CHECKING:
 MAX_VIEWS = 10
 """For one cell, so that a loop over a thousand tasks does not bury the notebook."""
 
-_views_in_this_cell: list[None] = []
+_runs_of_this_cell: list[Run] = []
 
 
 def watch(run: Run, *, background: bool, show: bool = True) -> LiveView | None:
     if kernel.shell() is None:
         return None
     history.add(run)
-    if not (show and kernel.in_cell() and _room_for_a_view()):
+    if not (show and kernel.in_cell() and _has_room(run)):
         return None
     from .live import LiveView
 
@@ -45,7 +48,7 @@ def show_once(run: Run, view: LiveView) -> None:
         if (now := _bundle(result)) != shown:
             Output().show(now)
 
-    if kernel.in_cell():
+    if run in _runs_of_this_cell and kernel.in_cell():
         kernel.instead_of_showing(result, show_if_changed)
 
 
@@ -58,12 +61,13 @@ def preload_after_cell(owner: Any, models: Callable[[], Iterable[tuple[str, Any]
     """Start litellm's slow import while the user reads or types. With a cache, the run may never need it."""
 
     def preload() -> None:
-        if not owner.cache or ((store := open_store(owner.cache)) and not store.directory.exists()):
-            for name, llm_args in models():
-                routes.preload(name, llm_args or {})
+        with suppress(ValueError, AttributeError):  # a bad setting is for the run to report
+            if not ((store := open_store(owner.cache)) and store.directory.exists()):
+                for name, llm_args in models():
+                    routes.preload(name, llm_args or {})
 
     if kernel.in_cell():
-        kernel.after_cell(preload)
+        kernel.after_cell(partial(copy_context().run, preload))  # a FakeModel in force now needs no litellm
 
 
 def _bundle(result: Any) -> Bundle:
@@ -71,10 +75,10 @@ def _bundle(result: Any) -> Bundle:
     return bundle
 
 
-def _room_for_a_view() -> bool:
-    if not _views_in_this_cell:
-        kernel.after_cell(_views_in_this_cell.clear)
-    _views_in_this_cell.append(None)
-    if len(_views_in_this_cell) == MAX_VIEWS + 1:
+def _has_room(run: Run) -> bool:
+    if not _runs_of_this_cell:
+        kernel.after_cell(_runs_of_this_cell.clear)
+    _runs_of_this_cell.append(run)
+    if len(_runs_of_this_cell) == MAX_VIEWS + 1:
         print(f"This cell's further runs are not shown, only its first {MAX_VIEWS}.")
-    return len(_views_in_this_cell) <= MAX_VIEWS
+    return len(_runs_of_this_cell) <= MAX_VIEWS

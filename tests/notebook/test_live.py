@@ -60,6 +60,8 @@ def test_a_result_is_shown_again_in_a_later_cell_or_when_changed(kernel):
     changed = kernel.ok("team = make_builder().design('Hi')\nteam.name = 'Renamed'\nteam")
     assert ["Renamed" in output["text/html"] for output in changed.outputs] == [False, True]
     assert "Renamed" in kernel.ok("team").html
+    kernel.ok("run = team.start()")
+    assert "Writer says so" in kernel.ok("run.wait()").html
 
 
 def test_a_long_loop_and_a_quiet_builder_do_not_flood_the_cell(kernel):
@@ -123,8 +125,8 @@ def test_a_flood_of_text_makes_few_updates_and_a_small_output(kernel, server):
     assert kernel.value("[len(step.output) for step in run.steps]") == [30_000] * 6
 
 
-def test_download_progress_reaches_the_cell_that_asked(kernel, server):
-    """The download prints from a thread that the background loop starts, as this tool does."""
+def test_what_a_run_prints_reaches_the_cell_that_started_it(kernel, server):
+    """The embedded model's download prints its progress from a thread, as this tool does."""
     server.reply = lambda request: "Done" if request.number else Say(tool_calls=[("fetch", {})], delay=0.3)
     cell = kernel.ok("""
         import sys
@@ -161,6 +163,9 @@ def test_litellm_is_loaded_early_only_when_it_will_be_needed(new_kernel, tmp_pat
     asked = "__import__('autoswarm_nb.core.models.routes').core.models.routes.start_import.cache_info().currsize"
     new_kernel.ok("%%autoswarm\nHi")
     new_kernel.ok("""
+        from autoswarm_nb.testing import FakeModel
+        with FakeModel(lambda request: "Hi"):
+            Team([Agent(model_name="gpt-5.4")]).run("Hi")
         AutoSwarmBuilder(model_name="local"), make_builder(), AutoSwarmBuilder(model_name="gpt-5.4", cache=True)
         Team([Agent(model_name="gpt-5.4")], cache=True).save("team.json")
         Team.load("team.json", cache=True)

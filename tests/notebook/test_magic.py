@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from autoswarm_nb.core.architectures import registry
+from autoswarm_nb.notebook.magics import AutoSwarmMagics
 from autoswarm_nb.notebook.options import OPTIONS
 from tests.support.scripts import boss_says, design, is_boss, obliging, speaker
 from tests.support.server import KEY, MockServer, Say
@@ -85,7 +87,7 @@ def test_only_variables_are_filled_in_and_the_output_lists_them(kernel, server):
 @pytest.mark.parametrize("spelling", ["{model}", "$model", "--model '{model}'"])
 def test_the_line_takes_variables(kernel, server, spelling):
     kernel.ok("model = 'openai/other'")
-    assert "Model: openai/other, as named in the cell" in kernel.ok(f"%%autoswarm {spelling} -N\nHi").text
+    assert "openai/other" in kernel.ok(f"%%autoswarm {spelling} -N\nHi").text
     assert server.requests[0].body["model"] == "other"
 
 
@@ -229,6 +231,7 @@ def test_background_design_swaps_the_team_in(kernel):
         ("--team missing.json", "no variable or file"),
         ("--team team -N", "Drop one"),
         ("--tool number", "needs a function"),
+        ("--schema team", "schema"),
         ("--schema Nope", "no variable 'Nope'"),
         ("{modle}", "names no variable"),
         ("local/7b", "local/"),
@@ -327,3 +330,9 @@ def test_nest_asyncio_is_applied_only_when_asked(new_kernel):
         new_kernel.ok("%config AutoSwarmMagics.nest_asyncio = True")
         new_kernel.ok(nested)
         assert "Writer says so" in new_kernel.ok("%%autoswarm --fresh\nHi").html
+
+
+def test_the_manual_names_every_option_and_setting():
+    page = (Path(__file__).parents[2] / "docs/magic.md").read_text(encoding="utf-8")
+    settings = AutoSwarmMagics.class_trait_names(config=True)
+    assert [name for name in [*(flag for o in OPTIONS for flag in o.flags), *settings] if f"`{name}" not in page] == []
