@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import sys
 from collections.abc import Callable, Mapping
@@ -32,7 +33,14 @@ def plain(value: Any, *, otherwise: Callable[[Any], Any]) -> Any:
         if isinstance(item, set | frozenset):
             return sorted(map(convert, item), key=str)
         if type(item).__module__ == "numpy" and hasattr(item, "tolist"):
+            if item.dtype.kind == "f":
+                item = item.astype(str).astype(float)  # or a float32 of 0.1 would read 0.10000000149
             return convert((item.astype(str) if item.dtype.kind in "mM" else item).tolist())
         return to_jsonable_python(item, fallback=otherwise, bytes_mode="hex")
 
     return convert(value)
+
+
+def text_of(value: object) -> str:
+    data = plain(value, otherwise=str)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)

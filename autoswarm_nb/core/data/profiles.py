@@ -31,8 +31,8 @@ _USUAL = _Bounds(columns=100, values=12, rows=5, whole_rows=20, cell_chars=120, 
 _SMALL = _Bounds(columns=12, values=6, rows=2, whole_rows=5, cell_chars=40, part_chars=700)
 
 _GLANCE_ROWS = 1_000
-_UNORDERED = ("list", "array", "struct", "map", "union", "blob", "variant", "null")
-_NUMBER_OR_DATE = r"\W{0,3}\d[\d\W]*"
+_UNORDERED = ("list", "array", "struct", "map", "union", "blob", "variant")
+_NUMBER_OR_DATE = r"\W{0,3}\d[\d\W]*|(\d+\W)?[A-Z][a-z]{2,8}\W(\d+\W+)?\d{4}"
 
 
 def table_profile(table: Table, name: str | None, *, small: bool) -> str:
@@ -58,7 +58,7 @@ def _lines(rows: DuckDBPyRelation, name: str | None, bounds: _Bounds) -> list[st
         lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(_in_sql, rest))}", bounds.part_chars // 4))
     shown = rows.project(", ".join(map(quoted, names[: len(columns)])))
     first = text_rows(shown, length if length <= bounds.whole_rows else bounds.rows, bounds.cell_chars)
-    sample = _that_fit([csv_line(row) for row in (shown.columns, *first)], bounds.part_chars)
+    sample = _that_fit([csv_line(shown.columns), *map(csv_line, first)], bounds.part_chars)
     if count := len(sample) - 1:
         lines += ["All rows:" if count == length else f"The first {_counted(count, 'row')}:", *sample]
     return lines
@@ -67,7 +67,7 @@ def _lines(rows: DuckDBPyRelation, name: str | None, bounds: _Bounds) -> list[st
 def _column(rows: DuckDBPyRelation, name: str, length: int, bounds: _Bounds) -> str:
     values = rows.project(f"{quoted(name)} AS v").filter("v IS NOT NULL")
     kind = values.types[0]
-    is_text = kind.id in ("varchar", "enum")
+    is_text = kind.id in ("varchar", "enum", "null")
     has_range = not is_text and kind.id not in _UNORDERED
     ends = "min(v)::VARCHAR, max(v)::VARCHAR" if has_range else "NULL, NULL"
     [(count, least, most)] = values.aggregate(f"count(*), {ends}").fetchall()

@@ -28,6 +28,7 @@ _ROOM_FOR_A_NOTE = 200
 _INTERRUPT_EVERY_SECONDS = 0.05
 # The others read settings or files, or change state, although they stand in a SELECT.
 _TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "unnest")
+_SETTINGS = ("current_setting", "pg_settings")  # they hold paths of this machine
 
 
 class QueryError(Exception):
@@ -137,16 +138,18 @@ def _check(connection: DuckDBPyConnection, query: str) -> None:
         raise QueryError(f"Parser Error: {parsed['error_message']}")
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise QueryError("Send exactly one SELECT. The tables are read-only. For a pivot, use sum(x) FILTER (...).")
-    for function in _table_functions(parsed):
-        if function.lower() not in _TABLE_FUNCTIONS:
-            raise QueryError(f"{function}() is not available. Select from the tables that you were given.")
+    for name in _out_of_bounds(parsed):
+        raise QueryError(f"{name} is not available. Select from the tables that you were given.")
 
 
-def _table_functions(node: Any) -> Iterator[str]:
+def _out_of_bounds(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         if node.get("type") == "TABLE_FUNCTION":
-            yield node["function"].get("function_name", "")
+            if (name := node["function"].get("function_name", "").lower()) not in _TABLE_FUNCTIONS:
+                yield name
+        elif (name := str(node.get("table_name") or node.get("function_name")).lower()) in _SETTINGS:
+            yield name
         node = list(node.values())
     if isinstance(node, list):
         for child in node:
-            yield from _table_functions(child)
+            yield from _out_of_bounds(child)

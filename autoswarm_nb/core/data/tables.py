@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .plain import plain
+from .plain import text_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +70,7 @@ def sealed(tables: Mapping[str, Table]) -> Iterator[DuckDBPyConnection]:
                 casts = ", ".join(
                     f"{quoted(column)}::{kind} AS {quoted(column)}" for column, kind in table.casts.items()
                 )
-                connection.from_df(source).project(f"* REPLACE ({casts})").create_view(name)
+                connection.from_df(table.frame).project(f"* REPLACE ({casts})").create_view(name)
             else:
                 connection.register(name, source)
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
@@ -89,10 +88,10 @@ def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
 
     index = frame.index
     result = frame.reset_index(drop=True)
-    result.columns = [_label(column) for column in frame.columns]
+    result.columns = [label_of(column) for column in frame.columns]
     if index.names != [None] or not is_integer_dtype(index):
         for level, name in reversed(list(enumerate(index.names))):
-            label = _label(name) if name is not None else "index" if index.nlevels == 1 else f"level_{level}"
+            label = label_of(name) if name is not None else "index" if index.nlevels == 1 else f"level_{level}"
             if label not in result.columns:
                 result.insert(0, label, index.get_level_values(level))
     return result
@@ -126,7 +125,7 @@ def _from_pandas(original: pd.DataFrame) -> Table:
     for name in frame.columns:
         column = frame[name]
         if isinstance(column.dtype, pd.SparseDtype):
-            frame[name] = column = column.sparse.to_dense()
+            frame[name] = column = pd.Series(column.to_numpy())
         values = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
         holds = pd.api.types.infer_dtype(values)
         if holds in ("period", "interval", "complex"):
@@ -137,7 +136,7 @@ def _from_pandas(original: pd.DataFrame) -> Table:
         elif holds in ("integer", "integer-na", "mixed-integer-float"):
             frame[name] = column.astype(object).convert_dtypes()
         else:
-            frame[name] = column.astype(object).map(_cell_text, na_action="ignore")
+            frame[name] = column.astype(object).map(text_of, na_action="ignore")
             if holds == "decimal":
                 places = max(
                     (-number.as_tuple().exponent for number in column.dropna() if number.is_finite()), default=0
@@ -146,12 +145,7 @@ def _from_pandas(original: pd.DataFrame) -> Table:
     return Table(frame, casts)
 
 
-def _cell_text(value: object) -> str:
-    data = plain(value, otherwise=str)
-    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-
-
-def _label(column: object) -> str:
+def label_of(column: object) -> str:
     return "_".join(filter(None, map(str, column))) if isinstance(column, tuple) else str(column)
 
 
