@@ -75,7 +75,7 @@ def user_cache_dir() -> Path:
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
 
-    return user_cache_path("autoswarm_nb", appauthor=False) / "replies"
+    return user_cache_path("autoswarm", appauthor=False) / "replies"
 
 
 def open_store(cache: bool | str | os.PathLike[str] | Store | None, *, fresh: bool = False) -> Store | None:
