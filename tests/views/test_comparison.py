@@ -13,7 +13,7 @@ from tests.views.pages import cells, page, svg_of, texts
 def comparison(server):
     server.reply = lambda request: "yes" if "You are B." in request.system and "Work so far" in request.prompt else "no"
     rows = pd.DataFrame({"question": ["One?", "Two?", "<b>Three?</b>"], "truth": ["yes", "yes", "no"]})
-    return core.Team(agents(server, "A", "B")).compare(rows, "{question}", expected="truth")
+    return core.Team(agents(server, "A", "B")).compare(rows, "Think hard. " * 20 + "{question}", expected="truth")
 
 
 def with_scores(comparison, **columns):
@@ -28,7 +28,7 @@ def test_the_verdict_the_scores_and_the_rows_in_dispute(comparison):
     assert texts(soup, ".asw-answer") == [comparison.verdict]
     assert [row[:3] for row in scores[1:3]] == [["Team", "67%", "21% to 94%"], ["Single agent", "33%", "6% to 79%"]]
     assert scores[1][scores[0].index("Cost")] == "unknown"
-    assert disputed[3] == ["2", "<b>Three?</b>", "no", "✗ yes", "✓ no", "✓ no"]
+    assert disputed[3] == ["2", "…<b>Three?</b>", "no", "✗ yes", "✓ no", "✓ no"]
     assert views.bundle(comparison)["text/plain"].startswith(comparison.verdict)
 
 

@@ -77,6 +77,13 @@ def test_a_replay_lays_parallel_steps_under_each_other(server, tmp_path):
     assert [float(re.search(r"margin-left:([\d.]+)%", style)[1]) for style in styles] == [0, 25, 25, 50, 75]
 
 
+def test_a_replayed_design_comes_before_the_work(server, tmp_path):
+    for _ in range(2):
+        _, launch = builder(server, cache=tmp_path)._prepare_team("Go", execute=True)
+        soup = page(launch().wait())
+    assert re.findall(r"margin-left:([\d.]+)%", str(soup)) == ["0.0", "33.3", "66.7"]
+
+
 def test_a_partial_replay_marks_its_free_steps(server, tmp_path):
     team = core.Team(agents(server, "A", "B"), cache=tmp_path)
     team.run("Go")
@@ -181,6 +188,7 @@ def test_the_live_view_lights_the_agent_at_work_and_a_stopped_run_keeps_its_text
     assert texts(soup, ".asw-tail")[0].startswith("half way")
     stopped = page(run.wait())
     assert texts(stopped, ".asw-status") == ["Stopped"]
+    assert "not counting the tokens of stopped replies" in stopped.text
     assert texts(stopped, ".asw-step .asw-prose")[1].startswith("half way")
 
 

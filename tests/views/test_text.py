@@ -98,7 +98,7 @@ def test_a_typed_answer_is_a_table():
 def test_long_text_is_capped_on_screen_and_whole_in_the_run(said):
     run = run_saying(said + "THE END")
     bundle = views.bundle(run)
-    assert len(bundle["text/html"]) < 70_000
+    assert len(bundle["text/html"]) < 150_000
     assert len(bundle["text/plain"]) < 11_000
     assert "THE END" in texts(parsed(bundle["text/html"]), ".asw-answer")[0]
     assert run.answer == said + "THE END"

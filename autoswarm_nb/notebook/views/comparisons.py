@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.data.comparison import Comparison, Score
@@ -13,6 +14,7 @@ from .drawing import picture
 from .figures import counted, duration, money
 
 _MOST_ROWS = 25
+_LONG_TEMPLATE_CHARS = 40
 _CONTENDERS = ("team", "single", "vote")
 _WIDTH, _HEIGHT = 560, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 532, 34, 204
@@ -117,6 +119,7 @@ def _text(x: int, y: int, text: str, anchor: str) -> str:
 
 def _disagreements(comparison: Comparison) -> str:
     shown = comparison.disagreements.head(_MOST_ROWS)
+    shown = shown.assign(task=_without_shared_start(list(shown["task"]), comparison.rows["task"]))
     given = [column for column in ("task", "expected") if column in shown]
     rows = [
         [
@@ -128,6 +131,13 @@ def _disagreements(comparison: Comparison) -> str:
     ]
     header = ["Row", *map(str.capitalize, given), *(markup.line(score.name) for score in comparison.scores)]
     return markup.grid(header, rows) + markup.more(len(comparison.disagreements) - len(rows), "in .disagreements")
+
+
+def _without_shared_start(tasks: Sequence[str], every_task: Iterable[str]) -> list[str]:
+    """Every task opens with the same template, which could fill the cell and leave no room for the row's own text."""
+    shared = os.path.commonprefix(list(every_task))
+    cut = max(shared.rfind(" "), shared.rfind("\n")) + 1
+    return [f"…{task[cut:]}" if cut > _LONG_TEMPLATE_CHARS else task for task in tasks]
 
 
 def _answer(row: Mapping[Any, Any], contender: str) -> str:

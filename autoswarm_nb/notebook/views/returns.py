@@ -119,4 +119,4 @@ def _added(held: Mapping[str, Any], usual: Collection[str], room: int) -> str:
 
 
 def _keys(held: Mapping[str, Any]) -> str:
-    return markup.shortened(f"A dict with the {'key' if len(held) == 1 else 'keys'} {', '.join(map(str, held))}", 300)
+    return markup.shortened(f"dict keys: {', '.join(map(repr, held))}", 300)

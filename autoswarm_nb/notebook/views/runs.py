@@ -84,11 +84,13 @@ def figures(runs: Sequence[Run]) -> list[str]:
     if all(map(is_replay, runs)):
         return [f"Replies from {named}", "replayed for free, with no calls"]
     replayed = sum(event.cached for run in runs for event in run._all(ev.StepEnded))
+    stopped = any(event.status == "cancelled" for run in runs for event in run._all(ev.StepEnded))
     parts = [
         named,
         *spend_parts(sum((run.usage for run in runs), Usage())),
         duration(runs[0].seconds) if len(runs) == 1 else "",
         f"{counted(replayed, 'step')} replayed for free" if replayed else "",
+        "not counting the tokens of stopped replies" if stopped else "",
     ]
     return [part for part in parts if part]
 

@@ -26,7 +26,9 @@ def by_clock(steps: Sequence[Step], seconds: float) -> list[Stretch]:
 
 def by_plan(run: Run) -> list[Stretch]:
     """For a replay, whose times are noise: steps are of one length, and parallel ones stand under each other."""
-    slots = list(_slots(sorted(event.place for event in run._all(ev.StepStarted)), 0))
+    places = sorted(event.place for event in run._all(ev.StepStarted))
+    # The phases, design and then work, are a sequence in which each has a single branch.
+    slots = list(_slots([(phase, 0, *rest) for phase, *rest in places], 0))
     whole = max(slots, default=0) + 1
     return [(slot / whole, 1 / whole) for slot in slots]
 
