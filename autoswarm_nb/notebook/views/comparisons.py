@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.data.comparison import Comparison, Score
@@ -119,7 +118,7 @@ def _text(x: int, y: int, text: str, anchor: str) -> str:
 
 def _disagreements(comparison: Comparison) -> str:
     shown = comparison.disagreements.head(_MOST_ROWS)
-    shown = shown.assign(task=_without_shared_start(list(shown["task"]), comparison.rows["task"]))
+    shown = shown.assign(task=_without_shared_start(list(shown["task"]), list(comparison.rows["task"])))
     given = [column for column in ("task", "expected") if column in shown]
     rows = [
         [
@@ -133,9 +132,10 @@ def _disagreements(comparison: Comparison) -> str:
     return markup.grid(header, rows) + markup.more(len(comparison.disagreements) - len(rows), "in .disagreements")
 
 
-def _without_shared_start(tasks: Sequence[str], every_task: Iterable[str]) -> list[str]:
+def _without_shared_start(tasks: Sequence[str], every_task: Sequence[str]) -> list[str]:
     """Every task opens with the same template, which could fill the cell and leave no room for the row's own text."""
-    shared = os.path.commonprefix(list(every_task))
+    first, last = min(every_task), max(every_task)
+    shared = first[: next((at for at, letter in enumerate(first) if letter != last[at]), len(first))]
     cut = max(shared.rfind(" "), shared.rfind("\n")) + 1
     return [f"…{task[cut:]}" if cut > _LONG_TEMPLATE_CHARS else task for task in tasks]
 
