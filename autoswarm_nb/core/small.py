@@ -31,8 +31,9 @@ AGENT_FIELDS: dict[str, JsonSchema] = {
 TEAM_NAME: JsonSchema = {"type": "string", "maxLength": 50}
 
 _LONGEST_TEXT = 200
-_MOST_ITEMS = 4
-_TIGHT_CAP = 400
+_MOST_ITEMS = 8
+_PARAGRAPH_CAPS = range(120, 401)
+"""Under a larger cap a reply ends by itself, and a limit of very few words is echoed in place of an answer."""
 _TOKENS_PER_WORD_ASKED = 3
 """A word takes about 1.3 tokens, and a small model writes up to twice what it is asked for."""
 
@@ -40,8 +41,8 @@ _TOKENS_PER_WORD_ASKED = 3
 def fitted(briefing: Briefing, max_tokens: int | None) -> Briefing:
     """Ask for a reply that ends before a tight cap would cut it, under labels that are not copied into the reply."""
     instruction = briefing.instruction
-    if max_tokens and max_tokens <= _TIGHT_CAP:
-        words = max(10, max_tokens // _TOKENS_PER_WORD_ASKED // 10 * 10)
+    if max_tokens and max_tokens in _PARAGRAPH_CAPS:
+        words = max_tokens // _TOKENS_PER_WORD_ASKED // 10 * 10
         instruction = f"{instruction} {prompt('small_brevity').format(words=words)}".lstrip()
     return replace(briefing, instruction=instruction, label="The {} wrote:")
 

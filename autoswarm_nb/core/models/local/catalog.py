@@ -84,7 +84,9 @@ def models_dir() -> Path:
     import platformdirs
 
     chosen = os.environ.get("AUTOSWARM_MODELS_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("autoswarm") / "models"
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return platformdirs.user_cache_path("autoswarm", appauthor=False) / "models"
 
 
 def find(model_name: str) -> Source:
