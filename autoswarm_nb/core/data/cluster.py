@@ -40,6 +40,7 @@ class _Partition:
     slots: int
     size: RowSize
     has_it_all: bool
+    worker: str | None
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,17 @@ class Dispatcher:
         self._allowance.spend(lease)
         self._started += 1
         name = f"{self._name}-{self._started}"
-        partition = _Partition(name, chosen, lease, self._idle.pop(), self._size, has_it_all)
-        future = self._client.submit(_run_partition, job, partition, self._name, key=name)
+        partition = _Partition(name, chosen, lease, self._idle.pop(), self._size, has_it_all, self._quietest_worker())
+        # Left to itself, Dask queues every partition on the worker that already holds the job.
+        preference = {"workers": [partition.worker], "allow_other_workers": True} if partition.worker else {}
+        future = self._client.submit(_run_partition, job, partition, self._name, key=name, **preference)
         self._running[future] = partition
         future.add_done_callback(self._ended.put)
         return True
+
+    def _quietest_worker(self) -> str | None:
+        busy = Counter(partition.worker for partition in self._running.values())
+        return min(self._client.nthreads(), key=lambda worker: busy[worker], default=None)
 
     def _ample(self, limit: str, rows: int) -> float:
         """Calls are counted exactly. Tokens and dollars are reserved at their worst, so those need all the room."""
@@ -221,5 +228,6 @@ def _packed(job: Job) -> bytes:
         return bytes(cloudpickle.dumps((job, registry.find(job.team.architecture))))
     except Exception as error:
         raise TypeError(
-            f"The team cannot be sent to the workers ({error}). A tool must open its own files and connections."
+            f"The team cannot be sent to the workers ({error}). A tool must open its own files and connections, "
+            "and a schema must be defined outside any function."
         ) from None

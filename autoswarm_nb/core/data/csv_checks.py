@@ -38,7 +38,7 @@ def checked_csv(connection: DuckDBPyConnection, source: str) -> DuckDBPyRelation
             _check_commas(name, values)
         elif kind.startswith(("DATE", "TIMESTAMP")):
             _check_dates(name, values, (date_format if kind == "DATE" else time_format) or "%Y")
-        elif kind == "DOUBLE" and (delimiter == ";" or _one_row(values, "max(abs(v)) > 2 ** 53")[0]):
+        elif kind in ("HUGEINT", "BIGNUM") or (kind == "DOUBLE" and _may_be_misread(values, delimiter)):
             as_typed = f"SELECT trim({quoted(name)}) AS v FROM read_csv({source}, {_OPTIONS}, all_varchar = true)"
             _check_floats(name, connection.sql(as_typed))
     return rows
@@ -105,6 +105,10 @@ def _check_commas(name: str, values: DuckDBPyRelation) -> None:
     )
     if all_numbers and example:
         raise Doubt(f"the comma in {example!r}, in column {name!r}, may mark decimals or thousands. {_SAY_WHICH}")
+
+
+def _may_be_misread(floats: DuckDBPyRelation, delimiter: str) -> bool:
+    return delimiter == ";" or bool(_one_row(floats, "max(abs(v)) > 2 ** 53")[0])
 
 
 def _check_floats(name: str, as_typed: DuckDBPyRelation) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -38,33 +39,35 @@ _NUMBER_OR_DATE = r"\W{0,3}\d[\d\W]*|(\d+\W)?[A-Z][a-z]{2,8}\W(\d+\W+)?\d{4}"
 def table_profile(table: Table, name: str | None, *, small: bool) -> str:
     import duckdb
 
-    bounds = _SMALL if small else _USUAL
     try:
-        with sealed({"t": table}) as connection:
-            return "\n".join(_lines(connection.table("t"), name, bounds))
+        return "\n".join(_lines(table, name, _SMALL if small else _USUAL))
     except duckdb.Error as error:
         raise ValueError(f"DuckDB cannot read {name or 'the table'}. {str(error).splitlines()[0]}") from None
 
 
-def _lines(rows: DuckDBPyRelation, name: str | None, bounds: _Bounds) -> list[str]:
-    [(length,)] = rows.aggregate("count(*)").fetchall()
-    names = rows.columns
+def _lines(table: Table, name: str | None, bounds: _Bounds) -> list[str]:
+    length, names = len(table.frame), table.columns
     title = f"Table {_in_sql(name)}" if name else "A table"
-    columns = _that_fit(
-        [_column(rows, column, length, bounds) for column in names[: bounds.columns]], bounds.part_chars
-    )
+    # Each query of a frame inspects all its columns, so each column is described as a table of its own.
+    alone = {f"c{number}": table.only([column]) for number, column in enumerate(names[: bounds.columns])}
+    with sealed(alone) as connection:
+        columns = _that_fit((_column(connection.table(view), length, bounds) for view in alone), bounds.part_chars)
     lines = [f"{title}: {_counted(length, 'row')}, {_counted(len(names), 'column')}.", *columns]
     if rest := names[len(columns) :]:
         lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(_in_sql, rest))}", bounds.part_chars // 4))
-    shown = rows.project(", ".join(map(quoted, names[: len(columns)])))
-    first = text_rows(shown, length if length <= bounds.whole_rows else bounds.rows, bounds.cell_chars)
-    sample = _that_fit([csv_line(shown.columns), *map(csv_line, first)], bounds.part_chars)
+    shown = names[: len(columns)]
+    with sealed({"t": table.only(shown)}) as connection:
+        first = text_rows(
+            connection.table("t"), length if length <= bounds.whole_rows else bounds.rows, bounds.cell_chars
+        )
+    sample = _that_fit(iter([csv_line(shown), *map(csv_line, first)]), bounds.part_chars)
     if count := len(sample) - 1:
         lines += ["All rows:" if count == length else f"The first {_counted(count, 'row')}:", *sample]
     return lines
 
 
-def _column(rows: DuckDBPyRelation, name: str, length: int, bounds: _Bounds) -> str:
+def _column(rows: DuckDBPyRelation, length: int, bounds: _Bounds) -> str:
+    [name] = rows.columns
     values = rows.project(f"{quoted(name)} AS v").filter("v IS NOT NULL")
     kind = values.types[0]
     is_text = kind.id in ("varchar", "enum", "null")
@@ -93,11 +96,11 @@ def _text_facts(values: DuckDBPyRelation, bounds: _Bounds) -> list[str]:
     return facts
 
 
-def _that_fit(lines: list[str], room: int) -> list[str]:
+def _that_fit(lines: Iterator[str], room: int) -> list[str]:
     """The first line, and as many more as fit."""
-    kept = [cut(lines[0], room)]
+    kept = [cut(next(lines), room)]
     room -= len(kept[0])
-    for line in lines[1:]:
+    for line in lines:
         if (room := room - len(line) - 1) < 0:
             break
         kept.append(line)

@@ -29,6 +29,9 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.frame.columns)
 
+    def only(self, columns: list[str]) -> Table:
+        return Table(self.frame[columns], {name: kind for name, kind in self.casts.items() if name in columns})
+
 
 def is_frame(value: object) -> bool:
     """Imports nothing: whoever has a frame has already loaded its library."""

@@ -1,0 +1,119 @@
+import asyncio
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from autoswarm_nb.core import Budget, BudgetExceeded, loop
+from autoswarm_nb.core.data import sql, tables
+from autoswarm_nb.core.data.context import material_of
+from autoswarm_nb.core.data.sql import QueryError
+from tests.data.helpers import cells, query, team_of
+from tests.support.server import Say
+
+T = {"t": pd.DataFrame({"n": range(1000), "kind": ["a", "b"] * 500})}
+ENDLESS = "SELECT sum(hash(a.n + b.range)) FROM t a, range(1000000000000) b"
+not_in_the_context = pd.DataFrame({"secret": [1]})
+
+
+def test_a_result_is_csv():
+    assert query(T, "select kind, sum(n) AS total from t group by 1 order by 1;") == "kind,total\na,249500\nb,250000"
+    assert query(T, "FROM t WHERE n < 0") == "n,kind\n[No rows]"
+    assert cells(T, "WITH x AS (FROM range(3)) SELECT count(*), NULL FROM x -- three") == [["3", "NULL"]]
+    assert cells(T, "DESCRIBE t")[0][:2] == ["n", "BIGINT"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DROP VIEW t",
+        "DELETE FROM t",
+        "CREATE TABLE u AS FROM t",
+        "SET threads = 4",
+        "SELECT 1; SELECT 2",
+        "",
+        "LOAD json",
+    ],
+)
+def test_only_one_select_runs(text):
+    with pytest.raises(QueryError, match="exactly one SELECT"):
+        query(T, text)
+
+
+def test_files_variables_and_settings_are_out_of_reach(tmp_path):
+    (path := tmp_path / "other.csv").write_text("a\nhunter2\n")
+    for text in (
+        f"FROM '{path}'",
+        f"FROM read_text('{path}')",
+        f"COPY t TO '{tmp_path / 'out.csv'}'",
+        "FROM not_in_the_context",
+        "SELECT (SELECT count(*) FROM duckdb_settings())",
+        "FROM pg_settings",
+        "SELECT current_setting('secret_directory')",
+    ):
+        with pytest.raises(QueryError):
+            query(T, text)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("small", "rows", "chars"), [(False, 200, 20_000), (True, 20, 1_500)])
+def test_results_are_capped_and_say_so(small, rows, chars):
+    lines = query(T, "FROM range(1000000000000)", small=small).splitlines()
+    assert len(lines) == rows + 2
+    assert lines[-1].startswith(f"[Only the first {rows} rows")
+    wide = query(T, "SELECT repeat('x', 100000) FROM t", small=small)
+    assert len(wide) <= chars
+    assert wide.endswith("columns.]")
+
+
+def test_time_and_memory_are_capped(monkeypatch):
+    monkeypatch.setattr(tables, "MEMORY_LIMIT", "20MB")
+    with pytest.raises(QueryError, match="too much memory"):
+        query(T, "SELECT count(*) FROM (SELECT DISTINCT range FROM range(100000000))")
+    monkeypatch.setattr(sql, "QUERY_SECONDS", 0.05)
+    with pytest.raises(QueryError, match=r"stopped after 0\.05 s"):
+        query(T, ENDLESS)
+
+
+def test_a_deadline_ends_the_query_itself(server, monkeypatch):
+    started, ended, run = threading.Event(), threading.Event(), sql._Query.run
+
+    def watched(self):
+        started.set()
+        try:
+            return run(self)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(sql._Query, "run", watched)
+    server.reply = lambda request: Say(tool_calls=[("sql", {"query": ENDLESS})])
+    with pytest.raises(BudgetExceeded):
+        team_of(server, budget=Budget(seconds=2)).run("Go", context=T)
+    assert started.is_set()
+    assert ended.wait(60)
+
+
+def test_parallel_queries_agree_to_the_last_digit_and_row():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": random.integers(0, 150, 500_000), "x": random.random(500_000) * 1e9})
+    [tool] = material_of({"t": frame}, small=False).tools
+    text = "SELECT g, sum(x), approx_quantile(x, 0.5), random() FROM t GROUP BY g"
+
+    async def many():
+        return await asyncio.gather(*(tool(text) for _ in range(6)))
+
+    assert set(loop.wait(loop.submit(many()))) == {query({"t": frame.copy()}, text)}
+
+
+def test_an_error_goes_back_to_the_agent(server):
+    def reply(request):
+        last = request.messages[-1]
+        if last["role"] == "user":
+            return Say(tool_calls=[("sql", {"query": "SELECT max(m) FROM t"})])
+        return Say(tool_calls=[("sql", {"query": "SELECT max(n) FROM t"})]) if "Error" in last["content"] else "999"
+
+    server.reply = reply
+    wrong, right = team_of(server).run("Largest?", context=T).steps[0].tool_calls
+    assert '"m" not found' in wrong.error
+    assert right.result == "max(n)\n999"
