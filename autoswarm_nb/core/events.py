@@ -46,6 +46,14 @@ class StepStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class Rerouted:
+    """Another model answers this step than the one that was asked for."""
+
+    place: Place
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
 class RequestSent:
     """A paid request left. Text that the step streamed before it no longer counts."""
 
@@ -119,6 +127,7 @@ class RunEnded:
 Event = (
     Designed
     | StepStarted
+    | Rerouted
     | RequestSent
     | TextArrived
     | Charged

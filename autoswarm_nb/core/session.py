@@ -17,8 +17,9 @@ from .budget import Budget, Hold, Ledger
 from .errors import ModelError, SwarmError
 from .models.adapting import Adapting
 from .models.cache import Cached, Store
-from .models.protocol import Message, Model, ModelFault, OnText, Reply, Request, Route
+from .models.protocol import Message, ModelFault, OnText, Reply, Request, Route
 from .models.retry import Retrying, wait_turn
+from .models.routes import stand_in_for
 from .run import Run
 from .usage import Usage
 
@@ -41,6 +42,7 @@ class Session:
     ) -> None:
         self.run = run
         self.store = store
+        self.pool = pool
         self.ledgers = [Ledger(budget or Budget()), *([pool.ledger] if pool else [])]
         self.gate = pool.gate if pool else asyncio.Semaphore(max_concurrency)
         self.dead_ends: dict[object, ModelFault] = {}
@@ -135,11 +137,11 @@ class OpenStep:
 
     async def call(self, request: Request) -> Reply:
         """Get a usable reply, from the cache or through retries."""
-        self.reply = None
+        self.reply, request = None, self._placed(request)
+        if (stand_in := stand_in_for(self.route)) and not self._model().holds(request):
+            self._hand_over_to(stand_in)
         try:
-            self.reply = await self._model().complete(
-                self._placed(request), self._on_text if self.session.run._listeners else None
-            )
+            self.reply = await self._model().complete(request, self._on_text if self.session.run._listeners else None)
         except ModelFault as fault:
             error = ModelError(f"{self.agent} ({self.route.name}): {fault}")
             error._systemic = fault.systemic
@@ -152,8 +154,7 @@ class OpenStep:
 
     async def forget(self, request: Request) -> None:
         """Drop a stored reply that proved useless, so that the next run asks again."""
-        if isinstance(model := self._model(), Cached):
-            await model.forget(self._placed(request))
+        await self._model().forget(self._placed(request))
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         session = self.session
@@ -206,9 +207,16 @@ class OpenStep:
             span.content("gen_ai.output.messages", [{"role": "assistant", "content": reply.text}])
         return _noting_dropped_input(request, reply)
 
-    def _model(self) -> Model:
-        model = Retrying(Adapting(self, self.route), self.route)
-        return model if self.session.store is None else Cached(model, self.route, self.session.store)
+    def _model(self) -> Cached:
+        return Cached(Retrying(Adapting(self, self.route), self.route), self.route, self.session.store)
+
+    def _hand_over_to(self, stand_in: Route) -> None:
+        note = f"{stand_in.name} answered, because no reply of {self.route.name} is recorded for this request."
+        self.route = stand_in
+        self.session.run._emit(ev.Rerouted(self.place, stand_in.name))
+        self.note(note)
+        if self.session.pool is not None:  # a map shows no steps
+            warnings.warn(note, stacklevel=1)
 
     def _placed(self, request: Request) -> Request:
         return replace(request, place=".".join(map(str, self.place)))

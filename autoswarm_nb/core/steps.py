@@ -46,6 +46,8 @@ def steps_of(events: Iterable[ev.Event]) -> list[Step]:
                 streamed[place].append(text)
             case ev.StepStarted(place, at, agent, model, purpose, messages, tools, helper):
                 steps[place] = Step(agent, model, purpose, messages, tools=tools, started=at, helper=helper)
+            case ev.Rerouted(place, model):
+                steps[place] = replace(steps[place], model=model)
             case ev.RequestSent(place):
                 streamed[place] = []
             case ev.Charged(place, usage):

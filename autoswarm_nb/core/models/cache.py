@@ -108,6 +108,9 @@ class Cached:
         reply = await self._model.complete(request, on_text)
         return self._keep(self._store, key, request, reply)
 
+    def holds(self, request: Request) -> bool:
+        return self._store is not None and self._store.read(_key(self._route, request)) is not None
+
     async def forget(self, request: Request) -> None:
         """Drop a reply that proved useless, so that the next run asks again instead of replaying the failure."""
         if self._store is not None and not os.environ.get("AUTOSWARM_REPLAY_ONLY"):

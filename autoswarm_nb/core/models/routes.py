@@ -52,6 +52,13 @@ def preload(model_name: str, llm_args: Mapping[str, Any]) -> None:
         start_import()
 
 
+def stand_in_for(route: Route) -> Route | None:
+    """The smaller embedded model that takes unrecorded calls, on a machine that cannot hold the recorded one."""
+    name = os.environ.get("AUTOSWARM_LOCAL_STAND_IN") if route.provider == "llama.cpp" else None
+    other = resolve(name, route.settings) if name else route
+    return other if other.name != route.name else None
+
+
 def default_model() -> str:
     if chosen := os.environ.get("AUTOSWARM_MODEL", "").strip():
         return chosen

@@ -79,7 +79,7 @@ def figures(runs: Sequence[Run]) -> list[str]:
     """Who answered and what it took. A replay has no timings, so that it reads the same each time."""
     if not runs:
         return []
-    models = sorted({event.model for run in runs for event in run._all(ev.StepStarted)})
+    models = sorted({step.model for run in runs for step in run.steps})
     named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
     if all(map(is_replay, runs)):
         return [f"Replies from {named}", "replayed for free, with no calls"]
