@@ -50,7 +50,7 @@ class Editor:
         self.architecture = field(w.Dropdown, "Architecture", chosen, "aswx-architecture", options=menu)
         self.loops = field(w.BoundedIntText, "Rounds", team.max_loops, "aswx-number", min=1, max=MAX_LOOPS)
         self.flow = field(w.Text, "Flow", team.flow or "", "aswx-wide", "aswx-flow", placeholder="A -> B, C -> D")
-        self.outline = styled(w.HTML(), "aswx-outline")
+        self.outline = w.HTML()
         self.roster = styled(w.VBox(), "aswx-roster")
         self.add = button("Add an agent", self._add, "aswx-add", icon="plus")
         self.task = text_area("Task", team.task or "", "What the team should do when you press Run")

@@ -17,7 +17,7 @@ from ..core import Run, SwarmError
 from ..core.architectures import registry
 from ..core.limits import suggestion
 from ..core.usage import Usage
-from . import views
+from . import views, wrapper
 from .cell import Cell, Defaults
 from .history import history
 from .live import LiveView
@@ -94,6 +94,8 @@ class AutoSwarmMagics(Magics):
         view = LiveView(run, conclude, background=options.background, notices=request.notices)
         launch()
         if options.background:
+            if isinstance(run, wrapper.Run):
+                run._view = view  # so that `wait` returns only when the result is on the page
             return
         try:
             run._finished()

@@ -204,6 +204,12 @@ def test_an_interrupt_keeps_the_finished_steps_and_starts_nothing(kernel, server
     assert kernel.value("(run.status, [s.agent for s in run.steps if s.status == 'done'])") == ("cancelled", ["A", "B"])
 
 
+def test_waiting_for_a_background_cell_puts_its_result_on_the_page(kernel):
+    cell = kernel.ok("%%autoswarm --background -o run\nHi")
+    kernel.ok("run.wait();")
+    assert "Writer says so" in cell.html
+
+
 def test_background_design_swaps_the_team_in(kernel):
     cell = kernel.ok("%%autoswarm -N --background -o team\nHi")
     kernel.until(lambda: not kernel.widgets)
