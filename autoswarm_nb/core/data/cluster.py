@@ -27,7 +27,7 @@ from .job import Job, Outcome
 from .shift import TICK_SECONDS, Record, Shift, Task
 
 # Enough that the slots left idle at a partition's end count for little, and no more, as a lost one is paid for again.
-_ROWS_PER_SLOT = 8
+_ROWS_PER_SLOT = 16
 _MOST_LOSSES = 3
 _SECONDS_TO_HAND_IN = 5.0
 
@@ -200,7 +200,9 @@ def _run_partition(packed: bytes, partition: _Partition, stop_name: str) -> _Res
             raise KeyboardInterrupt
 
     outcomes: list[tuple[int, Outcome]] = []
-    shift = Shift(job, partition.lease, partition.slots, partition.size, lambda *row: outcomes.append(row))
+    slots = partition.slots
+    # With more rows open than slots, the slots stay full up to a partition's last calls, not just its last rows.
+    shift = Shift(job, partition.lease, slots, partition.size, lambda *row: outcomes.append(row), spare_rows=slots)
     if not stop.is_set():
         shift.run(partition.tasks, tick)
     fault = str(shift.stop) if isinstance(shift.stop, ModelError) else None

@@ -150,7 +150,7 @@ def _without_the_answers(team: Team, rows: Rows, marker: Marker, schema: Any) ->
     withheld = [name for name, item in context.items() if holds_answers(item)]
     kept = without_samples(context, rows, schema)
     notes = [
-        f"{name!r} may hold the right answers, so no agent got it. The boss saw some of it when it designed the team."
+        f"{name!r} may hold the right answers, so no agent got it. The boss saw it, or a profile of it, in the design."
         for name in withheld
     ]
     return {name: item for name, item in kept.items() if name not in withheld}, notes

@@ -20,13 +20,15 @@ Record = Callable[[int, Outcome], None]
 
 
 class Shift:
-    def __init__(self, job: Job, budget: Amounts, slots: int, size: RowSize, record: Record) -> None:
+    def __init__(
+        self, job: Job, budget: Amounts, slots: int, size: RowSize, record: Record, spare_rows: int = 0
+    ) -> None:
         self.stop: BaseException | None = None
         """Why the rows were not all run: an interrupt, BudgetExceeded, or a fault that every row would meet."""
         self.out_of_budget = False
         self._job = job
         self._left = budget
-        self._slots = slots
+        self._most_open = slots + spare_rows
         self._size = size
         self._record = record
         self._pool = Pool(ledger_for(budget), asyncio.Semaphore(slots))
@@ -55,7 +57,7 @@ class Shift:
         async with asyncio.TaskGroup() as group:
             for position, task in tasks:
                 # Rows begun together would share the last of a budget, and none of them would finish.
-                while self._open_rows and (self._open_rows >= self._slots or not self._affords_another()):
+                while self._open_rows and (self._open_rows >= self._most_open or not self._affords_another()):
                     self._row_ended.clear()
                     await self._row_ended.wait()
                 if self.stop is not None or self.out_of_budget:
