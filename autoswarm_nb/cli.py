@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if run.error is not None:
             raise run.error
     except (SwarmError, ValueError, OSError) as error:
-        _tell(f"autoswarm: {error}".replace('model_name="local"', "--model local"))
+        _tell(f"autoswarm: {_in_terms_of_options(str(error))}")
         return 1
     except KeyboardInterrupt as interrupt:
         if options.json and (stopped := getattr(interrupt, "run", None)):
@@ -62,6 +63,10 @@ def _options(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error('give a task, as in: autoswarm "Name three ways to cut churn"')
     if options.team and (options.architecture or options.max_agents is not None or options.model):
         parser.error("a --team file already fixes the model, the architecture and the agents")
+    if (options.api_base or options.api_key_name) and not (
+        options.model or options.team or os.getenv("AUTOSWARM_MODEL")
+    ):
+        parser.error("say which model that connection is for, as in: --model openai/NAME")
     if options.api_key_name and not os.environ.get(options.api_key_name):
         parser.error("--api-key-name takes the name of an environment variable, and that one is not set")
     return options
@@ -104,6 +109,10 @@ def _report(run: Run) -> str:
         "usage": asdict(run.usage),
     }
     return json.dumps(report, indent=2)
+
+
+def _in_terms_of_options(advice: str) -> str:
+    return re.sub(r"Budget\((\w+)=\.\.\.\)", r"--max-\1", advice).replace('model_name="local"', "--model local")
 
 
 def _tell(text: str) -> None:

@@ -42,11 +42,16 @@ class FakeModel:
         self._reply = reply
 
     def __enter__(self) -> Self:
-        self._token = routes.override.set(lambda name: Route(name, self, Traits(price=Price(0, 0)), "fake", "fake"))
+        self._token = routes.override.set(self._route)
+        routes.overrides_for_threads.append(self._route)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        routes.overrides_for_threads.remove(self._route)
         routes.override.reset(self._token)
+
+    def _route(self, name: str) -> Route:
+        return Route(name, self, Traits(price=Price(0, 0)), "fake", "fake")
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         self.requests.append(request)

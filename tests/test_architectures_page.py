@@ -1,6 +1,7 @@
 """docs/architectures.md is written from the registry. Run this module to write it again."""
 
 import re
+from dataclasses import astuple
 from pathlib import Path
 
 from autoswarm_nb.core.architectures import registry
@@ -13,7 +14,7 @@ def page_as_it_should_be():
     lines = [
         "| Architecture | When to use it | Fewest agents | L counts | Calls | Critical path |",
         "|---|---|---|---|---|---|",
-        *(f"| `{a.name}` | {a.when} | {a.min_agents} | {a.loops} | {a.formula} | {a.path} |" for a in architectures),
+        *(f"| `{a.name}` | {a.when} | {a.min_agents} | {' | '.join(astuple(a.manual))} |" for a in architectures),
         "",
         *(f"- **{a.name}.** {a.summary}" for a in architectures),
     ]

@@ -103,3 +103,14 @@ def test_ctrl_c_stops_quietly(server):
     assert process.returncode == 130
     assert b"Traceback" not in err
     assert json.loads(out)["steps"][1]["output"] == "Researcher says so"
+
+
+def test_a_connection_needs_its_model_so_that_no_other_key_goes_there(autoswarm, server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-not-for-that-server")
+    with pytest.raises(SystemExit):
+        autoswarm("x", model=())
+    assert server.usage.calls == 0
+
+
+def test_advice_names_the_option(autoswarm):
+    assert "Raise --max-calls" in autoswarm("x", "--max-calls", "1")[2]

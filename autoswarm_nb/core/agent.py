@@ -56,10 +56,10 @@ class Agent:
         return self.agent_description
 
     def run(self, task: str) -> str:
-        return str(self._alone().run(task).answer)
+        return str(self._alone().run(task)._warn_if_incomplete().answer)
 
     async def arun(self, task: str) -> str:
-        return str((await self._alone().arun(task)).answer)
+        return str((await self._alone().arun(task))._warn_if_incomplete().answer)
 
     def _alone(self) -> Team:
         from .team import Team

@@ -22,6 +22,9 @@ class Turn:
     value: Any = None
     typed: bool = False
     """`value` is an instance of the run's schema."""
+    truncated: bool = False
+    asked: str = ""
+    """The order or question that this answers. Without it, a reply such as "No." would mean nothing to others."""
 
 
 @dataclass(frozen=True, slots=True)

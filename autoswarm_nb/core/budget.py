@@ -132,8 +132,8 @@ class Ledger:
         amount = getattr(self.budget, limit)
         what = f"${amount:g}" if limit == "usd" else f"{amount:,} {limit}"
         return BudgetExceeded(
-            f"The budget of {what} does not cover the rest of the work. The finished steps are kept; "
-            f"raise Budget({limit}=...) to go on."
+            f"The budget of {what} does not cover the rest of the work. Raise Budget({limit}=...) and run again; "
+            "with a cache, the finished steps are not paid for twice."
         )
 
     def _room_for_reply(self, input_tokens: int, price: Price) -> tuple[float, str]:

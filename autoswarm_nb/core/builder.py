@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import warnings
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Literal, get_args
@@ -126,12 +127,12 @@ class AutoSwarmBuilder:
     def initialize_swarm_router(self, agents: Sequence[Agent], task: str) -> list[dict[str, str]]:
         """Run agents that you already have, under an architecture that the boss picks. Returns the transcript."""
         boss = self._boss(existing=Team(agents).agents)
-        return self._start(task, partial(self._execution, boss))._finished().transcript
+        return self._start(task, self._traced(partial(self._execution, boss)))._finished().transcript
 
     def create_agents_from_specs(self, agents_dictionary: Any) -> list[Agent]:
         """Agents from a dict or Pydantic model that has `agents`. A spec that names no model gets the builder's."""
         holder = dict(agents_dictionary) if isinstance(agents_dictionary, BaseModel) else agents_dictionary
-        specs = holder.get("agents", []) if isinstance(holder, Mapping) else holder
+        specs = holder.get("agents", holder or []) if isinstance(holder, Mapping) else holder
         if not isinstance(specs, list | tuple):
             raise DesignError(f"Expected {{'agents': [...]}}, and found {type(specs).__name__} in place of the list.")
         agents = [self._agent(spec, number) for number, spec in enumerate(specs, 1)]
@@ -187,6 +188,11 @@ class AutoSwarmBuilder:
             design = await boss.design(session)
             team = design.team
             team.rules, team._context = joined_rules(design.rules, design.collab_prompt), context
+            if idle := [
+                name for name, tool in functions.items() if not any(tool in (a.tools or ()) for a in team.agents)
+            ]:
+                place = session.run._all(ev.StepStarted)[-1].place
+                session.run._emit(ev.Noted(place, f"The boss gave these tools to no agent: {', '.join(idle)}."))
             snapshot = _announce(session, design)
             if execute:
                 await snapshot._work(session, material, form)
@@ -269,6 +275,10 @@ class AutoSwarmBuilder:
         return Boss(agent, commission, self.max_json_repair_attempts, self._team_type, settings)
 
     def _agent(self, given: Any, number: int) -> Agent:
+        if isinstance(given, Mapping) and (unknown := given.keys() - {*AgentSpec.model_fields, "agent_description"}):
+            warnings.warn(
+                f"Agent spec {number}: these are not AgentSpec fields, and are ignored: {unknown}", stacklevel=4
+            )
         try:
             spec = AgentSpec.model_validate(
                 given.model_dump(exclude_unset=True) if isinstance(given, BaseModel) else given

@@ -70,6 +70,8 @@ class TextArrived:
 class Charged:
     place: Place
     usage: Usage
+    uncounted: bool = False
+    """The request broke off, so it may be billed for tokens that nobody reported."""
 
 
 @dataclass(frozen=True, slots=True)

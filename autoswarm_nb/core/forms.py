@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError, create_model
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_jsonable_python
 
 from .limits import MAX_JSON_DEPTH
 from .models.protocol import JsonSchema
@@ -18,6 +19,7 @@ from .models.protocol import JsonSchema
 _OBJECT_START = re.compile(r"""\{\s*["'}]""")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|[{}\[\]]', re.DOTALL)
 _FENCE_START = re.compile(r"^```", re.MULTILINE)
+_FENCE = re.compile(r"\A```\w*|```\Z")
 _MOST_PROBLEMS_LISTED = 10
 
 
@@ -30,6 +32,8 @@ class Form:
     schema: JsonSchema
     build: Callable[[Any], Any]
     """Turns parsed JSON into the value, or raises ValueError."""
+    boxed: bool = False
+    """The value is asked for as the field `answer`, and is also taken bare."""
 
     def checked_by(self, check: Callable[[Any], object]) -> Form:
         def build(data: Any) -> Any:
@@ -38,17 +42,38 @@ class Form:
 
         return replace(self, build=build)
 
-    def read(self, text: str) -> Any:
-        """The value of the last JSON object in the text that fits, since drafts come before the real thing."""
+    def read(self, text: str, *, cut: bool = False) -> Any:
+        """The value of the last JSON object in the text that fits, since drafts come before the real thing.
+
+        In a reply that was `cut` off, only the very last counts: whatever came before it was being corrected.
+        """
+        if (whole := _whole_reply(text)) is not None:
+            candidates: Iterable[str] = [self._as_object(whole)]
+        else:
+            candidates = islice(_candidates(text), 1 if cut else None)
         problems: list[tuple[int, str]] = []
-        for candidate in _candidates(text):
+        fields = self.schema.get("properties", {}).keys()
+        for candidate in candidates:
             try:
-                return self.build(json.loads(candidate, strict=False))
+                data = json.loads(candidate, strict=False)
+                # Where every field has a default, any object at all would pass for an empty answer.
+                if fields and (data or whole is None) and not fields & data.keys():
+                    raise ValueError(f"The object must have the fields {', '.join(fields)}.")
+                return self.build(data)
             except json.JSONDecodeError as error:
                 problems.append((len(candidate), f"The JSON is malformed: {error}."))
             except ValueError as error:
                 problems.append((len(candidate), describe(error)))
         raise Unusable(max(problems)[1] if problems else "The reply holds no JSON object.")
+
+    def _as_object(self, whole: Any) -> str:
+        if self.boxed and not (isinstance(whole, dict) and whole.keys() == {"answer"}):
+            whole = {"answer": whole}
+        if isinstance(whole, list) and len(whole) == 1:
+            (whole,) = whole
+        if not isinstance(whole, dict):
+            raise Unusable("The reply must be exactly one JSON object.")
+        return json.dumps(whole)
 
 
 @lru_cache(maxsize=128)
@@ -59,7 +84,7 @@ def form_of(kind: Any) -> Form:
         return Form(model.model_json_schema(), lambda data: model.model_validate_json(json.dumps(data)))
     # Providers take only an object at the top.
     boxed = form_of(create_model("Answer", answer=(kind, ...)))
-    return Form(boxed.schema, lambda data: boxed.build(data).answer)
+    return Form(boxed.schema, lambda data: boxed.build(data).answer, boxed=True)
 
 
 def answer_form(schema: Any) -> Form | None:
@@ -73,7 +98,12 @@ def answer_form(schema: Any) -> Form | None:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(as_data(value), ensure_ascii=False)
+
+
+def as_data(value: Any) -> Any:
+    """Plain JSON values, also for NumPy's numbers and arrays."""
+    return to_jsonable_python(value, fallback=lambda other: other.tolist() if hasattr(other, "tolist") else str(other))
 
 
 def describe(error: ValueError) -> str:
@@ -85,6 +115,15 @@ def describe(error: ValueError) -> str:
         for problem in error.errors()[:_MOST_PROBLEMS_LISTED]
     ]
     return "; ".join(problems).rstrip(".") + "."
+
+
+def _whole_reply(text: str) -> Any:
+    """The parsed reply, if it is JSON and nothing else but a fence."""
+    bare = _FENCE.sub("", text.strip())
+    try:
+        return from_json(bare.encode(errors="replace"))
+    except ValueError:
+        return None
 
 
 def _candidates(text: str) -> Iterator[str]:

@@ -47,7 +47,7 @@ class SwarmRouter:
 
     def run(self, task: str) -> Any:
         """The transcript, in the form that `output_type` names."""
-        return self._output()(self._team().run(checked_task(task)).transcript)
+        return self._output()(self._team().run(checked_task(task))._warn_if_incomplete().transcript)
 
     def __call__(self, task: str) -> Any:
         return self.run(task)

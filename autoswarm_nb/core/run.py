@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+import warnings
 from collections.abc import Callable, Coroutine, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -12,7 +13,7 @@ from loguru import logger
 from . import events as ev
 from . import loop
 from .errors import SwarmError
-from .steps import Step, steps_of
+from .steps import Step, steps_of, usage_of
 from .usage import Usage
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Run:
 
     @property
     def usage(self) -> Usage:
-        return sum((event.usage for event in self._all(ev.Charged)), Usage())
+        return usage_of(self._events[:])
 
     @property
     def seconds(self) -> float:
@@ -125,7 +126,10 @@ class Run:
         return f"<Run {self.status}: {len(self._all(ev.StepStarted))} steps, {self.usage.calls} calls>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_listeners": [], "_job": None}
+        """The record alone: a run, or an error that carries it, is passed around and must hold no key."""
+        team = self.team and self.team._without_secrets()
+        events = [ev.Designed(team) if team and type(event) is ev.Designed else event for event in self._events]
+        return {**vars(self), "team": team, "_events": events, "_listeners": [], "_job": None, "_result": None}
 
     def _subscribe(self, listener: Listener) -> None:
         """Hear each event, on the loop's thread. Replies stream only while somebody listens."""
@@ -156,6 +160,13 @@ class Run:
             raise stopped
         if self.error is not None:
             raise self.error
+        return self
+
+    def _warn_if_incomplete(self) -> Self:
+        """For callers that get only text, and so cannot see the steps."""
+        for step in {step.agent: step for step in self.steps}.values():
+            if step.truncated or step.error:
+                warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=3)
         return self
 
     def _emit(self, event: ev.Event) -> None:

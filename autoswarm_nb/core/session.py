@@ -6,7 +6,7 @@ import asyncio
 import time
 import warnings
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from loguru import logger
@@ -17,10 +17,11 @@ from .budget import Budget, Hold, Ledger
 from .errors import ModelError, SwarmError
 from .models.adapting import Adapting
 from .models.cache import Cached, Store
-from .models.protocol import Message, ModelFault, OnText, Reply, Request, Route
+from .models.protocol import Message, ModelFault, OnText, Price, Reply, Request, Route
 from .models.retry import Retrying, wait_turn
 from .models.routes import stand_in_for
 from .run import Run
+from .steps import usage_of
 from .usage import Usage
 
 # No tokenizer packs ordinary text this tightly, so a server that reports it has dropped some of the prompt.
@@ -59,8 +60,8 @@ class Session:
             run._emit(ev.RunEnded(run._now(), "cancelled", None))
             raise
         except Exception as error:
-            if isinstance(error, SwarmError):
-                error.run = run
+            with suppress(AttributeError):  # also on an error from the user's own validator or architecture
+                error.run = run  # type: ignore[attr-defined]
             logger.warning("The run failed with {}", type(error).__name__)
             run._emit(ev.RunEnded(run._now(), "failed", error))
         else:
@@ -74,7 +75,7 @@ class Session:
             try:
                 yield
             finally:
-                span.usage(sum((e.usage for e in self.run._events[first:] if type(e) is ev.Charged), Usage()))
+                span.usage(usage_of(self.run._events[first:]))
 
     def check_price(self, route: Route) -> None:
         for ledger in self.ledgers:
@@ -174,7 +175,7 @@ class OpenStep:
                 try:
                     reply = await self._send(replace(request, max_tokens=affordable) if shortened else request, on_text)
                 except ModelFault as refusal:
-                    bill = Usage(calls=1) if refusal.status else None
+                    bill = Usage(calls=1) if _is_refusal(refusal) else None
                     raise
                 bill = reply.usage if reply.usage.tokens else None
             finally:
@@ -193,16 +194,20 @@ class OpenStep:
             "gen_ai.request.model": route.name,
             "gen_ai.request.max_tokens": request.max_tokens,
         }
-        usage = Usage(calls=1, cost=0.0 if route.traits.price else None)
+        usage, uncounted = Usage(calls=1, cost=0.0 if route.traits.price else None), route.traits.price != Price(0, 0)
         run._emit(ev.RequestSent(self.place))
         with tracing.span(f"chat {route.name}", attributes, client=True) as span:
             span.content("gen_ai.input.messages", request.messages)
             try:
                 reply = await route.model.complete(request, on_text)
-                usage = reply.usage
+                usage, uncounted = reply.usage, False
+            except ModelFault as fault:
+                if uncounted := uncounted and not _is_refusal(fault):
+                    self.note("A request ended with no token count. Its provider may still bill it.")
+                raise
             finally:
                 self.usage += usage
-                run._emit(ev.Charged(self.place, usage))
+                run._emit(ev.Charged(self.place, usage, uncounted))
                 span.usage(usage)
             span.content("gen_ai.output.messages", [{"role": "assistant", "content": reply.text}])
         return _noting_dropped_input(request, reply)
@@ -232,6 +237,11 @@ class OpenStep:
 def is_systemic(error: BaseException) -> bool:
     """Whether the other runs of a map or batch would meet the same end."""
     return isinstance(error, SwarmError) and error._systemic
+
+
+def _is_refusal(fault: ModelFault) -> bool:
+    """Whether the request was turned away, or never left, and so costs nothing."""
+    return bool(fault.status or fault.systemic) and not fault.midway
 
 
 def _noting_dropped_input(request: Request, reply: Reply) -> Reply:

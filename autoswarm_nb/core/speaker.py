@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from . import events as ev
-from . import small, tools
+from . import small, tokens, tools
 from .agent import DEFAULT_MAX_TOKENS, Agent
 from .briefing import Briefing
 from .errors import ModelError, SwarmError
@@ -24,6 +23,7 @@ T = TypeVar("T")
 _REPAIRS = 2
 _MOST_SHRINKS = 4
 _LONGEST_ECHO_CHARS = 20_000
+_SHORTEST_TOOL_RESULT = 300
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ class Speaker:
     tools: Mapping[str, tools.Tool] = field(default_factory=dict)
     helper: bool = False
 
-    async def reply(self, briefing: Briefing, purpose: ev.Purpose = "reply") -> str:
+    async def reply(self, briefing: Briefing, purpose: ev.Purpose = "reply") -> Reply:
         return await self._step(briefing, purpose, None, self._converse)
 
     async def decide(
@@ -53,7 +53,7 @@ class Speaker:
         async def read(step: OpenStep, request: Request) -> Any:
             reply = await step.call(request)
             try:
-                return form.read(reply.text)
+                return form.read(reply.text, cut=reply.finish == "length")
             except Unusable as problem:
                 rejected.append((step, request))
                 if reply.finish != "length":
@@ -69,9 +69,10 @@ class Speaker:
             except Unusable as error:
                 problem, bad = str(error), rejected[-1][0].reply
                 assert bad is not None
-                attempt = followed_up(
-                    briefing, bad.text[:_LONGEST_ECHO_CHARS], prompt("repair").format(problem=problem)
-                )
+                correction = prompt("repair").format(problem=problem)
+                if not self.route.traits.small:  # some servers accept a schema and never show it to the model
+                    correction += f" It must fit this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"
+                attempt = followed_up(briefing, bad.text[:_LONGEST_ECHO_CHARS], correction)
         for step, request in rejected:
             await step.forget(request)
         raise failure(
@@ -117,13 +118,13 @@ class Speaker:
             max_tokens = max(max_tokens, small.DESIGN_TOKENS)  # the schema bounds it, and half an object is no use
         if (window := self.route.traits.context_window) is None:
             return max_tokens, None
-        max_tokens = min(max_tokens, max(window - briefing.size(), window // 4))
+        spare = 0 if self.tools and not schema else window - briefing.size()  # tool results will need it
+        max_tokens = min(max_tokens, max(spare, window // 4))
         return max_tokens, window - max_tokens
 
-    async def _converse(self, step: OpenStep, request: Request) -> str:
-        is_small = self.route.traits.small
-        rounds = small.TOOL_ROUNDS if is_small else MAX_TOOL_ROUNDS
-        most_chars = small.TOOL_RESULT_CHARS if is_small else MAX_TOOL_RESULT_CHARS
+    async def _converse(self, step: OpenStep, request: Request) -> Reply:
+        rounds = small.TOOL_ROUNDS if self.route.traits.small else MAX_TOOL_ROUNDS
+        used: list[ev.ToolCall] = []
         reply = await step.call(request)
         if self.tools and not reply.tool_calls:
             step.note(f"Had tools ({', '.join(self.tools)}) and used none.")
@@ -133,15 +134,28 @@ class Speaker:
                     f"{self.agent.agent_name} ({self.route.name}) still asked for tools after {rounds} rounds. "
                     "Narrow its task, or give it tools that do more in one call."
                 )
-            calls = await asyncio.gather(*(tools.use(self.tools, wish, most_chars) for wish in reply.tool_calls))
-            for call in calls:
-                self.session.run._emit(ev.ToolRan(step.place, call))
+            used += (calls := await self._use_tools(step, request, reply))
             messages = [*request.messages, *_tool_messages(reply, calls)]
             if spent := sum("tool_calls" in message for message in messages) >= rounds:
                 messages[-1]["content"] += f"\n\n{prompt('tools_spent')}"
             request = replace(request, messages=messages, must_answer=spent)
             reply = await step.call(request)
-        return reply.text
+        if used and all(call.error for call in used):
+            step.note("Every tool call failed, so this reply rests on none of them.")
+        return reply
+
+    async def _use_tools(self, step: OpenStep, request: Request, reply: Reply) -> list[ev.ToolCall]:
+        """One after another, since a reply's calls may share a connection or depend on each other."""
+        most_chars = small.TOOL_RESULT_CHARS if self.route.traits.small else MAX_TOOL_RESULT_CHARS
+        if window := self.route.traits.context_window:
+            spent = request.max_tokens + sum(tokens.likely(m.get("content") or "") for m in request.messages)
+            # About half of the room that is left, so that there is always some for another round.
+            most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
+        calls = []
+        for wish in reply.tool_calls:
+            calls.append(await tools.use(self.tools, wish, most_chars, self.route.secrets))
+            self.session.run._emit(ev.ToolRan(step.place, calls[-1]))
+        return calls
 
 
 def reply_cap(agent: Agent, route: Route) -> int:
@@ -166,4 +180,4 @@ def _tool_messages(reply: Reply, calls: list[ev.ToolCall]) -> list[Message]:
         {"role": "tool", "tool_call_id": wish.id, "content": f"Error: {call.error}" if call.error else call.result}
         for wish, call in pairs
     ]
-    return [{"role": "assistant", "content": reply.text or None, "tool_calls": wishes}, *results]
+    return [{"role": "assistant", "content": reply.text or None, "tool_calls": wishes, **reply.carried}, *results]

@@ -31,8 +31,6 @@ class Stage:
         self.task = task
         self.agents = team.agents
         self.max_loops = team.max_loops
-        self.typed = answer_form is not None
-        """Whether the caller wants an instance of a schema as the answer."""
         self._session = session
         self._material = material
         self._answer_form = answer_form
@@ -45,15 +43,21 @@ class Stage:
         form = self._answer_form if final else None
         # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
         drafts = agent.max_loops if form is None or speaker.tools else agent.max_loops - 1
-        text = await speaker.reply(briefing) if drafts else None
+        draft = await speaker.reply(briefing) if drafts else None
         for _ in range(drafts - 1):
-            assert text is not None
-            text = await replace(speaker, tools={}).reply(followed_up(briefing, text, prompt("revise")), "revision")
-        if form is None:
-            return self._spoken(agent, text)
-        if text is not None:
-            briefing = followed_up(briefing, text, prompt("typed"))
-        return replace(self._spoken(agent, await speaker.decide(briefing, form, "reply")), typed=True)
+            assert draft is not None
+            revision = followed_up(briefing, draft.text, prompt("revise"))
+            draft = await replace(speaker, tools={}).reply(revision, "revision")
+        if draft is not None:
+            if form is None:
+                return self._spoken(agent, draft.text, truncated=draft.finish == "length")
+            briefing = followed_up(briefing, draft.text, prompt("typed"))
+        assert form is not None
+        return self._spoken(agent, await speaker.decide(briefing, form, "reply"), typed=True)
+
+    async def assign(self, agent: Agent, part: str, *, sees: Iterable[Turn] = ()) -> Turn:
+        """Ask an agent for one part of the task. Whoever sees its turn also sees what it was asked."""
+        return replace(await self.ask(agent, part and f"Do only this part: {part}", sees=sees), asked=part)
 
     async def decide(
         self,
@@ -103,16 +107,16 @@ class Stage:
         answer = await architecture(self)
         if not isinstance(answer, Turn):
             raise TypeError(f"{self.team.architecture} must return a turn from `ask`, not {type(answer).__name__}.")
-        if self.typed and not answer.typed:
+        if self._answer_form and not answer.typed:
             scribe = self.helper("Scribe", "You put a team's conclusion into the form that was asked for.")
             answer = await self.ask(scribe, prompt("typed"), sees=[answer], final=True)
-        self._session.run._emit(ev.Answered(answer.speaker, answer.text, answer.value if self.typed else answer.text))
+        self._session.run._emit(ev.Answered(answer.speaker, answer.text, answer.value if answer.typed else answer.text))
 
     async def _write_prompt(self, agent: Agent) -> None:
         facts = {"Name": agent.name, "Description": agent.description, "Role": agent.role, "Goal": agent.goal}
         about = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
         briefing = Briefing(prompt("write_prompt"), "", self.task, instruction=about)
-        self._written_prompts[agent] = await replace(self._speaker(agent), tools={}).reply(briefing, "prompt")
+        self._written_prompts[agent] = (await replace(self._speaker(agent), tools={}).reply(briefing, "prompt")).text
 
     def _member(self, agent: Agent) -> Speaker:
         route = agent._route()
@@ -125,13 +129,19 @@ class Stage:
 
     def _briefing(self, agent: Agent, instruction: str, sees: Iterable[Turn]) -> Briefing:
         system = system_prompt(agent, self.team.rules, self._written_prompts.get(agent))
-        earlier = [replace(t, speaker=f"{t.speaker} (you)") if t.speaker == agent.agent_name else t for t in sees]
+        earlier = [_as_seen_by(agent, turn) for turn in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
         briefing = Briefing(system, self._material.text, self.task, earlier, instruction)
         return small.fitted(briefing, agent.max_tokens) if self._speaker(agent).route.traits.small else briefing
 
-    def _spoken(self, agent: Agent, value: Any) -> Turn:
-        turn = Turn(agent.agent_name, as_text(value), value)
+    def _spoken(self, agent: Agent, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:
+        turn = Turn(agent.agent_name, as_text(value), value, typed, truncated)
         self._session.run._emit(ev.Spoke(branches.next_place(), turn.speaker, turn.text))
         return turn
+
+
+def _as_seen_by(agent: Agent, turn: Turn) -> Turn:
+    if turn.asked:
+        turn = replace(turn, text=f"(Asked: {turn.asked})\n{turn.text}")
+    return replace(turn, speaker=f"{turn.speaker} (you)") if turn.speaker == agent.agent_name else turn

@@ -40,6 +40,7 @@ class Step:
 def steps_of(events: Iterable[ev.Event]) -> list[Step]:
     steps: dict[ev.Place, Step] = {}
     streamed: dict[ev.Place, list[str]] = {}
+    charges: dict[ev.Place, list[ev.Event]] = {}
     for event in events:
         match event:
             case ev.TextArrived(place, text):
@@ -50,8 +51,9 @@ def steps_of(events: Iterable[ev.Event]) -> list[Step]:
                 steps[place] = replace(steps[place], model=model)
             case ev.RequestSent(place):
                 streamed[place] = []
-            case ev.Charged(place, usage):
-                steps[place] = replace(steps[place], usage=steps[place].usage + usage)
+            case ev.Charged(place):
+                charges.setdefault(place, []).append(event)
+                steps[place] = replace(steps[place], usage=usage_of(charges[place]))
             case ev.ToolRan(place, call):
                 steps[place] = replace(steps[place], tool_calls=(*steps[place].tool_calls, call))
             case ev.Noted(place, note):
@@ -70,3 +72,10 @@ def steps_of(events: Iterable[ev.Event]) -> list[Step]:
         if chunks and steps[place].output is None:
             steps[place] = replace(steps[place], output="".join(chunks))
     return [steps[place] for place in sorted(steps)]
+
+
+def usage_of(events: Iterable[ev.Event]) -> Usage:
+    """What the servers counted. If that is nothing, though a request may be billed, the cost is unknown and not $0."""
+    charges = [event for event in events if type(event) is ev.Charged]
+    total = sum((charge.usage for charge in charges), Usage())
+    return replace(total, cost=None) if not total.cost and any(charge.uncounted for charge in charges) else total

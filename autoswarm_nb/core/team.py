@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,6 +23,7 @@ from .flow import left_out
 from .forms import Form, answer_form
 from .limits import MAX_AGENTS, MAX_LOOPS, check_count, checked_task
 from .models.cache import Store, open_store
+from .models.connection import redacted
 from .run import Run
 from .session import Session
 from .stage import Stage
@@ -170,6 +172,12 @@ class Team:
         self._check()
         team = copy.copy(self)
         team.agents = [copy.copy(agent) for agent in self.agents]
+        return team
+
+    def _without_secrets(self) -> Self:
+        team = copy.copy(self)
+        team.agents = [dataclasses.replace(agent, llm_args=redacted(agent.llm_args or {})) for agent in self.agents]
+        team.design_run = team._context = None
         return team
 
     @property

@@ -5,16 +5,18 @@ from __future__ import annotations
 import inspect
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import ConfigDict, Field, PydanticUserError, create_model
+from pydantic.fields import FieldInfo
 
 from . import loop
 from .events import ToolCall
 from .forms import as_text, describe
 from .limits import suggestion
+from .models.connection import is_secret, scrub
 from .models.protocol import ToolRequest, ToolSchema
 
 Function = Callable[..., Any]
@@ -37,8 +39,7 @@ class Tool:
             hints = get_type_hints(_unwrapped(function), include_extras=True)
             # Aliases let a parameter have a name that Pydantic keeps for itself, such as `schema`.
             fields: dict[str, Any] = {
-                f"p{index}": (hints.get(p.name, Any), Field(... if p.default is p.empty else p.default, alias=p.name))
-                for index, p in enumerate(self._parameters)
+                f"p{i}": _field(p, hints.get(p.name, Any)) for i, p in enumerate(self._parameters)
             }
             self._arguments = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
             parameters = self._arguments.model_json_schema()
@@ -47,13 +48,21 @@ class Tool:
                 f"The tool {self.name} has a parameter that a model cannot write as JSON. Use types such as str, int, "
                 f"list or a Pydantic model. ({str(error).split('. ')[0]})"
             ) from None
+        for name, described in parameters["properties"].items():
+            if is_secret(name):
+                described.pop("default", None)
         self.schema = ToolSchema(self.name, inspect.getdoc(_unwrapped(function)) or "", parameters)
 
     def bind(self, arguments: str) -> Callable[[], Any]:
-        values = [value for _, value in self._arguments.model_validate_json(arguments)]
-        pairs = list(zip(self._parameters, values, strict=True))
-        positional = [value for parameter, value in pairs if parameter.kind is parameter.POSITIONAL_ONLY]
-        named = {parameter.name: value for parameter, value in pairs[len(positional) :]}
+        checked = self._arguments.model_validate_json(arguments)
+        positional, named = [], {}
+        for parameter, (field, value) in zip(self._parameters, checked, strict=True):
+            if field not in checked.model_fields_set and not isinstance(parameter.default, FieldInfo):
+                value = parameter.default  # itself, where Pydantic would hand over a copy
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                positional.append(value)
+            else:
+                named[parameter.name] = value
         return partial(self.function, *positional, **named)
 
 
@@ -76,7 +85,7 @@ def by_name(functions: Iterable[Function] | None) -> dict[str, Function]:
     return named
 
 
-async def use(tools: Mapping[str, Tool], request: ToolRequest, most_chars: int) -> ToolCall:
+async def use(tools: Mapping[str, Tool], request: ToolRequest, most_chars: int, secrets: Sequence[str]) -> ToolCall:
     """Run what a model asked for. Whatever goes wrong becomes an error that the model can read and correct."""
     text = request.arguments.strip() or "{}"
     try:
@@ -95,9 +104,15 @@ async def use(tools: Mapping[str, Tool], request: ToolRequest, most_chars: int) 
         result = call() if inspect.iscoroutinefunction(call) else await loop.in_thread(call)
         if inspect.isawaitable(result):
             result = await result
-        return ToolCall(request.name, arguments, result=_capped(_rendered(result), most_chars))
+        return ToolCall(request.name, arguments, result=_capped(scrub(_rendered(result), secrets), most_chars))
     except (Exception, SystemExit) as error:
-        return ToolCall(request.name, arguments, error=_capped(f"{type(error).__name__}: {error}", most_chars))
+        problem = scrub(f"{type(error).__name__}: {error}", secrets)
+        return ToolCall(request.name, arguments, error=_capped(problem, most_chars))
+
+
+def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return Annotated[hint, Field(alias=parameter.name)], default
 
 
 def _unwrapped(function: Function) -> Function:
@@ -109,7 +124,7 @@ def _rendered(result: Any) -> str:
         return str(result.to_csv())
     if hasattr(result, "write_csv"):
         return str(result.write_csv())
-    return as_text(result.tolist() if hasattr(result, "tolist") else result)
+    return as_text(result)
 
 
 def _capped(text: str, most_chars: int) -> str:

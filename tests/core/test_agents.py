@@ -1,8 +1,10 @@
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from autoswarm_nb.core import Agent, ModelError, SwarmRouter, Team
 from autoswarm_nb.testing import CallTool, FakeModel
@@ -157,3 +159,28 @@ def test_the_fake_model_serves_every_name_inside_its_block():
     assert len(model.requests) == 3
     with pytest.raises(ModelError, match="OPENAI_API_KEY"):
         team.run("x")
+
+
+def test_the_fake_model_reaches_other_threads():
+    with FakeModel(lambda request: "fake"), ThreadPoolExecutor() as threads:
+        assert threads.submit(Agent().run, "x").result() == "fake"
+
+
+def test_callers_that_get_only_text_are_warned_of_what_is_missing(server):
+    server.reply = lambda r: Say("half", finish_reason="length") if speaker(r) == "A" else Say("no", status=400)
+    with pytest.warns(UserWarning, match="cut off"):
+        assert agents(server, "A")[0].run("x") == "half"
+    with pytest.warns(UserWarning, match=r"cut off|B \(openai/mock\)") as caught:
+        SwarmRouter(agents=agents(server, "A", "B"), swarm_type="ConcurrentWorkflow").run("x")
+    assert len(caught) == 2
+
+
+def test_a_repair_shows_the_schema_to_a_model_whose_server_ignored_it(server):
+    server.reply = lambda request: {"value": 3} if '"maximum": 5' in request.prompt else "three"
+    assert Team(agents(server, "A")).run("x", schema=Score).answer.value == 3
+
+
+def test_a_bug_in_the_users_validator_keeps_the_paid_steps(server):
+    with pytest.raises(KeyError) as failure:
+        Team(agents(server, "A", "B")).run("x", schema=Annotated[int, AfterValidator(lambda value: {}[value])])
+    assert failure.value.run.steps[0].output == "A says so"

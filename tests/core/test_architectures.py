@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from typing import Literal
 
 import pytest
 from pydantic import BaseModel
@@ -95,7 +96,7 @@ def test_the_router_records_its_decision_and_keeps_every_reply(server):
 def test_a_roster_director_leads_stops_early_and_concludes(server):
     server.reply = deciding(Orders=[orders("A", "C"), orders("C"), orders()])
     roster = agents(server, *"ABC")
-    roster[1].role = "Director"
+    roster[1].role = "Project Director"
     result = Team(roster, "HierarchicalSwarm", max_loops=5).run("The task")
     assert views(result) == ["B<", "A<", "C<", "B<A|C", "C<A|C (you)", "B<A|C|C", "B<A|C|C"]
     assert result.answer == "B says so"
@@ -136,6 +137,12 @@ def test_typed_votes_are_compared_as_values(server):
     [
         ("The answer is: **1,000**.", "1000.0", True),
         ("Answer: no\nWait.\nFinal answer:\n“Yes”!", "YES", True),
+        ("Answer: 42\n\nThis answer is based on the table.", "42", True),
+        ("**Answer:** Yes\n\nLet me know if the answer is unclear.", "yes", True),
+        ("## Answer\n42\n\nHope this helps!", r"So it is $\boxed{42}$.", True),
+        ("Positive\n\nThe review praises the food.", "It praises the food. Answer: positive", True),
+        ("Let me see.\n17 times 3\n51", r"\(51\)", True),
+        ("The answer is 3.5. That follows from the table.", "3.5", True),
         ("the Moon", "Moon", True),
         ("(B)", "b.", True),
         ("0.50", ".5", True),
@@ -250,3 +257,40 @@ def test_a_users_architecture_is_on_the_menu_and_runs(server, monkeypatch):
 def test_a_misspelt_architecture_gets_the_nearest_name(server):
     with pytest.raises(DesignError, match="Did you mean 'MajorityVoting'"):
         run(server, "majority_vote")
+
+
+def test_a_vote_that_was_cut_off_before_its_answer_does_not_count(server):
+    votes = {"A": "There is much to weigh.\nFirst", "B": "There is much to weigh.\nFirst", "C": "Answer: 4\nSince th"}
+    server.reply = lambda request: Say(votes[speaker(request)], finish_reason="length")
+    assert run(server, "MajorityVoting").tally == {"4": 1}
+    with pytest.raises(ModelError, match="max_tokens"):
+        run(server, "MajorityVoting", "AB")
+
+
+def test_typed_votes_agree_whatever_their_reasons_and_confidence(server):
+    class Label(BaseModel):
+        label: Literal["bug", "a question about billing"]
+        reason: str
+        confidence: float
+
+    labels = {"A": "a question about billing", "B": "bug", "C": "bug"}
+    server.reply = lambda r: {
+        "label": labels[speaker(r)],
+        "reason": f"so {speaker(r)} reads it",
+        "confidence": r.number,
+    }
+    result = run(server, "MajorityVoting", schema=Label)
+    assert (result.answer.reason, server.usage.calls) == ("so B reads it", 3)
+    assert result.tally == {'{"label": "bug"}': 2, '{"label": "a question about billing"}': 1}
+
+
+@pytest.mark.parametrize("architecture", ["HeavySwarm", "HierarchicalSwarm", "PlannerWorkerSwarm"])
+def test_whoever_concludes_sees_what_each_agent_was_asked(server, architecture):
+    run(server, architecture, "A")
+    assert "[A]\n(Asked: text)\nA says so" in server.requests[-1].prompt
+
+
+def test_several_orders_for_one_worker_are_one_call(server):
+    server.reply = deciding(Orders=[orders("A", "A", "A")])
+    assert views(run(server, "HierarchicalSwarm", "A")) == ["Director<", "A<", "Director<A"]
+    assert server.requests[1].prompt.count("part for A") == 3

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autoswarm_nb.core import Budget, BudgetExceeded, DesignError, Team, tokens
+from autoswarm_nb.core import Budget, BudgetExceeded, DesignError, ModelError, Team, tokens
 from autoswarm_nb.core.models.litellm_setup import start_import
 from tests.support.scripts import agents, builder, design, is_boss
 from tests.support.server import Say
@@ -130,3 +130,12 @@ def test_a_wrong_limit_is_named(wrong):
 )
 def test_the_token_ceiling_is_above_a_real_tokenizers_count(text):
     assert tokens.at_most(text) >= start_import().result().token_counter(model="gpt-4", text=text)
+
+
+def test_a_reply_that_broke_off_is_not_called_free(server, quick_retries):
+    server.reply = lambda request: Say("word " * 50, cut=True)
+    with pytest.raises(ModelError) as failure:
+        Team(agents(server, "A", model_name=PRICED)).run("x")
+    run = failure.value.run
+    assert run.usage.cost is run.steps[0].usage.cost is None
+    assert "may still bill" in run.steps[0].notes[0]

@@ -155,6 +155,10 @@ def test_dict_to_agent(builder):
     assert builder().dict_to_agent("text") == builder().dict_to_agent(None) == builder().dict_to_agent({}) == []
     with pytest.raises(ValueError, match="Duplicate agent_name 'A'"):
         builder().dict_to_agent(design("A", "A"))
+    with pytest.raises(ValueError, match="in place of the list"):
+        builder().dict_to_agent({"agent_name": "A"})
+    with pytest.warns(UserWarning, match="'prompt'"):
+        builder().dict_to_agent({"agents": [{"prompt": "x"}]})
     with pytest.raises(ValueError, match="spec 1 is wrong: temperature"):
         builder().dict_to_agent({"agents": [{"temperature": "hot"}]})
 

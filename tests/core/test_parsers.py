@@ -3,10 +3,11 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 from autoswarm_nb.core import DesignError
 from autoswarm_nb.core.flow import parse_flow
-from autoswarm_nb.core.forms import Form, Unusable
+from autoswarm_nb.core.forms import Form, Unusable, form_of
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
@@ -88,3 +89,33 @@ def test_flows_as_people_type_them():
     assert parse_flow("a,, data analyst, → A", ["A", "Data Analyst"]) == [["A", "Data Analyst"], ["A"]]
     with pytest.raises(DesignError, match="cannot address 'Lead, Sales'"):
         parse_flow("Lead, Sales", ["Lead, Sales"])
+
+
+class Person(BaseModel):
+    name: str = ""
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [
+        (Person, '{"name": "Ann"}\nIf nothing is found I return {}.', Person(name="Ann")),
+        (Person, "```json\n{}\n```", Person()),
+        (list[Person], '[{"name": "Ann"}]', [Person(name="Ann")]),
+        (int, "42", 42),
+        (int, 'So: {"answer": 42}', 42),
+        (dict[str, int], '{"a": 1}', {"a": 1}),
+    ],
+)
+def test_the_value_that_was_meant(kind, text, value):
+    assert form_of(kind).read(text) == value
+
+
+@pytest.mark.parametrize("text", ['{"Person": {"name": "Ann"}}', '{"Name": "Ann"}', '[{"name": "A"}, {"name": "B"}]'])
+def test_another_shape_is_not_taken_for_an_answer(text):
+    with pytest.raises(Unusable):
+        form_of(Person).read(text)
+
+
+def test_a_draft_does_not_stand_in_for_a_correction_that_was_cut_off():
+    with pytest.raises(Unusable):
+        form_of(Person).read('Draft: {"name": "Wrong"} No: {"name": "Rig', cut=True)

@@ -107,6 +107,7 @@ def test_wait_raises_a_failure_and_both_survive_pickling(server):
     with pytest.raises(ModelError) as failure:
         run.wait()
     assert pickle.loads(pickle.dumps(failure.value)).run.steps == run.steps
+    assert KEY.encode() not in pickle.dumps([failure.value, builder(server).design("x").design_run])
     assert run.to_frame()[["agent", "status", "calls"]].to_numpy().tolist() == [["A", "done", 1], ["B", "failed", 1]]
 
 

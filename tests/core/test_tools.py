@@ -1,8 +1,10 @@
+import asyncio
 import datetime
 import threading
 from functools import partial
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 import pytest
 from pydantic import Field
@@ -10,7 +12,7 @@ from pydantic import Field
 from autoswarm_nb.core import ModelError, Team
 from autoswarm_nb.core.limits import MAX_TOOL_ROUNDS
 from tests.support.scripts import agents, boss_says, builder, design, speaker
-from tests.support.server import Say
+from tests.support.server import KEY, Say
 
 
 def price(item: str, count: Annotated[int, Field(description="how many", gt=0)] = 1) -> float:
@@ -163,3 +165,53 @@ def test_what_cannot_be_a_tool_is_refused_before_any_call(server):
         with pytest.raises((TypeError, ValueError), match=complaint):
             builder(server).design("x", tools=tools)
     assert server.usage.calls == 0
+
+
+def test_one_replys_calls_run_in_order(server):
+    log = []
+
+    async def note(text: str):
+        log.append(text)
+        await asyncio.sleep(0.01)
+        log.append(text)
+
+    server.reply = calling(("note", {"text": "a"}), ("note", {"text": "b"}))
+    Team(agents(server, "A", tools=[note])).run("x")
+    assert log == list("aabb")
+
+
+def test_defaults_are_the_functions_own(server):
+    notes = []
+
+    def save(text: str = Field(description="what to keep"), times: int = Field(2), into: list = notes):
+        into += [text] * times
+        return {"count": np.int64(len(into)), "flags": np.array([True])}
+
+    assert use(server, save, {"text": "hi"}).answer == '{"count": 2, "flags": [true]}'
+    assert notes == ["hi", "hi"]
+    parameters = server.requests[0].tools[0]["parameters"]
+    assert (parameters["required"], parameters["properties"]["text"]["description"]) == (["text"], "what to keep")
+
+
+def test_a_tool_gives_no_key_away(server):
+    def search(api_key: str = "the-tools-own-key"):
+        raise PermissionError(KEY)
+
+    run = use(server, search, {})
+    assert run.answer == "Error: PermissionError: [hidden]"
+    assert "the-tools-own-key" not in str(server.requests[0].body)
+    assert "Every tool call failed" in run.steps[0].notes[0]
+
+
+def test_results_are_fitted_to_the_context_window(server):
+    def dump():
+        return "word " * 10_000
+
+    server.reply = calling(("dump", {}), ("dump", {}))
+    Team(agents(server, "A", tools=[dump], llm_args=server.args | {"context_window": 8192})).run("x")
+    last = server.requests[-1]
+    assert 1000 < len(str(last.messages)) / 4 < 8192 - last.body["max_tokens"]
+
+
+def test_a_tool_that_the_boss_gave_to_nobody_is_pointed_out(server):
+    assert "no agent: price" in builder(server).design("x", tools=[price]).design_run.steps[0].notes[0]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..agent import Agent
 from ..briefing import Turn
 from .graphs import layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import replies
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     when="separate takes, all shown and not merged",
     calls=lambda team: team.max_loops * replies(team.agents),
     graph=lambda team: layered(members(team.agents), repeat=looping(team, 0, 0, "rounds")),
-    loops="rounds, in which each agent improves its own reply",
-    formula="Ln",
-    path="L",
+    _manual=Manual(loops="rounds, in which each agent improves its own reply", calls="Ln", path="L"),
 )
 async def concurrent(stage: Stage) -> Turn:
     """Agents work at once and never see each other. The answer is all their replies, labelled, in roster order."""

@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 
 from ..briefing import Turn
 from .graphs import added, layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, named, one_of, replies
 
 if TYPE_CHECKING:
@@ -32,9 +32,7 @@ _RANK = "Rank these anonymous responses by how well they do the task, best first
         added(team, "Chairman", "concludes"),
         repeat=looping(team, 1, 0, "rounds"),
     ),
-    loops="rounds of answering and ranking",
-    formula="2Ln + 1",
-    path="2L + 1",
+    _manual=Manual(loops="rounds of answering and ranking", calls="2Ln + 1", path="2L + 1"),
 )
 async def council(stage: Stage) -> Turn:
     """Members answer and then rank all the answers unsigned. Points are added up in code for an added chairman."""

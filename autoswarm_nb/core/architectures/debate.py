@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..briefing import Turn
 from .graphs import layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import replies
 
 if TYPE_CHECKING:
@@ -30,9 +30,7 @@ _RULE = "As the judge, weigh the arguments and write the final answer to the tas
         members(team.agents[-1:], "judges"),
         repeat=looping(team, -1, 0, "rounds"),
     ),
-    loops="rounds of debate",
-    formula="Ln",
-    path="Ln",
+    _manual=Manual(loops="rounds of debate", calls="Ln", path="Ln"),
 )
 async def debate(stage: Stage) -> Turn:
     """The first agent argues and the next ones rebut. The last agent sums up each round and rules on the final one."""

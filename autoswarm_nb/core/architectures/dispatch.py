@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..briefing import Turn
 from .graphs import added, layered, looping, members
 from .orders import delegate
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import dearest
 
 if TYPE_CHECKING:
@@ -27,9 +27,7 @@ _CHOOSE = "Hand the task to the one agent that fits it best. Use more only if it
         members(team.agents, "if chosen"),
         repeat=looping(team, 1, 0, "rounds", at_most=True),
     ),
-    loops="rounds of hand-offs, at most",
-    formula="2 to L(n + 1)",
-    path="2L",
+    _manual=Manual(loops="rounds of hand-offs, at most", calls="2 to L(n + 1)", path="2L"),
 )
 async def dispatch(stage: Stage) -> Turn:
     """An added dispatcher hands the task to one or more agents. The answer is every hand-off's reply."""

@@ -8,7 +8,7 @@ from pydantic import create_model
 
 from ..briefing import Turn, roster
 from .graphs import added, layered, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, dearest, named, one_of, replies
 
 if TYPE_CHECKING:
@@ -39,9 +39,11 @@ def _calls(team: Team) -> tuple[int, int]:
         added(team, "Moderator", "calls on, closes"),
         repeat=(1, 0, f"up to {_further_turns(team)} more turns"),
     ),
-    loops="further turns for each agent, at most, after everyone has spoken",
-    formula="n + 2 to n + 2Ln + 1",
-    path="the same",
+    _manual=Manual(
+        loops="further turns for each agent, at most, after everyone has spoken",
+        calls="n + 2 to n + 2Ln + 1",
+        path="the same",
+    ),
 )
 async def group_chat(stage: Stage) -> Turn:
     """Everyone speaks once. An added moderator then calls on one speaker at a time until it is settled, and answers."""

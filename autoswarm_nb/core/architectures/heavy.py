@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 from ..agent import Agent
 from ..briefing import Turn, roster
 from .graphs import added, layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, replies
 
 if TYPE_CHECKING:
@@ -40,9 +40,7 @@ def _questions(agents: Sequence[Agent]) -> Any:
         added(team, "Synthesiser", "concludes"),
         repeat=looping(team, 2, 0, "cycles"),
     ),
-    loops="cycles, each probing the last report",
-    formula="L(n + 2)",
-    path="3L",
+    _manual=Manual(loops="cycles, each probing the last report", calls="L(n + 2)", path="3L"),
 )
 async def heavy(stage: Stage) -> Turn:
     """An added splitter writes a question for each agent. They answer at once, and an added synthesiser reports."""
@@ -54,8 +52,7 @@ async def heavy(stage: Stage) -> Turn:
     for cycles_left in reversed(range(stage.max_loops)):
         questions = (await stage.decide(splitter, split, _questions(stage.agents), sees=report)).value
         findings = await stage.gather(
-            stage.ask(agent, f"Answer only this question: {question}")
-            for agent, (_, question) in zip(stage.agents, questions, strict=True)
+            stage.assign(agent, question) for agent, (_, question) in zip(stage.agents, questions, strict=True)
         )
         report = [await stage.ask(synthesiser, ANSWER_NOW, sees=[*report, *findings], final=not cycles_left)]
     return report[0]

@@ -8,7 +8,7 @@ from ..agent import Agent
 from ..briefing import Turn
 from .graphs import added, layered, looping, members
 from .orders import delegate
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, dearest
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _ORDER = "Give each agent that is needed one clear order. They work at the same 
 
 def _ranks(team: Team) -> tuple[Agent | None, list[Agent]]:
     """The roster's own director, if it has one and someone to direct, and the workers."""
-    directors = [agent for agent in team.agents if (agent.role or "").strip().casefold() == "director"]
+    directors = [agent for agent in team.agents if "director" in (agent.role or "").casefold().split()]
     director = directors[0] if directors and len(team.agents) > 1 else None
     return director, [agent for agent in team.agents if agent is not director]
 
@@ -48,9 +48,7 @@ def _graph(team: Team) -> nx.DiGraph[str]:
     when='an agent with role "director" gives orders, reviews and concludes',
     calls=_calls,
     graph=_graph,
-    loops="rounds of orders, at most",
-    formula="3 to L(n + 1) + 1",
-    path="2L + 1",
+    _manual=Manual(loops="rounds of orders, at most", calls="3 to L(n + 1) + 1", path="2L + 1"),
 )
 async def hierarchy(stage: Stage) -> Turn:
     """The agent whose role is director, or an added one, gives orders until it has enough, and then answers."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..briefing import Turn
 from .graphs import layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, all_but_last, replies
 
 if TYPE_CHECKING:
@@ -23,9 +23,7 @@ if TYPE_CHECKING:
         members(team.agents[-1:], "merges"),
         repeat=looping(team, 0, 0, "layers"),
     ),
-    loops="layers of proposals",
-    formula="L(n-1) + 1",
-    path="L + 1",
+    _manual=Manual(loops="layers of proposals", calls="L(n-1) + 1", path="L + 1"),
 )
 async def mixture(stage: Stage) -> Turn:
     """All but the last agent propose, each layer seeing the one before. The last agent merges the final layer."""

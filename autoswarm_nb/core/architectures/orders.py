@@ -25,13 +25,15 @@ async def delegate(
     if done:
         instruction += " If the work so far is enough to answer the task, give no orders."
     decision = await stage.decide(leader, instruction, _orders(tuple(agents), least=0 if done else 1), sees=done)
+    parts: dict[str, list[str]] = {}
+    for order in decision.value.orders:
+        parts.setdefault(order.agent_name, []).append(order.task)
     return await stage.gather(
-        stage.ask(agents[order.agent_name], order.task.strip() and f"Your part: {order.task}", sees=done)
-        for order in decision.value.orders
+        stage.assign(agents[name], "\n".join(tasks).strip(), sees=done) for name, tasks in parts.items()
     )
 
 
 @lru_cache(maxsize=64)
 def _orders(names: tuple[str, ...], least: int) -> Any:
     order: Any = create_model("Order", agent_name=(one_of(names), ...), task=(str, ...))
-    return create_model("Orders", orders=(list[order], Field(min_length=least, max_length=len(names))))
+    return create_model("Orders", orders=(list[order], Field(min_length=least)))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, create_model
 from ..branches import Abandoned
 from ..briefing import Turn, roster
 from .graphs import added, layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, dearest, named, one_of
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _PLANNER = "You split a task into as few subtasks as it needs, and at the end assemble their results."
 _JUDGE = "You check whether a team's results are enough to answer its task."
 _PLAN = (
-    "List the subtasks still to do. They are numbered from 1 in the order you list them; "
+    "List the subtasks still to do, {most} at most. They are numbered from 1 in the order you list them; "
     "in `needs`, give the numbers of those whose results a subtask must have first."
 )
 _TASKS_PER_AGENT = 3
@@ -48,9 +48,9 @@ def _most_tasks(team: Team) -> int:
         added(team, "Planner", "assembles"),
         repeat=looping(team, 2, 0, "cycles", at_most=True),
     ),
-    loops="cycles of planning, at most",
-    formula="4 to L(3n + 2) + 1",
-    path="L(longest chain of tasks + 2) + 1",
+    _manual=Manual(
+        loops="cycles of planning, at most", calls="4 to L(3n + 2) + 1", path="L(longest chain of tasks + 2) + 1"
+    ),
 )
 async def planned(stage: Stage) -> Turn:
     """An added planner assigns dependent subtasks, an added judge looks for gaps, and the planner assembles."""
@@ -59,7 +59,7 @@ async def planned(stage: Stage) -> Turn:
         "Subtask", agent_name=(one_of(named(stage.agents)), ...), task=(str, ...), needs=(list[int], ...)
     )
     form = create_model("Plan", subtasks=(list[subtask], Field(min_length=1, max_length=_most_tasks(stage.team))))
-    instruction = f"Agents:\n{roster(stage.agents)}\n\n{_PLAN}"
+    instruction = f"Agents:\n{roster(stage.agents)}\n\n{_PLAN.format(most=_most_tasks(stage.team))}"
     check = _drop_impossible_needs if planner._route().traits.small else _check
     results: list[Turn] = []
     verdict: list[Turn] = []
@@ -101,7 +101,7 @@ async def _carry_out(stage: Stage, subtasks: Sequence[Any], earlier: Sequence[Tu
                 if need not in results:
                     raise Abandoned
             inputs = [*earlier, *(results[need] for need in sorted(set(subtask.needs)))]
-            results[number] = await stage.ask(agents[subtask.agent_name], f"Your part: {subtask.task}", sees=inputs)
+            results[number] = await stage.assign(agents[subtask.agent_name], subtask.task, sees=inputs)
             return results[number]
         finally:
             ended[number].set()

@@ -8,7 +8,7 @@ from ..agent import Agent
 from ..briefing import Turn
 from ..flow import parse_flow
 from .graphs import layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, named, replies
 
 if TYPE_CHECKING:
@@ -28,9 +28,7 @@ def _steps(team: Team) -> list[list[Agent]]:
     check=_steps,
     calls=lambda team: team.max_loops * sum(map(replies, _steps(team))),
     graph=lambda team: layered(*map(members, _steps(team)), repeat=looping(team, -1, 0, "passes")),
-    loops="passes over the flow",
-    formula="L × names in the flow",
-    path="L × steps",
+    _manual=Manual(loops="passes over the flow", calls="L × names in the flow", path="L × steps"),
 )
 async def rearrange(stage: Stage) -> Turn:
     """Each step of the flow sees all the steps before it. The last step's replies are the answer."""

@@ -25,6 +25,15 @@ _NEVER = ("auto", "autoswarmbuilder")  # a design that named these would design 
 
 
 @dataclass(frozen=True)
+class Manual:
+    """A built-in architecture's row in the docs: what `max_loops` counts, its calls, and the longest chain of them."""
+
+    loops: str
+    calls: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Architecture:
     name: str
     run: Procedure
@@ -34,9 +43,7 @@ class Architecture:
     graph: Callable[[Team], nx.DiGraph[str]]
     min_agents: int
     check: Callable[[Team], object] | None
-    loops: str
-    formula: str
-    path: str
+    manual: Manual | None
 
     @property
     def summary(self) -> str:
@@ -62,15 +69,12 @@ def register_architecture(
     graph: Callable[[Team], nx.DiGraph[str]] = chain,
     min_agents: int = 1,
     check: Callable[[Team], object] | None = None,
-    loops: str = "",
-    formula: str = "",
-    path: str = "",
+    _manual: Manual | None = None,
 ) -> Callable[[P], P]:
     """Register an async function of a stage, so that teams can use it and the boss can pick it.
 
     `when` is its line on the boss's menu, and `title` its name in plain words. `calls` gives a team's number of calls,
-    or the fewest and most. `check` raises ValueError for a team that cannot work. `loops` (what `max_loops` counts),
-    `formula` and `path` (the calls, and the longest chain of them) are for the docs.
+    or the fewest and most. `check` raises ValueError for a team that cannot work.
     """
 
     def register(run: P) -> P:
@@ -79,10 +83,10 @@ def register_architecture(
         if not inspect.iscoroutinefunction(run):
             raise TypeError(f"The architecture {name} must be an `async def` function.")
         taken = architectures.get(name.lower())
-        if taken is not None and taken.run.__module__.startswith(f"{__package__}."):
+        if taken is not None and taken.manual is not None:
             raise ValueError(f"{taken.name} is built in. Choose another name.")
         architectures[name.lower()] = Architecture(
-            name, run, when, title or name, calls, graph, min_agents, check, loops, formula, path
+            name, run, when, title or name, calls, graph, min_agents, check, _manual
         )
         return run
 

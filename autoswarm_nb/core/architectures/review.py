@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ..briefing import Turn
 from .graphs import layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import replies
 
 if TYPE_CHECKING:
@@ -35,9 +35,7 @@ class Judgement(BaseModel, defer_build=True):
         members(team.agents[:1], "revises"),
         repeat=looping(team, 2, 1, "rounds"),
     ),
-    loops="rounds of judging and revising",
-    formula="Ln + 1",
-    path="2L + 1",
+    _manual=Manual(loops="rounds of judging and revising", calls="Ln + 1", path="2L + 1"),
 )
 async def review(stage: Stage) -> Turn:
     """The first agent answers, the others score and criticise that answer, and the first agent revises it."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..briefing import Turn
 from .graphs import chain
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import ANSWER_NOW, replies
 
 if TYPE_CHECKING:
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     when="peers add to one discussion in fixed order; the last agent concludes",
     calls=lambda team: team.max_loops * replies(team.agents),
     graph=lambda team: chain(team, "laps"),
-    loops="laps",
-    formula="Ln",
-    path="Ln",
+    _manual=Manual(loops="laps", calls="Ln", path="Ln"),
 )
 async def round_robin(stage: Stage) -> Turn:
     """Agents speak in roster order, each told its seat, its lap and who is next. The last turn concludes."""

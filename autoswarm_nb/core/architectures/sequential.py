@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..briefing import Turn
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import replies
 
 if TYPE_CHECKING:
@@ -19,9 +19,7 @@ _LAST = "Use the work so far to do your job. Your reply is the final answer to t
     title="One after another",
     when="stages that build on each other, in roster order; the last agent answers",
     calls=lambda team: team.max_loops * replies(team.agents),
-    loops="passes over the chain",
-    formula="Ln",
-    path="Ln",
+    _manual=Manual(loops="passes over the chain", calls="Ln", path="Ln"),
 )
 async def sequential(stage: Stage) -> Turn:
     """Each agent in turn sees all the work before it. The last reply is the answer."""

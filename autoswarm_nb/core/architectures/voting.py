@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import create_model
 
 from ..briefing import Turn
-from .ballots import normalised, short_answer, typed_key
+from ..errors import ModelError
+from ..forms import as_text
+from .ballots import answer_before_cut, normalised, short_answer, typed_key, without_commentary
 from .graphs import added, layered, looping, members
-from .registry import register_architecture
+from .registry import Manual, register_architecture
 from .roster import one_of, replies
 
 if TYPE_CHECKING:
@@ -32,21 +35,20 @@ _JUDGE = "You settle tied votes by working out which answer is right."
     graph=lambda team: layered(
         members(team.agents, "votes"), added(team, "Judge", "only on a tie"), repeat=looping(team, 0, 0, "votes each")
     ),
-    loops="independent votes from each agent",
-    formula="Ln, and 1 more on a tie",
-    path="1 or 2",
+    _manual=Manual(loops="independent votes from each agent", calls="Ln, and 1 more on a tie", path="1 or 2"),
 )
 async def voting(stage: Stage) -> Turn:
     """Agents answer alone, and the commonest answer wins. An added judge chooses only among tied answers."""
     voters = list(stage.agents) * stage.max_loops
-    instruction = "" if stage.typed else _VOTE
+    instruction = "" if stage._answer_form else _VOTE
     votes = await stage.gather((stage.ask(agent, instruction, final=True) for agent in voters), tolerant=True)
-    camps: dict[str, list[Turn]] = defaultdict(list)
-    for vote in votes:
-        ballot = vote if vote.typed else replace(vote, text=short_answer(vote.text))
-        camps[typed_key(vote.value) if vote.typed else normalised(ballot.text)].append(ballot)
-    ballots = {camp[0].text: camp[0] for camp in camps.values()}
-    tally = stage.tally("votes", {camp[0].text: len(camp) for camp in camps.values()})
+    camps: dict[str, list[tuple[str, Turn]]] = defaultdict(list)
+    for key, label, ballot in _ballots(stage, votes):
+        camps[key].append((label, ballot))
+    if not camps:
+        raise ModelError("Every voter was cut off by max_tokens before it gave an answer. Raise max_tokens.")
+    ballots = dict(camp[0] for camp in camps.values())
+    tally = stage.tally("votes", {camp[0][0]: len(camp) for camp in camps.values()})
     winner, *also = (text for text, count in tally.items() if count == max(tally.values()))
     if also:
         options = {str(number): text for number, text in enumerate([winner, *also], 1)}
@@ -56,3 +58,14 @@ async def voting(stage: Stage) -> Turn:
         ruling = await stage.decide(stage.helper("Judge", _JUDGE), question, verdict, sees=votes)
         winner = options[ruling.value.option]
     return replace(ballots[winner], speaker=stage.team.name)
+
+
+def _ballots(stage: Stage, votes: Sequence[Turn]) -> Iterator[tuple[str, str, Turn]]:
+    """For each vote that counts: what it is compared by, its label in the tally, and the answer if it wins."""
+    if stage._answer_form:
+        choices = without_commentary([vote.value for vote in votes], stage._answer_form.schema)
+        yield from zip(map(typed_key, choices), map(as_text, choices), votes, strict=True)
+        return
+    for vote in votes:
+        if answer := answer_before_cut(vote.text) if vote.truncated else short_answer(vote.text):
+            yield normalised(answer), answer, replace(vote, text=answer)

@@ -61,6 +61,8 @@ class Reply:
     cached: bool = False
     notes: tuple[str, ...] = ()
     """What the user should know about this call, such as a parameter that had to be dropped."""
+    carried: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that the provider wants back on this assistant message in the next tool round, such as its reasoning."""
 
 
 class Model(Protocol):
@@ -107,6 +109,9 @@ class Route:
 
 class ModelFault(Exception):
     """One request failed. The message gives the cause and the next step, and holds no secret."""
+
+    midway = False
+    """The server had accepted the request, so it may be billed whatever the status says."""
 
     def __init__(
         self,

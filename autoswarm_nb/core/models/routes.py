@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from .local.server import Address
 
 override: ContextVar[Callable[[str], Route] | None] = ContextVar("route_override", default=None)
-"""When set, it serves every model name."""
+"""When set, it serves every model name, for as long as the runs that were started under it last."""
+overrides_for_threads: list[Callable[[str], Route]] = []
+"""The same for other threads, which do not inherit context variables."""
 
 _MAX_REMEMBERED = 256
 _remembered: dict[tuple[object, ...], Route] = {}
@@ -29,7 +31,7 @@ _remembered: dict[tuple[object, ...], Route] = {}
 
 def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     """Contacts nothing and needs no key: a run that is replayed from the cache never calls the model."""
-    if serve := override.get():
+    if serve := override.get() or next(reversed(overrides_for_threads), None):
         return serve(model_name)
     if not isinstance(model_name, str) or not model_name.strip():
         raise ValueError(f'model_name must name a model, such as "gpt-5.4" or "local", not {model_name!r}.')
