@@ -145,12 +145,14 @@ def test_no_model_sees_the_answers(server, tmp_path, expected):
         "records": {"rows": rows.to_dict("records")},
         "csv": tmp_path / "rows.csv",
         "json": tmp_path / "rows.json",
-        "guide": "Pick a label: be brief.",
+        "pasted": rows.to_csv(),
+        "printed": f"Examples:\n{rows}",
+        "guide": "Pick a label: be brief about the text.",
     }
     team = builder(server).design("Label rows such as SECRET1", context=context)
     server.requests.clear()
     result = team.compare(rows, "{text}", expected=expected)
-    assert len(result.notes) == 6
+    assert len(result.notes) == 8
     for request in server.requests:
         assert "SECRET" not in json.dumps(request.body)
         assert "Pick a label" in request.prompt

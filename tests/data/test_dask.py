@@ -9,10 +9,12 @@ import pytest
 from distributed import Client, LocalCluster
 from pydantic import create_model
 
+import autoswarm_nb
 from autoswarm_nb.core import Budget, ModelError, register_architecture
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.testing import FakeModel
 from tests.data.helpers import interrupt, task_of, team_of
+from tests.support.scripts import builder
 from tests.support.server import Say
 
 ROWS = pd.DataFrame({"n": range(60)}, index=[5, 3] * 30)
@@ -126,6 +128,21 @@ def test_an_interrupt_keeps_the_rows_of_open_partitions(server, client):
     with pytest.warns(RuntimeWarning, match="5 of 60 rows answered"):
         team_of(server, max_concurrency=2).map(ROWS, "{n}", client=client)
     server.wait_until(lambda: server.open == 0)
+
+
+def test_a_team_designed_in_a_notebook_travels(server, client):
+    team = builder(server, kind=autoswarm_nb.AutoSwarmBuilder).design("Label")
+    assert list(team.map(ROWS[:2], "{n}", client=client).answer) == ["Writer says so"] * 2
+
+
+def test_a_closed_client_keeps_the_finished_rows(server, client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        server.reply = lambda request: (
+            threading.Thread(target=own.close).start() or Say(hang=True) if request.number == 20 else "ok"
+        )
+        with pytest.raises(Exception, match="The map stopped") as caught:
+            team_of(server, max_concurrency=1).map(ROWS, "{n}", client=own)
+    assert caught.value.results.answer.notna().sum() == 16
 
 
 def test_what_cannot_reach_the_workers_is_refused(server, client):

@@ -14,13 +14,14 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from time import monotonic
 from typing import Any
 
 from ..architectures import registry
-from ..errors import BudgetExceeded, ModelError
+from ..errors import ModelError
 from ..models import routes
 from .allowance import Allowance, Amounts, RowSize, less
 from .job import Job, Outcome
@@ -86,9 +87,10 @@ class Dispatcher:
                     break
                 self._collect()
                 tick()
-        except (KeyboardInterrupt, BudgetExceeded) as stop:
+        except (KeyboardInterrupt, Exception) as stop:
             self._stop = stop
-        finally:
+        # A second interrupt, or a cluster that has gone, must not cost the rows already in.
+        with suppress(KeyboardInterrupt, Exception):
             self._wind_up()
         return self._stop
 

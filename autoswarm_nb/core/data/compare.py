@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -63,7 +64,10 @@ def compare(
     context, notes = _without_the_answers(team, table, marker, schema)
     contest = _Contest(team, list(table.tasks()), marker, context, schema)
     with contest.sheet.shown(team._progress(f"{team.name} against one agent", 3 * len(table))) as refresh:
-        stop = contest.run(refresh)
+        try:
+            stop = contest.run(refresh)
+        except KeyboardInterrupt as interrupt:
+            stop = interrupt
     if stop is not None and not (contest.judged and isinstance(stop, KeyboardInterrupt | BudgetExceeded)):
         raise stop
     if stop is not None:
@@ -140,11 +144,19 @@ class _Contest:
 
 def _without_the_answers(team: Team, rows: Rows, marker: Marker, schema: Any) -> tuple[Loaded, list[str]]:
     secrets = {name.casefold() for name in marker.secrets}
+    words = set(re.findall(r"\w+", " ".join([*rows.columns, *secrets]).casefold()))
 
     def holds_answers(item: str | Table) -> bool:
         if isinstance(item, Table):
             return any(column.casefold() in secrets for column in item.columns)
-        return any(f"{json.dumps(name, ensure_ascii=False)}:" in item.casefold() for name in secrets)
+        text = item.casefold()
+        is_a_key = any(f"{json.dumps(name, ensure_ascii=False)}:" in text for name in secrets)
+        return is_a_key or any(map(is_a_header, text.splitlines()))
+
+    def is_a_header(line: str) -> bool:
+        """Of a table that was pasted as text."""
+        cells = set(re.findall(r"\w+", line))
+        return len(cells) > 1 and cells <= words and any(name in line for name in secrets)
 
     context = context_of(team)
     withheld = [name for name, item in context.items() if holds_answers(item)]

@@ -11,8 +11,9 @@ from .tables import quoted
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-# Left to guess, DuckDB takes rows that start with # for comments, and types a column by its first rows.
-_OPTIONS = "header = true, comment = '', sample_size = -1, hive_partitioning = false"
+# Left to guess, DuckDB takes # for a comment and an apostrophe for a quote, and types a column by its first rows.
+_OPTIONS = """header = true, comment = '', quote = '"', sample_size = -1, hive_partitioning = false"""
+_AS_LINES = "auto_detect = false, header = false, quote = '', delim = e'\\x1f', columns = {line: 'VARCHAR'}"
 _NUMBER = r"[-+]?\d[\d.,' \x{a0}\x{202f}]*"
 _NUMBER_WITH_A_COMMA = r"[-+]?\d[\d.' \x{a0}\x{202f}]*(,\d+)+(\.\d+)?"
 _MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
@@ -25,11 +26,13 @@ class Doubt(Exception):
 
 
 def checked_csv(connection: DuckDBPyConnection, source: str) -> DuckDBPyRelation:
-    sniffed = f"SELECT Delimiter, DateFormat, TimestampFormat FROM sniff_csv({source}, {_OPTIONS})"
-    [(delimiter, date_format, time_format)] = connection.sql(sniffed).fetchall()
+    sniffed = f"SELECT Delimiter, SkipRows, DateFormat, TimestampFormat FROM sniff_csv({source}, {_OPTIONS})"
+    [(delimiter, skipped, date_format, time_format)] = connection.sql(sniffed).fetchall()
     connection.execute(f"CREATE TABLE csv AS FROM read_csv({source}, {_OPTIONS})")
     rows = _without_blanks(connection.table("csv"))
     _check_header(rows)
+    if skipped:
+        _check_skipped(connection.sql(f"FROM read_csv({source}, {_AS_LINES}) LIMIT {skipped}"), rows, delimiter)
     _check_for_units(rows)
     _check_for_a_total(rows)
     for name, kind in zip(rows.columns, map(str, rows.types), strict=True):
@@ -63,6 +66,16 @@ def _check_header(rows: DuckDBPyRelation) -> None:
         raise Doubt(
             f"its first row ({first[:80]!r}, ...) does not name every column. "
             "Remove any title above the header, and give each column a name."
+        )
+
+
+def _check_skipped(lines: DuckDBPyRelation, rows: DuckDBPyRelation, delimiter: str) -> None:
+    """DuckDB takes all that comes before a run of wider lines for a title, even if that is most of the table."""
+    widths = [line.count(delimiter) + 1 for (line,) in lines.fetchall() if line and delimiter in line.strip(delimiter)]
+    if widths and (max(widths) >= len(rows.columns) - 1 or len(widths) > _one_row(rows, "count(*)")[0]):
+        raise Doubt(
+            f"the line that starts {rows.columns[0][:80]!r} has more cells than those above it. "
+            "Put quotes round any cell that holds the separator, and keep one table in a file."
         )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, RootModel
 
-from ..errors import BudgetExceeded, SwarmError
+from ..errors import BudgetExceeded
 from .allowance import Allowance, RowSize
 from .context import Loaded, load
 from .job import Job, Outcome
@@ -47,9 +47,9 @@ def map_rows(team: Team, rows: Any, template: str, *, schema: Any = None, client
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded):
         if sheet.done < len(table):
             warn(f"The map stopped with {good} answered; the others have an `error`. {why(stop)}")
-    elif isinstance(stop, SwarmError):
-        stop.results = frame  # type: ignore[assignment]
-        stop.add_note(f"Every row would fail so. The frame so far, with {good} answered, is this error's `results`.")
+    elif stop is not None:
+        stop.results = frame  # type: ignore[attr-defined]
+        stop.add_note(f"The map stopped. The frame so far, with {good} answered, is this error's `results`.")
         raise stop
     return frame
 
@@ -110,7 +110,7 @@ def _frame(rows: Rows, sheet: Sheet, schema: Any, stop: BaseException | None) ->
         if isinstance(stop, KeyboardInterrupt)
         else "the budget ran out"
         if isinstance(stop, BudgetExceeded)
-        else "another row met a fault that every row would"
+        else "a fault stopped the map"
     )
     not_run, cut_short = Outcome(error=f"Not run: {cause}."), f"Not finished: {cause}."
     outcomes = [outcome or not_run for outcome in sheet.outcomes]
