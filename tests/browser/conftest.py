@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -58,7 +60,11 @@ def jupyter(browser, tmp_path_factory):
             time.sleep(0.1)
         yield found[0], token, folder
     finally:
-        process.terminate()
+        # Jupyter's own shutdown can hang on a kernel that is still starting, and there is nothing here to save.
+        with suppress(psutil.NoSuchProcess):
+            for kernel in psutil.Process(process.pid).children():
+                kernel.kill()
+        process.kill()
         process.wait(PATIENCE)
 
 

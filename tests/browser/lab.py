@@ -23,12 +23,12 @@ class Lab:
         kernel = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.folder / name)
         self.open_file(name)
-        self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
         return self.folder / name
 
     def open_file(self, name):
         self.command("docmanager:open", path=name)
         self.page.wait_for_function(f"name => {_PANEL}?.context?.path === name && {_PANEL}.context.isReady", arg=name)
+        self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
 
     def cell(self, index):
         return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell").nth(index)
