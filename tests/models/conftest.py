@@ -14,6 +14,7 @@ def _clean_slate(monkeypatch):
     monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.001)
     # A later server may get the port of an earlier one.
     monkeypatch.setattr(retry, "_paused_until", {})
+    monkeypatch.setattr(retry, "_slow", set())
     monkeypatch.setattr(adapting, "_records", {})
     monkeypatch.setattr(routes, "_remembered", {})
     monkeypatch.setattr(chat, "_models_that_begin_in_reasoning", set())

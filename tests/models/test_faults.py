@@ -5,12 +5,14 @@ import traceback
 from email.utils import formatdate
 
 import pytest
+from aiohttp import web
 
 from autoswarm_nb.core import loop
 from autoswarm_nb.core.errors import BudgetExceeded
 from autoswarm_nb.core.models import faults, retry, routes
 from autoswarm_nb.core.models.protocol import ContextOverflow, ModelFault
 from tests.models.calls import ask, in_turn, request, run, stack
+from tests.support.providers import ResponsesServer
 from tests.support.server import KEY, MockServer, Say
 
 LONG = "A whole answer, long enough to be sent in several chunks, and in more than a few of them too."
@@ -37,7 +39,7 @@ def test_lasting_errors_are_sent_once_and_show_no_key(serve, on_text, status, sy
     with serve(lambda _: Say(f"No such thing as {KEY} here", status=status)) as server:
         fault = fault_from(server, on_text=on_text)
     assert len(server.requests) == 1
-    assert (fault.status, fault.systemic) == (status, systemic)
+    assert (fault.status, fault.systemic, fault.midway) == (status, systemic, False)
     assert f"(HTTP {status}: No such thing as [hidden] here)" in str(fault)
     assert (fault.__cause__, fault.__context__) == (None, None)
     assert KEY not in "".join(traceback.format_exception(fault))
@@ -94,7 +96,35 @@ def test_an_error_in_the_middle_of_a_stream_is_a_fault(serve_openai):
     with serve_openai(lambda _: Say(body=body, headers={"Content-Type": "text/event-stream"})) as server:
         fault = fault_from(server, on_text=lambda _: None, max_retries=0)
     assert fault.transient
+    assert fault.midway
     assert "GPU lost" in str(fault)
+
+
+@pytest.mark.parametrize("events_before", [0, 3])
+def test_an_error_after_a_200_may_be_billed(serve, on_text, events_before):
+    class Failing(serve):
+        def whole(self, request, say, usage):
+            return self.error(503, "Overloaded")
+
+        def events(self, request, say, usage):
+            yield from list(super().events(request, say, usage))[:events_before]
+            yield f"data: {json.dumps(self.error(503, 'Overloaded'))}\n\n"
+
+    if on_text:
+        del Failing.whole
+    with Failing(lambda _: LONG) as server:
+        fault = fault_from(server, on_text=on_text, max_retries=0)
+    # litellm hides the status of the Responses protocol, and a fault without one counts as billed too.
+    assert fault.midway or (serve is ResponsesServer and not fault.status and not fault.systemic)
+
+
+def test_flagged_input_concerns_that_request_alone(serve_openai, on_text):
+    said = 'openai/gpt-4o requires moderation on OpenRouter. Your input was flagged for "harassment"'
+    error = {"code": 403, "message": said, "metadata": {"flagged_input": "your credit balance, fool"}}
+    with serve_openai(lambda _: Say(status=403, body=json.dumps({"error": error}))) as server:
+        fault = fault_from(server, on_text=on_text)
+    assert (len(server.requests), fault.systemic) == (1, False)
+    assert "content filter refused the input" in str(fault)
 
 
 @pytest.mark.parametrize("body", ["", "[]", "{}", '{"choices": [7]}', '{"choices": []}', "[" * 100_000, b"\xff\xfe"])
@@ -122,6 +152,47 @@ def test_the_timeout_is_for_silence_and_not_for_the_whole_reply(serve_openai):
     with serve_openai(in_turn("Warmed up", Say(LONG[:60], chunk_size=1, pause=0.05))) as server:
         ask(server, on_text=lambda _: None)
         assert ask(server, on_text=lambda _: None, timeout=2.5).text == LONG[:60]
+
+
+def test_a_model_that_is_too_slow_for_a_whole_reply_is_streamed_from_then_on(serve):
+    with serve(lambda received: Say(LONG, hang=received.number > 0 and not received.stream)) as server:
+        ask(server)
+        assert ask(server, timeout=1).text == ask(server).text == LONG
+    streamed = [received.stream for received in server.requests]
+    assert streamed.count(False) <= 2
+    assert streamed[-2:] == [True, True]
+
+
+def test_a_server_that_refuses_streams_is_not_streamed_for_good():
+    with MockServer(lambda received: Say("No streams", status=400) if received.stream else Say(hang=True)) as server:
+        assert "No streams" in str(fault_from(server, timeout=0.3))
+        server.reply = lambda received: f"Streamed: {received.stream}"
+        assert ask(server).text == "Streamed: False"
+
+
+@pytest.mark.parametrize(
+    ("beat", "kind"),
+    [
+        (": keep-alive\n\n", "text/event-stream"),
+        ('data: {"choices": [{"index": 0, "delta": {"content": ""}}]}\n\n', "text/event-stream"),
+        ("\n", "application/json"),
+    ],
+    ids=["comments", "empty chunks", "blank lines"],
+)
+def test_keep_alives_do_not_hold_a_call_for_ever(serve_openai, beat, kind):
+    class Stalling(serve_openai):
+        async def _send(self, http, request, say):
+            response = web.StreamResponse(headers={"Content-Type": kind})
+            await response.prepare(http)
+            for _ in range(2000):
+                await response.write(beat.encode())
+                await asyncio.sleep(0.01)
+            return response
+
+    with Stalling() as server:
+        fault = fault_from(server, on_text=print if "stream" in kind else None, timeout=0.2, max_retries=0)
+        server.wait_until(lambda: server.open == 0)
+    assert isinstance(fault, faults.Silence)
 
 
 def test_only_a_short_timeout_is_worth_another_wait():
@@ -200,6 +271,34 @@ def test_a_pause_of_hours_is_reported_and_not_waited_for(serve_openai, spell):
     with serve_openai(lambda _: Say(status=429, headers={"Retry-After": spell()})) as server:
         assert "asks for a pause of 7" in str(fault_from(server))
     assert len(server.requests) == 1
+
+
+def gemini_limit(quota, delay):
+    details = [{"violations": [{"quotaId": f"GenerateRequests{quota}PerProjectPerModel"}]}, {"retryDelay": delay}]
+    error = {"code": 429, "message": "You exceeded your quota.", "status": "RESOURCE_EXHAUSTED", "details": details}
+    return Say(status=429, body=json.dumps({"error": error}, indent=2))
+
+
+def test_a_pause_that_is_asked_for_in_the_body_is_read(serve, on_text):
+    with serve(lambda _: gemini_limit("PerMinute", "34s")) as server:
+        fault = fault_from(server, on_text=on_text, max_retries=0)
+    assert (fault.transient, fault.retry_after) == (True, 34)
+
+
+def test_a_daily_quota_is_not_waited_for(serve):
+    with serve(lambda _: gemini_limit("PerDay", "0.01s")) as server:
+        assert "no quota left" in str(fault_from(server))
+    assert len(server.requests) == 1
+
+
+def test_the_pauses_for_a_rate_limit_outlast_a_minute(monkeypatch):
+    scale = 100
+    monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.5 / scale)
+    monkeypatch.setattr(retry, "LONGEST_PAUSE", retry.LONGEST_PAUSE / scale)
+    with MockServer(lambda _: Say(status=429)) as server:
+        fault_from(server)
+    assert len(server.requests) == 5
+    assert (server.requests[-1].time - server.requests[0].time) * scale >= 60
 
 
 def test_a_rate_limit_slows_other_calls_to_that_endpoint():

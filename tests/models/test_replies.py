@@ -3,8 +3,9 @@ import json
 import pytest
 
 from autoswarm_nb.core.models.protocol import ToolSchema
+from autoswarm_nb.core.models.reasoning import split_reasoning
 from autoswarm_nb.core.usage import Usage
-from tests.models.calls import ask, request
+from tests.models.calls import ask, in_turn, request
 from tests.support.server import KEY, MockServer, Say
 
 SCHEMA = {"type": "object", "properties": {"agents": {"type": "array", "items": {"type": "string"}}}}
@@ -97,12 +98,49 @@ def test_a_model_seen_to_send_only_the_closing_tag_is_held_back_from_then_on():
 
 
 @pytest.mark.parametrize(
-    "text", ["Wrap it in <think> and </think>.", "End with `</think>`.", '{"tag": "</think>"}', "<", "<thin ice"]
+    "text",
+    [
+        *("Wrap it in <think> and </think>.", "End with `</think>`.", '{"tag": "</think>"}', "<", "<thin ice"),
+        'Use this:\n```python\ndef strip(reply):\n    return reply.split("</think>")[-1]\n```\nDone.',
+        "It looks so:\n```\nHmm.\n</think>\nYes.\n```",
+        "It looks so:\n~~~\nHmm.\n</think>\nYes.\n~~~",
+        'Call reply.split("</think>")[-1], or `cut(</think>x)`',
+        "It's re.sub(r'.*</think>\\s*', '', reply)",
+        '{\n "note": "a \\" and </think>Then"\n}',
+        "R1 writes </think> when it is done, so look for </think>",
+        "Look for the closing tag (</think>).",
+        "Look for “</think>” there.",
+    ],
 )
 def test_an_answer_that_only_resembles_reasoning_is_kept(text):
-    deltas = []
-    with MockServer(lambda _: Say(text, chunk_size=2)) as server:
+    deltas, later = [], []
+    with MockServer(in_turn(Say(text, chunk_size=2), Say("Next", chunk_size=2))) as server:
         assert ask(server, on_text=deltas.append).text == "".join(deltas) == text
+        ask(server, on_text=later.append)
+    assert later == ["Ne", "xt"]
+
+
+@pytest.mark.parametrize("opening", ["", "<think>"])
+@pytest.mark.parametrize(
+    ("thought", "answer"),
+    [
+        ('maybe {"agents": []}', ROSTER),
+        ('{"agents": ["Wri', ROSTER),
+        ("it's the users' wish", "It's the users' wish."),
+        ('a 5" pipe\n', '\n\nA 5" pipe.'),
+        ("so it is 4 ", "\n\nfour"),
+        ("Let me see. ", " Yes."),
+        ("try\n```python\nx = 1\n", "```python\nx = 2\n```"),
+        ("They ask about `</think>` and <think>x</think> pairs.", 'Split at "</think>".'),
+    ],
+)
+def test_the_tag_that_ends_the_reasoning_is_found(opening, thought, answer):
+    assert split_reasoning(f"{opening}{thought}</think>{answer}") == (thought.strip(), answer.strip())
+
+
+def test_a_closing_tag_is_text_once_the_reasoning_has_come_in_its_own_field(serve_openai, on_text):
+    with serve_openai(lambda _: Say("Hmm.\n</think>\nYes.", reasoning="They want a sample.")) as server:
+        assert ask(server, on_text=on_text).text == "Hmm.\n</think>\nYes."
 
 
 def test_tool_calls_go_round(serve, on_text):

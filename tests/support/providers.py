@@ -1,10 +1,11 @@
-"""Loopback servers for Anthropic's, Gemini's and OpenAI's Responses protocols. They are used as `MockServer` is."""
+"""Loopback servers with the protocols and demands of particular providers. They are used as `MockServer` is."""
 
 import json
 
 from .server import KEY, MockServer, Received, strict_flaw, subschemas, text_of
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
+SIGNATURE = "c2lnbmVkIHRob3VnaHQ="
 
 
 class AnthropicRequest(Received):
@@ -38,6 +39,10 @@ class AnthropicServer(MockServer):
             return "`temperature` and `top_p` cannot both be specified for this model. Please use only one."
         if not request.messages or request.messages[-1]["role"] != "user":
             return "The conversation must end with a user message."
+        for turn in request.messages if body.get("thinking", {}).get("type") == "enabled" else ():
+            blocks = turn["content"] if isinstance(turn["content"], list) else []
+            if any(block["type"] == "tool_use" for block in blocks) and blocks[0].get("signature") != SIGNATURE:
+                return "A final `assistant` message must start with a signed thinking block."
         nodes = list(subschemas(request.schema)) if request.schema else []
         for node in nodes:
             if bounds := node.keys() & _BOUNDS:
@@ -53,7 +58,7 @@ class AnthropicServer(MockServer):
         return {"type": "error", "error": {"type": kind or "api_error", "message": message or f"Mock error {status}"}}
 
     def whole(self, request, say, usage):
-        blocks = [{"type": "thinking", "thinking": say.reasoning, "signature": "c2ln"}] if say.reasoning else []
+        blocks = [{"type": "thinking", "thinking": say.reasoning, "signature": SIGNATURE}] if say.reasoning else []
         blocks += [{"type": "text", "text": say.content}] if say.content else []
         blocks += [
             {"type": "tool_use", "id": f"toolu_{request.number}_{index}", "name": name, "input": json.loads(given)}
@@ -88,10 +93,13 @@ class AnthropicServer(MockServer):
                 )
             else:
                 name = block["type"]
-                opening, kind, text = {name: ""}, f"{name}_delta", block[name]
+                opening, kind, text = dict.fromkeys(block.keys() - {"type"}, ""), f"{name}_delta", block[name]
             yield event("content_block_start", index=index, content_block={**block, **opening})
             for piece in say.pieces(text):
                 yield event("content_block_delta", index=index, delta={"type": kind, name: piece})
+            if "signature" in block:
+                signed = {"type": "signature_delta", "signature": block["signature"]}
+                yield event("content_block_delta", index=index, delta=signed)
             yield event("content_block_stop", index=index)
         yield event("message_delta", delta={"stop_reason": message["stop_reason"]}, usage={"output_tokens": usage[1]})
         yield event("message_stop")
@@ -135,6 +143,10 @@ class GeminiServer(MockServer):
             return "API key not valid. Please pass a valid API key."
         if request.tools and request.config.get("responsemimetype") == "application/json":
             return "Function calling with a response mime type: 'application/json' is unsupported"
+        for turn in request.body["contents"]:
+            calls = [part for part in turn["parts"] if part.keys() & {"functionCall", "function_call"}]
+            if calls and calls[0].get("thoughtSignature") != SIGNATURE:
+                return "Function call is missing a thought_signature in functionCall parts."
         for node in subschemas(request.schema or {}):
             # The older field takes an OpenAPI subset, which lacks the keyword altogether.
             if "additionalProperties" in node and (node["additionalProperties"] or "responseschema" in request.config):
@@ -158,7 +170,8 @@ class GeminiServer(MockServer):
             yield f"data: {json.dumps(chunk)}\r\n\r\n"
 
     def _ending(self, say, usage, parts):
-        parts = parts + [{"functionCall": {"name": name, "args": json.loads(given)}} for name, given in say.calls]
+        calls = [{"functionCall": {"name": name, "args": json.loads(given)}} for name, given in say.calls]
+        parts = parts + [{**call, "thoughtSignature": SIGNATURE} for call in calls[:1]] + calls[1:]
         finish = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(say.finish_reason, "STOP")
         candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "SAFETY" if say.refusal else finish}
         counts = {"promptTokenCount": usage[0], "candidatesTokenCount": usage[1], "totalTokenCount": sum(usage)}
@@ -232,3 +245,67 @@ class ResponsesServer(MockServer):
             yield from (event(f"{kind}.delta", delta=piece, **place) for piece in say.pieces(text))
             yield event("output_item.done", output_index=index, item=item)
         yield event(response["status"], response=response)
+
+
+class DeepSeekServer(MockServer):
+    model = "deepseek/deepseek-reasoner"
+
+    def objection(self, request):
+        if any("reasoning_content" not in message for message in _tool_turns(request)):
+            return "The `reasoning_content` in the thinking mode must be passed back to the API."
+        return super().objection(request)
+
+
+class GroqServer(MockServer):
+    model = "groq/openai/gpt-oss-120b"
+
+    def objection(self, request):
+        if any("reasoning_content" in message for message in request.messages):
+            return "'messages.1' : property 'reasoning_content' is unsupported"
+        return super().objection(request)
+
+    def dialect(self, part):
+        return {name.removesuffix("_content"): value for name, value in part.items()}
+
+
+class OpenRouterServer(MockServer):
+    """As it is with a model of Anthropic's behind it."""
+
+    model = "openrouter/anthropic/claude-sonnet-4.6"
+
+    def objection(self, request):
+        for message in _tool_turns(request):
+            if [block.get("signature") for block in message.get("reasoning_details", ())] != [SIGNATURE]:
+                return "A final `assistant` message must start with a signed thinking block."
+        return super().objection(request)
+
+    def dialect(self, part):
+        block = {"type": "reasoning.text", "index": 0}
+        if thought := part.pop("reasoning_content", None):
+            part["reasoning"] = block["text"] = thought
+        if _first_call(part):
+            block["signature"] = SIGNATURE
+        return {**part, "reasoning_details": [block]} if block.keys() & {"text", "signature"} else part
+
+
+class GeminiChatServer(MockServer):
+    """Gemini's endpoint for OpenAI's protocol."""
+
+    def objection(self, request):
+        if not all("extra_content" in message["tool_calls"][0] for message in _tool_turns(request)):
+            return "Function call is missing a thought_signature in functionCall parts."
+        return super().objection(request)
+
+    def dialect(self, part):
+        part.pop("reasoning_content", None)
+        if call := _first_call(part):
+            call["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
+        return part
+
+
+def _tool_turns(request):
+    return [message for message in request.messages if message.get("tool_calls")]
+
+
+def _first_call(part):
+    return next((call for call in part.get("tool_calls", ()) if call.get("id", "").endswith("_0")), None)

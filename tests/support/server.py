@@ -244,6 +244,10 @@ class MockServer:
             http.transport.close()
         return response
 
+    def dialect(self, part):
+        """A message or a delta, as this provider writes it."""
+        return part
+
     # The protocol. The mocks of other providers replace these four.
 
     def objection(self, request):
@@ -273,7 +277,7 @@ class MockServer:
             message["reasoning_content"] = say.reasoning
         if say.calls:
             message["tool_calls"] = [_tool_call(request, index, *call) for index, call in enumerate(say.calls)]
-        choice = {"index": 0, "message": message, "finish_reason": _finish(say)}
+        choice = {"index": 0, "message": self.dialect(message), "finish_reason": _finish(say)}
         return {**_envelope(request, "chat.completion"), "choices": [choice], **_usage(usage)}
 
     def events(self, request, say, usage):
@@ -281,7 +285,7 @@ class MockServer:
             return f"data: {json.dumps({**_envelope(request, 'chat.completion.chunk'), **fields})}\n\n"
 
         def delta(finish_reason=None, **fields):
-            return event(choices=[{"index": 0, "delta": fields, "finish_reason": finish_reason}])
+            return event(choices=[{"index": 0, "delta": self.dialect(fields), "finish_reason": finish_reason}])
 
         yield delta(role="assistant", content="")
         yield from (delta(reasoning_content=piece) for piece in say.pieces(say.reasoning))

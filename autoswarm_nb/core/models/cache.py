@@ -37,18 +37,21 @@ class Store:
                 return None
             calls = tuple(ToolRequest(**call) for call in stored["tool_calls"])
             text, reasoning = "".join(stored["text"]), "".join(stored["reasoning"])
-            return Reply(text, reasoning, calls, stored["finish"], Usage(), cached=True)
+            carried = stored.get("carried", {})
+            return Reply(text, reasoning, calls, stored["finish"], Usage(), cached=True, carried=carried)
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return None
 
     def write(self, key: str, reply: Reply, *, model: str, place: str) -> None:
         """Raises OSError when the disk will not take it."""
-        stored = {
+        stored: dict[str, Any] = {
             "text": reply.text.splitlines(keepends=True),
             "reasoning": reply.reasoning.splitlines(keepends=True),
             "tool_calls": [asdict(call) for call in reply.tool_calls],
             "finish": reply.finish,
         }
+        if reply.carried:
+            stored["carried"] = dict(reply.carried)
         entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
         content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         self.directory.mkdir(parents=True, exist_ok=True)

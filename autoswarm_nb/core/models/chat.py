@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from ..usage import Usage
-from . import faults
+from . import carried, faults
 from .connection import scrub
 from .protocol import ModelFault, OnText, Price, Reply, Request, ToolRequest
-from .reasoning import AnswerFilter, begins_in_reasoning, may_begin_in_reasoning, split_reasoning
+from .reasoning import AnswerFilter, has_opening_tag, may_begin_in_reasoning, split_reasoning
 from .wire_schema import wire_schema
 
 _FINISH: dict[str, Literal["stop", "length", "filtered", "refused"]] = {
@@ -28,7 +28,7 @@ _models_that_begin_in_reasoning: set[str] = set()
 
 
 def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_bounds: bool) -> dict[str, Any]:
-    body: dict[str, Any] = {"messages": list(request.messages)}
+    body: dict[str, Any] = {"messages": [carried.on_the_wire(m, request.refused) for m in request.messages]}
     if request.temperature is not None:
         body["temperature"] = request.temperature
     body.update(args)
@@ -57,10 +57,20 @@ def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_
     return body
 
 
+def refusable(body: Mapping[str, Any]) -> list[str]:
+    """The names in a request to which a server might object."""
+    return [*body, *{carried.PLAIN for message in body["messages"] if carried.PLAIN in message}]
+
+
 class ReplyBuilder:
     """Gathers a reply from a whole completion, or from the chunks of a stream."""
 
-    def __init__(self, model: str, request: Request, on_text: OnText | None, secrets: Sequence[str]) -> None:
+    def __init__(
+        self, model: str, request: Request, on_text: OnText | None, secrets: Sequence[str], *, carry_plain: bool = True
+    ) -> None:
+        self.accepted = False
+        """The server has answered with a 200."""
+        self._carrier = carried.Carrier(plain=carry_plain) if request.tools else None
         self._model = model
         self._request = request
         self._on_text = on_text
@@ -69,7 +79,7 @@ class ReplyBuilder:
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._refusal: list[str] = []
-        self._tool_calls: dict[Any, dict[str, str]] = {}
+        self._tool_calls: dict[Any, dict[str, Any]] = {}
         self._usage: Mapping[str, Any] = {}
         self._finish: str | None = None
         self._size = 0
@@ -79,21 +89,24 @@ class ReplyBuilder:
             in_reasoning=model in _models_that_begin_in_reasoning or may_begin_in_reasoning(model)
         )
 
-    def add(self, chunk: Any) -> None:
+    def add(self, chunk: Any) -> bool:
+        """Whether the chunk brought the reply any further."""
+        self.accepted, size = True, self._size
         try:
             text = self._take(chunk)
         except (AttributeError, LookupError, TypeError):
             raise ModelFault("the reply is not a chat completion. Check the api_base.", transient=True) from None
         if text and self._on_text:
             self._show(self._filter.feed(text))
+        return self._size > size + 1  # An empty chunk counts as one.
 
     def reply(self, price: Price | None) -> Reply:
         if self._finish is None or self._finish in _BROKEN_OFF:
             raise faults.ended_early()
         content = "".join(self._content)
-        if begins_in_reasoning(content):
+        thought, text = split_reasoning(content, may_be_open=not self._reasoning)
+        if thought and not has_opening_tag(content):
             _models_that_begin_in_reasoning.add(self._model)
-        thought, text = split_reasoning(content)
         reasoning = "".join(self._reasoning) + thought
         finish = _FINISH.get("refusal" if self._refusal else self._finish, "stop")
         text = (text.lstrip() if reasoning else text) or "".join(self._refusal)
@@ -106,7 +119,16 @@ class ReplyBuilder:
             for number, call in enumerate(self._tool_calls.values())
         )
         usage, notes = self._count(price)
-        return Reply(self._clean(text), self._clean(reasoning), calls, finish, usage, notes=notes)
+        return Reply(
+            self._clean(text), self._clean(reasoning), calls, finish, usage, notes=notes, carried=self._carry(calls)
+        )
+
+    def _carry(self, calls: Sequence[ToolRequest]) -> dict[str, Any]:
+        if not (calls and self._carrier):
+            return {}
+        pairs = zip(calls, self._tool_calls.values(), strict=True)
+        fields = self._carrier.fields({call.id: sent["extra"] for call, sent in pairs if sent.get("extra")})
+        return dict(json.loads(self._clean(json.dumps(fields, ensure_ascii=False))))
 
     def _take(self, chunk: Any) -> str:
         if error := chunk.get("error"):
@@ -121,6 +143,8 @@ class ReplyBuilder:
         if (part := choice.get("delta")) is None and (part := choice.get("message")) is not None:
             self._finish = self._finish or "stop"
         part = part or {}
+        if self._carrier:
+            self._carrier.take(part)
         if thought := _text_of(part.get("reasoning_content") or part.get("reasoning")):
             self._reasoning.append(thought)
             self._filter.in_reasoning = False
@@ -144,6 +168,7 @@ class ReplyBuilder:
         arguments = function.get("arguments") or ""
         call["id"] = call["id"] or str(piece.get("id") or "")
         call["name"] = call["name"] or str(function.get("name") or "")
+        call["extra"] = piece.get("extra_content") or call.get("extra")
         call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
         self._grow(len(arguments))
 

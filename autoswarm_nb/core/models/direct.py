@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import faults, pool
-from .chat import ReplyBuilder, parameters
+from .chat import ReplyBuilder, parameters, refusable
 from .connection import NO_KEY, secrets_in, without_credentials
 from .llm_args import headers_in, wire_args
+from .patience import Patience
 from .protocol import ModelFault, OnText, Price, Reply, Request
 
 if TYPE_CHECKING:
@@ -56,15 +56,17 @@ class DirectModel:
         builder = ReplyBuilder(self._model, request, on_text, self._secrets)
         try:
             await self._exchange(body, builder)
+            return builder.reply(self._price)
         except (aiohttp.ClientError, TimeoutError) as error:
             fault = pool.explain(error, self._endpoint, self._timeout)
-        else:
-            return builder.reply(self._price)
+        except ModelFault as error:
+            fault = error
+        fault.midway = builder.accepted
         # Raised out here so that it has no context: aiohttp's errors hold the request's headers.
         raise fault
 
     async def _exchange(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
-        clock = asyncio.get_running_loop().time
+        patience = Patience(self._timeout)
         post = pool.session().post(
             self._url,
             data=json.dumps(body).encode(),
@@ -73,15 +75,12 @@ class DirectModel:
             proxy=pool.proxy_for(self._url) if self._use_proxy else None,
             ssl=pool.tls_for(self._url),
         )
-        async with asyncio.timeout(self._timeout) as deadline, post as response:
-
-            def heard() -> None:
-                deadline.reschedule(clock() + self._timeout)
-
-            if response.status == 200 and response.content_type == "text/event-stream":
-                await _read_events(response, builder, heard)
+        async with patience.deadline, post as response:
+            builder.accepted = response.status == 200
+            if builder.accepted and response.content_type == "text/event-stream":
+                await _read_events(response, builder, patience)
                 return
-            content = await _read_whole(response, heard)
+            content = await _read_whole(response, patience)
         if response.status != 200:
             raise self._refusal(response, content.decode(errors="replace"), body)
         if response.content_type == "text/html":
@@ -92,35 +91,36 @@ class DirectModel:
         if response.status == 401 and not self._secrets:
             return faults.key_not_sent(self._endpoint)
         retry_after = response.headers.get("Retry-After")
-        return faults.from_response(response.status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+        return faults.from_response(
+            response.status, text, sent=refusable(body), secrets=self._secrets, retry_after=retry_after
+        )
 
 
-async def _read_whole(response: aiohttp.ClientResponse, heard: Callable[[], None]) -> bytearray:
+async def _read_whole(response: aiohttp.ClientResponse, patience: Patience) -> bytearray:
     content = bytearray()
     async for data in response.content.iter_any():
         content += data
         if len(content) > faults.MAX_REPLY_BYTES:
             raise faults.too_large()
         if not response.content.at_eof():
-            heard()
+            patience.heard(progress=not data.isspace())
     return content
 
 
-async def _read_events(response: aiohttp.ClientResponse, builder: ReplyBuilder, heard: Callable[[], None]) -> None:
+async def _read_events(response: aiohttp.ClientResponse, builder: ReplyBuilder, patience: Patience) -> None:
     unfinished = b""
     async for data in response.content.iter_any():
-        heard()
         *lines, unfinished = (unfinished + data).split(b"\n")
         if len(unfinished) > faults.MAX_REPLY_BYTES:
             raise faults.too_large()
-        for line in lines:
-            _take_event(line, builder)
+        advances = [_take_event(line, builder) for line in lines]
+        patience.heard(progress=any(advances))
     _take_event(unfinished, builder)
 
 
-def _take_event(line: bytes, builder: ReplyBuilder) -> None:
-    if line.startswith(b"data:") and (payload := line[5:].strip()) not in (b"", b"[DONE]"):
-        builder.add(_parse(payload))
+def _take_event(line: bytes, builder: ReplyBuilder) -> bool:
+    payload = line[5:].strip() if line.startswith(b"data:") else b""
+    return payload not in (b"", b"[DONE]") and builder.add(_parse(payload))
 
 
 def _parse(content: bytes | bytearray) -> Any:

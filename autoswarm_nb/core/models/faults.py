@@ -16,8 +16,17 @@ DEFAULT_TIMEOUT = 300.0
 """Seconds of silence. A reasoning model sends nothing while it thinks."""
 MAX_REPLY_BYTES = 16 * 2**20
 
-_QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance|billing.hard.limit|budget.exceeded", re.I)
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit balance|billing.hard.limit|budget.exceeded|quotaId\W+\w+PerDay",
+    re.I,
+)
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)", re.I)
+_FLAGGED = re.compile(
+    r"moderation|(input|prompt|content|request) (was|is|has been) flagged|guardrail"
+    r"|content[_ ](filter|policy|violates)",
+    re.I,
+)
+_RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 _OVERFLOW = re.compile(
     r"context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum model length",
     re.I,
@@ -38,12 +47,19 @@ _SMALLEST_USEFUL_REPLY = 256
 _NEEDED = ("model", "messages", "stream", "tools", "response_format")
 
 
+class Silence(ModelFault):
+    """No reply came in time."""
+
+
 def from_response(
     status: int, body: str, *, sent: Collection[str], secrets: Iterable[str], retry_after: str | None = None
 ) -> ModelFault:
     """The fault for an HTTP error. `sent` names the parameters of the request."""
     body = scrub(body, secrets)[:_ERROR_CHARS]
     said = f"HTTP {status}: {gist(body)}"
+    if status == 403 and _FLAGGED.search(body):
+        message = f"the provider's content filter refused the input ({said}). Reword the task, or change the model."
+        return ModelFault(message, status=status)
     if status == 402 or (status < 500 and _QUOTA.search(body)):
         return ModelFault(f"the account has no quota left ({said}). Check its billing.", status=status, systemic=True)
     if status in (401, 403) or _BAD_KEY.search(body):
@@ -55,7 +71,7 @@ def from_response(
             f"the rate limit was reached ({said}). {advice}",
             status=status,
             transient=True,
-            retry_after=_seconds(retry_after),
+            retry_after=_seconds(retry_after) or _retry_delay(body),
         )
     if status == 408 or status >= 500:
         message = f"the server failed ({said}). Run again later."
@@ -78,12 +94,11 @@ def from_response(
     )
 
 
-def silence(seconds: float) -> ModelFault:
-    message = (
-        f'the server sent nothing for {seconds:g} s. If the model needs longer, raise "timeout" in the LLM arguments.'
-    )
+def silence(seconds: float, *, stalled_for: float | None = None) -> ModelFault:
+    sent = f"only keep-alives for {stalled_for:g} s" if stalled_for else f"nothing for {seconds:g} s"
+    message = f'the server sent {sent}. If the model needs longer, raise "timeout" in the LLM arguments.'
     # After minutes of waiting, another attempt would only double the wait, and perhaps the bill.
-    return ModelFault(message, transient=seconds < DEFAULT_TIMEOUT)
+    return Silence(message, transient=seconds < DEFAULT_TIMEOUT)
 
 
 def ended_early() -> ModelFault:
@@ -150,6 +165,12 @@ def _room_in_window(body: str) -> int | None:
     numbers = _ROOM_IN_WINDOW.search(body)
     room = int(numbers[1]) - int(numbers[2] or numbers[3]) if numbers else 0
     return room if room >= _SMALLEST_USEFUL_REPLY else None
+
+
+def _retry_delay(body: str) -> float | None:
+    """Gemini asks for its pause in the body."""
+    delay = _RETRY_DELAY.search(body)
+    return float(delay[1]) if delay else None
 
 
 def _seconds(retry_after: str | None) -> float | None:

@@ -7,13 +7,14 @@ import copy
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .. import loop
 from . import faults, pool
-from .chat import ReplyBuilder, parameters
+from .chat import ReplyBuilder, parameters, refusable
 from .connection import (
     KEY_VARIABLES,
     NO_KEY,
@@ -25,15 +26,21 @@ from .connection import (
 )
 from .litellm_setup import quiet, start_import
 from .llm_args import headers_in, wire_args
+from .patience import Patience
 from .protocol import ModelFault, OnText, Price, Reply, Request
 
 if TYPE_CHECKING:
     import aiohttp
 
 _IGNORE_SHARED_SESSION = ("anthropic", "gemini")
+_WANT_PLAIN_REASONING = ("deepseek", "moonshot", "zai", "dashscope", "fireworks_ai", "openai", "litellm_proxy")
+"""litellm gives every provider's reasoning DeepSeek's name, under which others, such as Groq, refuse it."""
 _KEPT = ("response_format", "max_tokens", "max_completion_tokens")
 _NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
 _LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
+
+_building: ContextVar[ReplyBuilder] = ContextVar("reply_being_built")
+"""Lets `_guard` report the real status, where litellm makes one up."""
 
 
 class HostedModel:
@@ -72,21 +79,25 @@ class HostedModel:
             raise faults.missing_key(KEY_VARIABLES[self._provider][0])
         importing = start_import()
         litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
+        carry_plain = self._provider in _WANT_PLAIN_REASONING
         while True:
             fitted = replace(request, refused=request.refused | self._unsupported)
             body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
-            builder = ReplyBuilder(self._model, request, on_text, self._secrets)
+            builder = ReplyBuilder(self._model, request, on_text, self._secrets, carry_plain=carry_plain)
+            building = _building.set(builder)
             try:
                 with quiet(litellm):
                     await self._exchange(litellm, body, builder)
+                return self._with_notes(builder.reply(self._price))
             except Exception as error:
-                fault = self._explain(error, body)
+                fault = self._explain(error, refusable(body))
+                fault.midway = builder.accepted
                 # When litellm itself refuses, nothing was sent, so trying again is still this call's one request.
                 if isinstance(error, litellm.UnsupportedParamsError) and fault.refused and fault.refused not in _KEPT:
                     self._unsupported.add(fault.refused)
                     continue
-            else:
-                return self._with_notes(builder.reply(self._price))
+            finally:
+                _building.reset(building)
             # Raised out here so that it has no context: litellm's errors hold the request and its key.
             raise fault
 
@@ -99,8 +110,8 @@ class HostedModel:
         return bool(self._connection or environment_keys(self._provider) or environment_base(self._provider))
 
     async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ReplyBuilder) -> None:
-        clock = asyncio.get_running_loop().time
-        async with asyncio.timeout(self._timeout) as deadline:
+        patience = Patience(self._timeout)
+        async with patience.deadline:
             response = await litellm.acompletion(
                 model=self._model,
                 custom_llm_provider=self._chosen_provider,
@@ -115,8 +126,7 @@ class HostedModel:
                 return
             try:
                 async for chunk in response:
-                    deadline.reschedule(clock() + self._timeout)
-                    builder.add(chunk.model_dump(warnings=False))
+                    patience.heard(progress=builder.add(chunk.model_dump(warnings=False)))
             finally:
                 await response.aclose()
         # For most providers litellm makes up a finish reason when the stream ends without one.
@@ -131,7 +141,7 @@ class HostedModel:
             return {"client": _handler(litellm, session, pool.network_settings())}
         return {"shared_session": session}
 
-    def _explain(self, error: Exception, body: Mapping[str, Any]) -> ModelFault:
+    def _explain(self, error: Exception, sent: list[str]) -> ModelFault:
         import aiohttp
 
         causes = list(_causes(error))
@@ -144,12 +154,12 @@ class HostedModel:
             status, text, retry_after = answer
             if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
                 return faults.key_not_sent(self._endpoint)
-            return faults.from_response(status, text, sent=body, secrets=self._secrets, retry_after=retry_after)
+            return faults.from_response(status, text, sent=sent, secrets=self._secrets, retry_after=retry_after)
         if any(isinstance(cause, json.JSONDecodeError) for cause in causes):
             return faults.ended_early()
-        return self._litellms_own(error, body, needs_package=any(isinstance(cause, ImportError) for cause in causes))
+        return self._litellms_own(error, sent, needs_package=any(isinstance(cause, ImportError) for cause in causes))
 
-    def _litellms_own(self, error: Exception, body: Mapping[str, Any], *, needs_package: bool) -> ModelFault:
+    def _litellms_own(self, error: Exception, sent: list[str], *, needs_package: bool) -> ModelFault:
         """The fault for an error that came with no HTTP response."""
         text = _LITELLM_PREFIX.sub("", scrub(str(error), self._secrets)).partition("Traceback (most")[0]
         if "LLM Provider NOT provided" in text:
@@ -161,7 +171,7 @@ class HostedModel:
         status = getattr(error, "status_code", None)
         if isinstance(status, int) and 400 <= status < 500:
             retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
-            return faults.from_response(status, text, sent=body, secrets=(), retry_after=retry_after)
+            return faults.from_response(status, text, sent=sent, secrets=(), retry_after=retry_after)
         return ModelFault(f"the call failed in litellm ({faults.gist(text)}). Run again later.", transient=True)
 
 
@@ -173,6 +183,8 @@ async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
         response = await send(request)
     except aiohttp.ClientError as error:
         raise _Stopped from error
+    if builder := _building.get(None):
+        builder.accepted = response.status == 200
     if 300 <= response.status < 400:
         response.close()
         raise faults.from_response(response.status, "", sent=(), secrets=())
@@ -211,6 +223,12 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _http_error(error: BaseException) -> tuple[int, str, str | None] | None:
     """The status, body and Retry-After that the server sent. litellm's own errors carry a made-up, empty response."""
     response: Any = getattr(error, "response", None)
-    if getattr(response, "is_error", False) and response.is_stream_consumed and response.content:
-        return response.status_code, response.text, response.headers.get("retry-after")
+    status = getattr(response, "status_code", None)
+    if (
+        isinstance(status, int)
+        and status >= 400
+        and getattr(response, "is_stream_consumed", False)
+        and response.content
+    ):
+        return status, response.text, response.headers.get("retry-after")
     return None

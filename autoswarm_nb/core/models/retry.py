@@ -7,6 +7,7 @@ import random
 import time
 from dataclasses import replace
 
+from .faults import Silence
 from .protocol import Model, ModelFault, OnText, Reply, Request, Route
 
 BACKOFF_SECONDS = 0.5
@@ -18,6 +19,8 @@ _ROOM_TO_THINK = 4096
 _jitter = random.Random()
 """Our own generator, so that retries do not disturb a notebook's seeded one."""
 _paused_until: dict[str, float] = {}
+_slow: set[tuple[str, str]] = set()
+"""Models that are streamed even when nobody watches, because only a stream tells a slow reply from a dead server."""
 
 
 class Retrying:
@@ -49,7 +52,7 @@ class Retrying:
         while True:
             await wait_turn(endpoint)
             try:
-                reply = await self._model.complete(request, on_text)
+                reply = await self._attempt(request, on_text)
                 if _is_empty(reply) and reply.finish == "stop":
                     # Unlike a failed request, an empty reply is paid for, so it gets only one more try.
                     transient, had_empty_reply = not had_empty_reply, True
@@ -60,8 +63,7 @@ class Retrying:
                 if asked > LONGEST_PAUSE:
                     fault.args = (f"{fault} The server asks for a pause of {asked:.0f} s.",)
                     raise
-                backoff = min(BACKOFF_SECONDS * 2 ** min(attempt, 16), LONGEST_PAUSE)
-                pause = max(asked, backoff * _jitter.uniform(0.5, 1))
+                pause = _pause_after(fault, attempt)
                 if fault.status == 429 and fault.transient:
                     _paused_until[endpoint] = max(_paused_until.get(endpoint, 0), time.monotonic() + pause)
                 if not fault.transient or attempt >= retries:
@@ -70,6 +72,20 @@ class Retrying:
                     raise
             attempt += 1
             await asyncio.sleep(pause)
+
+    async def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
+        if on_text:
+            return await self._model.complete(request, on_text)
+        model = (self._route.endpoint, self._route.name)
+        try:
+            return await self._model.complete(request, (lambda _: None) if model in _slow else None)
+        except Silence:
+            _slow.add(model)
+            raise
+        except ModelFault as fault:
+            if fault.status and not fault.transient:
+                _slow.discard(model)  # It may be the stream that was refused.
+            raise
 
     def _larger_cap(self, request: Request) -> int:
         cap = max(2 * request.max_tokens, _ROOM_TO_THINK)
@@ -80,6 +96,15 @@ async def wait_turn(endpoint: str) -> None:
     """Wait out a rate limit that any call to this endpoint has met. The callers then go at different moments."""
     while (pause := _paused_until.get(endpoint, 0) - time.monotonic()) > 0:
         await asyncio.sleep(pause + BACKOFF_SECONDS * _jitter.random())
+
+
+def _pause_after(fault: ModelFault, attempt: int) -> float:
+    doublings, least_share = min(attempt, 16), 0.5
+    if fault.status == 429 and not fault.retry_after:
+        # Limits are mostly by the minute, so four pauses must outlast one: up to 1, 4, 16 and 60 s.
+        doublings, least_share = 2 * doublings + 1, 0.75
+    backoff = min(BACKOFF_SECONDS * 2.0**doublings, LONGEST_PAUSE)
+    return max(fault.retry_after or 0, backoff * _jitter.uniform(least_share, 1))
 
 
 def _is_empty(reply: Reply) -> bool:
