@@ -22,6 +22,7 @@ from autoswarm_nb.core.models import retry
 from tests.support.scripts import agents, example
 from tests.support.server import MockServer, Say
 
+ROSTER = "ABC"
 FAULT_RATE = 0.2
 TIMEOUT = 0.5
 HANG_SECONDS = 120
@@ -63,7 +64,7 @@ def one_run(server, number):
     budget = dice.choice([Budget(), Budget(), Budget(calls=6), Budget(tokens=3000), Budget(usd=0.02)])
     args = server.args | {"timeout": TIMEOUT} | dice.choice([{}, {}, {"transport": "litellm"}])
     team = Team(
-        agents(server, *"ABC", model_name="openai/gpt-5.4", llm_args=args, max_tokens=200),
+        agents(server, *ROSTER, model_name="openai/gpt-5.4", llm_args=args, max_tokens=200),
         names[number % len(names)],
         flow="A -> B, C",
         max_loops=dice.choice([1, 2]),
@@ -101,14 +102,15 @@ def soak(runs):
     with MockServer(model, record=False) as server, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
         for number in range(1, runs + 1):
             model.attempts.clear()
+            retry._slow.clear()  # or one silence would make every later call stream
             outcomes[one_run(server, number)] += 1
             if number % max(runs // 5, 1) == 0:
                 gc.collect()
                 memory[number] = round(process.memory_info().rss / 2**20)
         server.wait_until(lambda: not live_tasks(), HANG_SECONDS)
         sockets = [c for c in process.net_connections() if c.raddr and c.raddr.port == server.port]
-        # Our pool and litellm's two may each keep alive as many connections as were once open together.
-        assert len(sockets) <= 3 * server.peak, sockets
+        # Our pool and litellm's two may each keep alive as many connections as there are agents.
+        assert len(sockets) <= 3 * len(ROSTER), sockets
     return {
         "outcomes": dict(outcomes),
         "requests": server.usage.calls,
