@@ -27,11 +27,13 @@ class Lab:
 
     def open_file(self, name):
         self.command("docmanager:open", path=name)
+        self._panel = self.page.get_by_role("tabpanel", name=name)
         self.page.wait_for_function(f"name => {_PANEL}?.context?.path === name && {_PANEL}.context.isReady", arg=name)
         self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
 
     def cell(self, index):
-        return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-CodeCell").nth(index)
+        """Of the notebook that was opened last. A reload may bring back the tab of an earlier one."""
+        return self._panel.locator(".jp-CodeCell").nth(index)
 
     def output(self, index):
         return self.cell(index).locator(".jp-OutputArea")
