@@ -13,6 +13,7 @@ from .models.protocol import Route
 from .tools import Function, by_name
 
 if TYPE_CHECKING:
+    from .run import Run
     from .team import Team
 
 DEFAULT_MODEL = "gpt-5.4"
@@ -56,15 +57,24 @@ class Agent:
         return self.agent_description
 
     def run(self, task: str) -> str:
-        return str(self._alone().run(task)._warn_if_incomplete().answer)
+        return str(self._launch(self._alone(), task)._finished()._warn_if_incomplete().answer)
 
     async def arun(self, task: str) -> str:
-        return str((await self._alone().arun(task))._warn_if_incomplete().answer)
+        return str((await self._launch(self._alone(), task)._afinished())._warn_if_incomplete().answer)
 
     def _alone(self) -> Team:
         from .team import Team
 
         return Team([self], name=self.agent_name)
+
+    def _launch(self, team: Team, task: str) -> Run:
+        """Start a run of a team that the user never holds, with this agent at its head."""
+        run, launch = team._prepare(task, None, None)
+        self._watch(run)
+        return launch()
+
+    def _watch(self, run: Run) -> None:
+        """A subclass's chance to follow such a run, just before it starts."""
 
     def _route(self) -> Route:
         return routes.resolve(self.model_name, self.llm_args or {})

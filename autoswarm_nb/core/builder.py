@@ -94,6 +94,7 @@ class AutoSwarmBuilder:
         pool = Pool(Ledger(whole), asyncio.Semaphore(self.max_concurrency))
 
         def perform(run: Run) -> Awaitable[None]:
+            self._watch(run)
             session = Session(run, each, store, self.max_concurrency, pool)
             return session.perform(lambda: work(session))
 
@@ -161,7 +162,7 @@ class AutoSwarmBuilder:
         return f"<AutoSwarmBuilder {self.name!r}: {self.model_name}, {self.swarm_type}>"
 
     def _watch(self, run: Run) -> None:
-        """A subclass's chance to follow a run, just before it starts."""
+        """A subclass's chance to follow a run, just before it starts. In a batch, that is on the loop's thread."""
 
     def _present(self, kind: ResultKind, result: Any, runs: Sequence[Run]) -> Any:
         """A subclass's chance to return a richer dict or list. It may be called on the loop's thread."""

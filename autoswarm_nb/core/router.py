@@ -47,7 +47,8 @@ class SwarmRouter:
 
     def run(self, task: str) -> Any:
         """The transcript, in the form that `output_type` names."""
-        return self._output()(self._team().run(checked_task(task))._warn_if_incomplete().transcript)
+        output, team = self._output(), self._team()
+        return output(team.agents[0]._launch(team, task)._finished()._warn_if_incomplete().transcript)
 
     def __call__(self, task: str) -> Any:
         return self.run(task)

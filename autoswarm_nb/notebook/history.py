@@ -17,13 +17,16 @@ class History:
         self._lock = threading.Lock()
 
     def add(self, run: Run) -> None:
+        self.count(run)
+        self.last = run
+
+    def count(self, run: Run) -> None:
         """Runs that have ended are reduced to their usage, so that a long-lived kernel does not hold them all."""
         with self._lock:
             for earlier in [earlier for earlier in self._open if earlier.status != "running"]:
                 self._open.remove(earlier)
                 _count(earlier, self._settled)
             self._open.append(run)
-            self.last = run
 
     def charge(self, model: str, usage: Usage) -> None:
         with self._lock:

@@ -4,16 +4,34 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from ..core.data.progress import Progress, Report
+from ..core.usage import Usage
 from . import kernel, views
 from .history import history
 from .output import Animation, Output
 
 
 @contextmanager
-def progress_bar(label: str, models: str) -> Iterator[Report]:
+def counted(bar: AbstractContextManager[Report], models: str) -> Iterator[Report]:
+    """Adds what was spent to the kernel's total, however the work ends."""
+    spent = Usage()
+
+    def report(progress: Progress) -> None:
+        nonlocal spent
+        spent = progress.usage
+        show(progress)
+
+    try:
+        with bar as show:
+            yield report
+    finally:
+        history.charge(models, spent)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Report]:
     """Appears with the first paid call, and leaves one line that says what was spent. A replay shows nothing."""
     latest: Progress | None = None
     attended = kernel.attended()
@@ -28,11 +46,9 @@ def progress_bar(label: str, models: str) -> Iterator[Report]:
     try:
         yield report
     finally:
-        if latest and latest.usage.calls:
-            history.charge(models, latest.usage)
-            if attended:
-                facts = [*_facts(latest), _duration(latest.seconds)]
-                animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
+        if attended and latest and latest.usage.calls:
+            facts = [*_facts(latest), _duration(latest.seconds)]
+            animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
 
 
 def _bar(label: str, progress: Progress) -> str:

@@ -28,6 +28,10 @@ class Displayed:
 class Agent(Displayed, core.Agent):
     __doc__ = core.Agent.__doc__
 
+    def _watch(self, run: core.Run) -> None:
+        if kernel.shell() is not None:
+            history.count(run)
+
 
 class Run(Displayed, core.Run):
     __doc__ = core.Run.__doc__
@@ -84,11 +88,12 @@ class Team(Displayed, core.Team):
         return Comparison(**vars(super().compare(rows, template, expected=expected, schema=schema)))
 
     def _progress(self, label: str, total: int) -> AbstractContextManager[Report]:
-        if not kernel.in_cell():
+        if kernel.shell() is None:
             return super()._progress(label, total)
-        from .progress import progress_bar
+        from .progress import counted, progress_bar
 
-        return progress_bar(label, " + ".join(dict.fromkeys(agent.model_name for agent in self.agents)))
+        bar = progress_bar(label) if kernel.in_cell() else super()._progress(label, total)
+        return counted(bar, " + ".join(dict.fromkeys(agent.model_name for agent in self.agents)))
 
     def _watch(self, run: Any, *, background: bool) -> None:
         run._view = watching.watch(run, background=background)
@@ -109,9 +114,6 @@ class AutoSwarmBuilder(Displayed, core.AutoSwarmBuilder):
         run._view = watching.watch(run, background=False, show=self.verbose)
 
     def _present(self, kind: ResultKind, result: Any, runs: Sequence[core.Run]) -> Any:
-        if kind == "batch" and kernel.shell() is not None:
-            for run in runs:
-                history.add(run)
         from .results import present
 
         return present(kind, result, runs)

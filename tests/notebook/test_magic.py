@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -303,6 +304,21 @@ def test_usage_equals_the_servers_count(kernel, server):
     kernel.ok("Team(agents('A')).run('Hi'); make_builder().batch_run(['a', 'b'])")
     kernel.ok("Team(agents('A')).map([{'n': 1}, {'n': 2}], 'Say {n}')")
     assert f"Total 8 calls · {server.usage.tokens:,} tokens" in kernel.ok("%autoswarm usage").text
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "calls"),
+    [
+        ("agents('A')[0].run('Hi')", "ok", 1),
+        ("await agents('A')[0].arun('Hi')", "ok", 1),
+        ("SwarmRouter(agents=agents('A', 'B')).batch_run(['a', 'b'])", "ok", 4),
+        ("make_builder(budget=Budget(calls=2)).batch_run(['a', 'b', 'c'])", "error", 2),
+        ("import asyncio\nawait asyncio.to_thread(Team(agents('A')).map, ['a', 'b'], 'Say {n}')", "ok", 2),
+    ],
+)
+def test_usage_counts_work_that_shows_no_run(kernel, server, code, status, calls):
+    assert (kernel.run(code).status, server.usage.calls) == (status, calls)
+    assert re.search(rf"Total {calls} calls? · {server.usage.tokens:,} tokens", kernel.ok("%autoswarm usage").text)
 
 
 @pytest.mark.parametrize(
