@@ -1,6 +1,7 @@
 import datetime as dt
 import subprocess
 import sys
+from datetime import timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
@@ -78,7 +79,7 @@ def test_numbers_held_as_text_are_pointed_out():
         ([Decimal("1.1")] * 5001 + [Decimal("2.125")], "2.125"),
         ([[1], {"a": np.int64(2)}], '{"a": 2}'),
         (pd.arrays.SparseArray([0, 7]), "7"),
-        (pd.date_range("2020-01-01", periods=2, tz="Europe/Paris"), "2020-01-01 23:00:00+00"),
+        (pd.date_range("2020-01-01", periods=2, tz="Europe/Paris"), "2020-01-02 00:00:00+01"),
         (pd.array([1, None], dtype="Int64"), "NULL"),
     ],
 )
@@ -95,6 +96,39 @@ def test_indexes_and_awkward_labels_become_columns():
     pivot = pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_tuples([("sales", "Q1"), ("sales", "Q2")]))
     assert "sales_Q1,sales_Q2" in profile(pivot)
     assert profile(pd.Series([4], index=["x"], name="n")).endswith("index,n\nx,4")
+
+
+def test_an_index_that_means_something_is_not_lost():
+    sales = pd.DataFrame({"year": [2023, 2024, 2024], "index": [7, 8, 9]})
+    assert profile(sales.groupby("year")["year"].count()).endswith("year_index,year\n2023,1\n2024,2")
+    assert profile(sales.set_index("year", drop=False)) == profile(sales)
+    assert profile(sales.set_axis(list("abc"))).endswith("c,2024,9")
+    assert profile(pd.Series({2023: 5, 2024: 7}, name="n")).endswith("index,n\n2023,5\n2024,7")
+    assert profile(sales[sales["index"] != 8]).endswith("year,index\n2023,7\n2024,9")
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", timezone(timedelta(hours=-4))])
+def test_a_quarter_ends_in_the_frames_own_time_zone(zone):
+    sales = pd.DataFrame({"sold": [pd.Timestamp("2024-09-30 22:00", tz=zone)]})
+    assert cells({"t": sales}, "SELECT quarter(sold) FROM t") == [["3"]]
+    assert "2024-09-30 22:00:00-04 to" in profile(sales)
+    if isinstance(zone, str):
+        assert profile(pl.from_pandas(sales.astype(f"datetime64[us, {zone}]"))) == profile(sales)
+
+
+@pytest.mark.parametrize("zones", [["Asia/Tokyo", "Europe/Paris"], [timezone(timedelta(hours=5, minutes=30))]])
+def test_times_are_in_utc_when_no_one_zone_will_do(zones):
+    frame = pd.DataFrame({f"at{n}": [pd.Timestamp("2024-01-01", tz="UTC").tz_convert(z)] for n, z in enumerate(zones)})
+    assert cells({"t": frame}, "SELECT at0 FROM t") == [["2024-01-01 00:00:00+00"]]
+    assert "2024-01-01 00:00:00+00 to" in profile(frame)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [pd.Index(["a", "b"]), pd.Series(["a", "b", "a"]).unique(), pd.Categorical(["a", "b"]), {"a": 1, "b": 2}.keys()],
+)
+def test_what_pandas_gives_for_a_list_is_a_list(names):
+    assert profile(names) == '["a", "b"]'
 
 
 def test_is_table():
@@ -134,6 +168,7 @@ def test_text_that_only_mentions_a_file_is_text():
         ({"": 1}, ValueError, "one line of text"),
         ({"model": object()}, TypeError, "cannot be sent"),
         ({"all": [pd.DataFrame({"a": [1]})]}, TypeError, "a name of its own"),
+        ({"t": pl.LazyFrame({"a": [1]})}, TypeError, r"collect\(\)"),
         ({"t": pd.DataFrame()}, ValueError, "no columns"),
         ({"t": pd.DataFrame({"a": [1]}), "T": pd.DataFrame({"a": [1]})}, ValueError, "letter case"),
         ({"essay": "x" * 5_000_001}, ValueError, "5,000,000 characters"),

@@ -100,6 +100,8 @@ def _as_json(label: str, value: object) -> str:
         advice = (
             "Give each table a name of its own" if is_frame(part) else "Pass a frame, text, a dict, a list or a Path"
         )
+        if type(part).__name__ == "LazyFrame":
+            advice = "Call its collect(), and pass the result"
         raise TypeError(f"{label} holds a {type(part).__name__}, which cannot be sent to a model. {advice}.")
 
     try:

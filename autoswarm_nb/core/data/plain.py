@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, KeysView, Mapping, ValuesView
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -18,6 +18,14 @@ def is_missing(value: object) -> bool:
     return pandas is not None and pandas.isna(value) is True
 
 
+def is_array(value: object) -> bool:
+    """A NumPy array, or a pandas index or array, such as `df.columns` and what `unique()` gives."""
+    kinds = [numpy.ndarray] if (numpy := sys.modules.get("numpy")) else []
+    if pandas := sys.modules.get("pandas"):
+        kinds += [pandas.Index, pandas.api.extensions.ExtensionArray]
+    return isinstance(value, tuple(kinds))
+
+
 def plain(value: Any, *, otherwise: Callable[[Any], Any]) -> Any:
     """`otherwise` gets whatever has no JSON form."""
 
@@ -28,7 +36,7 @@ def plain(value: Any, *, otherwise: Callable[[Any], Any]) -> Any:
             return item
         if isinstance(item, Mapping):
             return {str(key): convert(part) for key, part in item.items()}
-        if isinstance(item, list | tuple):
+        if isinstance(item, list | tuple | KeysView | ValuesView):
             return [convert(part) for part in item]
         if isinstance(item, set | frozenset):
             return sorted(map(convert, item), key=str)
@@ -36,6 +44,8 @@ def plain(value: Any, *, otherwise: Callable[[Any], Any]) -> Any:
             if item.dtype.kind == "f":
                 item = item.astype(str).astype(float)  # or a float32 of 0.1 would read 0.10000000149
             return convert((item.astype(str) if item.dtype.kind in "mM" else item).tolist())
+        if is_array(item):
+            return convert(item.tolist())
         return to_jsonable_python(item, fallback=otherwise, bytes_mode="hex")
 
     return convert(value)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from .plain import text_of
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 MEMORY_LIMIT = "2GB"
 
 _SCANNED_AS_THEY_ARE = {"string", "bytes", "boolean", "date", "datetime", "time", "timedelta", "floating", "empty"}
+_NAMED_ZONE = re.compile(r"[\w/+-]+|UTC[+-]\d\d:00")  # DuckDB would drop the minutes of any other offset
+_YEARS = range(1900, 2101)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +27,16 @@ class Table:
     frame: Any
     casts: Mapping[str, str] = field(default_factory=dict)
     """The SQL types of columns that pandas has no type for, such as DATE."""
+    zones: frozenset[str] = frozenset()
+    """The time zones of its columns."""
 
     @property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
 
     def only(self, columns: list[str]) -> Table:
-        return Table(self.frame[columns], {name: kind for name, kind in self.casts.items() if name in columns})
+        casts = {name: kind for name, kind in self.casts.items() if name in columns}
+        return Table(self.frame[columns], casts, self.zones)
 
 
 def is_frame(value: object) -> bool:
@@ -49,7 +55,8 @@ def table_of(value: Any) -> Table:
     table = _from_polars(frame) if is_polars(frame) else _from_pandas(frame)
     if not table.columns:
         raise ValueError("The table has no columns.")
-    return table
+    zones = (getattr(kind, "tz", None) or getattr(kind, "time_zone", None) for kind in table.frame.dtypes)
+    return replace(table, zones=frozenset(str(zone) for zone in zones if zone))
 
 
 @contextmanager
@@ -77,6 +84,11 @@ def sealed(tables: Mapping[str, Table]) -> Iterator[DuckDBPyConnection]:
             else:
                 connection.register(name, source)
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        # Days, months and quarters must begin where they do in the user's frame.
+        zones = list({zone for table in tables.values() for zone in table.zones})
+        if len(zones) == 1 and _NAMED_ZONE.fullmatch(zones[0]):
+            with suppress(duckdb.NotImplementedException):
+                connection.execute("SET TimeZone = ?", zones)
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield connection
 
@@ -87,17 +99,27 @@ def quoted(name: str) -> str:
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     """A shallow copy whose columns have text names and include the index, unless that only numbers the rows."""
-    from pandas.api.types import is_integer_dtype
-
     index = frame.index
     result = frame.reset_index(drop=True)
     result.columns = [label_of(column) for column in frame.columns]
-    if index.names != [None] or not is_integer_dtype(index):
+    if not _only_numbers_the_rows(index):
         for level, name in reversed(list(enumerate(index.names))):
             label = label_of(name) if name is not None else "index" if index.nlevels == 1 else f"level_{level}"
+            values = index.get_level_values(level)
+            # After groupby("year")["year"].count(), the column of that name holds something else.
+            while label in result.columns and not result[[label]].iloc[:, 0].equals(values.to_series(result.index)):
+                label = f"{label}_index"
             if label not in result.columns:
-                result.insert(0, label, index.get_level_values(level))
+                result.insert(0, label, values)
     return result
+
+
+def _only_numbers_the_rows(index: pd.Index[Any]) -> bool:
+    from pandas.api.types import is_integer_dtype
+
+    if index.names != [None] or not is_integer_dtype(index):
+        return False
+    return index.empty or not index.isin(_YEARS).all()
 
 
 @dataclass(frozen=True)
