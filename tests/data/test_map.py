@@ -76,6 +76,9 @@ def test_rows_from_a_file(echo, tmp_path):
     [
         ([{"text": "a"}], "{Txt}", "Did you mean 'text'"),
         ([{"text": "a"}], "{text} {price ($)}", "no such column"),
+        ([{"n": 1, "2024 sales": 2}], "{n} {2024 Sales}", "Did you mean '2024 sales'"),
+        ([{"n": 1, "text": "a"}], "{n} {row['text']}", "no such column"),
+        ([{"n": 1, "text": "a"}], "{n} {text!r}", "Did you mean 'text'"),
         ([{"text": "a"}], "Label it", "names no column"),
         (["a"], "{one} {two}", "no such column"),
         ([{"n": 1.0}, {"n": "x"}], "{n:.2f}", "does not suit 'x'"),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _UNNAMED = "item"
 _BRACES = re.compile(r"\{\{([^{}]*)\}\}|\{([^{}]*)\}")
-_LOOKS_LIKE_A_NAME = re.compile(r" *[^\W\d][\w .()/%$#?&-]*(:[^\s\"']+)?")
+_LOOKS_LIKE_A_NAME = re.compile(r" *(\d+[ _]?)?[^\W\d][\w .()/%$#?&-]*(\[[^][]+\])?(![rsa])?(:[^\s\"']+)?")
 
 
 class _Slot(NamedTuple):
