@@ -1,6 +1,7 @@
 import enum
 import json
 from collections import Counter
+from typing import Literal
 
 import pandas as pd
 import pytest
@@ -173,6 +174,9 @@ class Two(BaseModel):
         (ROWS, "{n}", {"expected": lambda answer: True}, "a row and an answer"),
         (ROWS, "{n}", {"schema": Two}, "no field 'parity'"),
         (ROWS.assign(parity=None), "{n}", {}, "missing in 30 of 30"),
+        (ROWS, "{n}", {"schema": Literal["pair", "impair"]}, "such as 'even', and the schema allows only pair, impair"),
+        (ROWS, "{n}", {"schema": enum.Enum("Parity", "even odd")}, "allows only 1, 2"),
+        (ROWS, "{n}", {"schema": bool}, "No answer could be right"),
         (ROWS[:0], "{n}", {}, "no rows"),
     ],
 )
@@ -196,6 +200,24 @@ def test_an_interrupt_keeps_the_rows_that_all_answered(server):
     result = team_of(server).compare(ROWS, "{n}", expected="parity")
     assert len(result.rows) == 10
     assert "interrupted" in result.notes[0]
+
+
+@pytest.mark.parametrize("labels", [[1, 1, 0], [1.0, 1.0, 0.0], ["Yes", "Y", "no"], [True, True, False]])
+def test_truth_is_marked_however_the_table_spells_it(server, labels):
+    class Triage(BaseModel):
+        urgent: bool
+
+    server.reply = lambda request: {"urgent": True}
+    rows = pd.DataFrame({"n": range(3), "urgent": labels})
+    result = team_of(server).compare(rows, "{n}", expected="urgent", schema=Triage)
+    assert list(result.rows.team_correct) == [True, True, False]
+
+
+def test_a_late_fault_carries_the_rows_that_were_paid_for(server):
+    server.reply = lambda request: Say(status=401) if request.number >= 55 else "even"
+    with pytest.raises(ModelError, match="first 10 rows") as caught:
+        team_of(server).compare(ROWS, "{n}", expected="parity")
+    assert [(score.correct, score.rows) for score in caught.value.results.scores] == [(5, 10)] * 3
 
 
 def test_a_bad_key_is_raised(server):

@@ -68,13 +68,18 @@ def compare(
             stop = contest.run(refresh)
         except KeyboardInterrupt as interrupt:
             stop = interrupt
-    if stop is not None and not (contest.judged and isinstance(stop, KeyboardInterrupt | BudgetExceeded)):
+    if stop is not None and not contest.judged:
         raise stop
     if stop is not None:
         notes.append(f"Only the first {contest.judged:,} of {len(table):,} rows were compared. {why(stop)}")
     scores = tuple(_score(contender, contest.contenders[0], contest.judged) for contender in contest.contenders)
     frame, differ = _frame(contest, table, marker)
-    return Comparison(scores, _verdict(scores), frame, frame[differ], (*notes, *_caveats(team, scores)))
+    result = Comparison(scores, _verdict(scores), frame, frame[differ], (*notes, *_caveats(team, scores)))
+    if stop is None or isinstance(stop, KeyboardInterrupt | BudgetExceeded):
+        return result
+    stop.results = result  # type: ignore[attr-defined]
+    stop.add_note(f"The comparison of the first {contest.judged:,} rows is this error's `results`.")
+    raise stop
 
 
 class _Contest:

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from enum import Enum
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import TypeAdapter, ValidationError
 
 from ..architectures.ballots import normalised, short_answer
 from .mapping import fields_of
 from .plain import is_missing
 from .rows import Rows, cell_text
+
+_TRUTH = TypeAdapter(bool)
 
 
 class Marker:
@@ -29,10 +35,12 @@ class Marker:
             self.labels = _labels(rows, expected)
             self.secrets = [expected]
             self._fields = _scored_field(expected, fields)
+            kind = schema.model_fields[self._fields[0]].annotation if self._fields else schema
+            self._right = _as_answers(self.labels, kind, expected)
 
     def is_right(self, position: int, answer: Any) -> bool:
         if self.labels is not None:
-            label = _spelt(self.labels[position])
+            label = self._right[position]
             return label == self.key(answer) or (not self._typed and label == normalised(answer))
         assert self._function is not None
         mark = self._function(self._rows.record(position), answer)
@@ -65,6 +73,28 @@ def _labels(rows: Rows, column: object) -> list[Any]:
     if missing := sum(map(is_missing, labels)):
         raise ValueError(f"{column!r} is missing in {missing:,} of {len(labels):,} rows. Label or drop those rows.")
     return labels
+
+
+def _as_answers(labels: list[Any], kind: Any, column: str) -> list[str]:
+    """The labels, spelt as right answers of this type would be. If none can be one, nobody could score."""
+    spelt = list(map(_spelt, labels))
+    if kind in (bool, bool | None):
+        choices: Iterable[object] = (True, False)
+        for position, label in enumerate(spelt):
+            with suppress(ValidationError):  # tables hold truth as 1 and 0, or as yes and no
+                spelt[position] = _spelt(_TRUTH.validate_python(label))
+    elif isinstance(kind, type) and issubclass(kind, Enum):
+        choices = kind
+    elif get_origin(kind) is Literal:
+        choices = get_args(kind)
+    else:
+        return spelt
+    if set(spelt).isdisjoint(map(_spelt, choices)):
+        raise ValueError(
+            f"No answer could be right: {column!r} holds values such as {cell_text(labels[0])!r}, and the schema "
+            f"allows only {', '.join(map(cell_text, choices))}. Make the two agree."
+        )
+    return spelt
 
 
 def _scored_field(column: str, fields: list[str]) -> list[str]:
