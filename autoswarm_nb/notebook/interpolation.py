@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..core import Run
+from ..core.data.plain import is_array, text_of
+from ..core.data.tables import is_frame
 from ..core.limits import suggestion
 
 _NAME = r"[^\W\d]\w*"
@@ -113,10 +116,27 @@ def _key(typed: str) -> str | int:
     return int(typed) if re.fullmatch(r"-?\d+", typed) else typed
 
 
+def _whole(field: str, value: Any) -> str | None:
+    """Other text for a value that Python would print with gaps, or differently after a restart."""
+    if isinstance(value, Run):
+        raise ValueError(f"{field} is a whole Run. For what the team said, write {field[:-1]}.answer}}.")
+    parts = [*value.values()] if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    if any(map(is_frame, parts)):
+        raise ValueError(f"{field} holds tables. Name each one by itself, as in {field[:-1]}[key]}}.")
+    if is_array(value) or isinstance(value, set | frozenset) or any(map(is_array, parts)):
+        return text_of(value)
+    if not isinstance(value, str) and re.fullmatch(r"<.* at 0x[0-9a-fA-F]+>", str(value)):
+        kind = type(value).__name__
+        raise ValueError(f"{field} is a {kind}, which has no text to send. For the braces as typed, write {{{field}}}.")
+    return None
+
+
 def _as_text(token: re.Match[str], value: Any, stand_in: Callable[[str, Any], str | None]) -> str:
     if inspect.isroutine(value):
         raise ValueError(f"{token[0]} is a function, and the cell calls none. Put its result in a variable first.")
     if not token["format"] and (text := stand_in(token["path"], value)) is not None:
+        return text
+    if not token["format"] and (text := _whole(token[0], value)) is not None:
         return text
     try:
         return format(value, token["format"] or "")

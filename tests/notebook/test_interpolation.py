@@ -1,10 +1,14 @@
+import json
 from datetime import date
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autoswarm_nb.core import Run
 from autoswarm_nb.notebook.interpolation import interpolate
 
 VARIABLES = {
@@ -84,6 +88,29 @@ def test_it_reports_what_it_did():
 def test_a_field_that_cannot_be_filled_is_an_error(typed, message):
     with pytest.raises(ValueError, match=message):
         interpolate(typed, VARIABLES)
+
+
+NAMES = [f"n{number:04}" for number in range(2000)]
+
+
+@pytest.mark.parametrize("value", [np.array(NAMES), pd.Index(NAMES), pd.Series(NAMES).unique(), set(NAMES)])
+def test_an_array_or_set_arrives_whole_and_in_a_fixed_order(value):
+    assert json.loads(interpolate("{names}", {"names": value}).text) == NAMES
+    assert json.loads(interpolate("{held}", {"held": {"all": np.array(NAMES)}}).text) == {"all": NAMES}
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        (Run("Earlier"), r"write \{it.answer\}"),
+        ({"q3": pd.DataFrame({"a": range(99)})}, r"holds tables.*\{it\[key\]\}"),
+        (pd.DataFrame({"a": [1]}).groupby("a"), r"DataFrameGroupBy, which has no text.*\{\{it\}\}"),
+        ((n for n in "ab"), "no text to send"),
+    ],
+)
+def test_a_value_whose_printed_form_says_nothing_is_an_error(value, message):
+    with pytest.raises(ValueError, match=message):
+        interpolate("Use {it}", {"it": value})
 
 
 pieces = st.sampled_from([*"{}[]`~\\^_$:.\"' \nab1", "{a}", "{b}", r"\frac", "```", "{a.b}", "{a[0]}", "{a:.2f}"])
