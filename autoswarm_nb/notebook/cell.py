@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -45,11 +46,12 @@ class Cell:
         """The run, and the function that sets it going."""
         options = self._options
         tools = [self._function(name) for name in options.tools]
-        schema = look_up(options.schema, self._variables) if options.schema else None
+        schema = self._variable("--schema", options.schema) if options.schema else None
         for name in options.data:
             value = self._variable_or_file("--with", name)
             self._add_context(value.stem if isinstance(value, Path) else name, value)
         task = body.strip("\r\n") if options.raw else self._interpolated(body.strip("\r\n"))
+        self._refuse_to_overwrite(self._context.values())
         return self._existing(task, tools, schema) if options.team else self._designed(task, tools, schema)
 
     def _designed(self, task: str, tools: list[Any], schema: Any) -> Prepared:
@@ -94,6 +96,7 @@ class Cell:
         if from_file := isinstance(found, str | Path):
             team: core.Team = Team.load(found, tools=tools)
         elif isinstance(found, core.Team):
+            self._refuse_to_overwrite([found])
             team = found._snapshot()
         else:
             hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
@@ -191,6 +194,9 @@ class Cell:
             self.notices.append(f"Filled in: {_listed(fields)}.")
         if filled.unknown:
             self.notices.append(f"No such variable, so left as typed: {_listed([*dict.fromkeys(filled.unknown)])}.")
+        if filled.code:
+            code = _listed([*dict.fromkeys(filled.code)])
+            self.notices.append(f"No code is run, so left as typed: {code}. Put the result in a variable first.")
         return filled.text
 
     def _add_context(self, label: str, value: Any) -> str:
@@ -200,6 +206,17 @@ class Cell:
             number += 1
             name = f"{base}_{number}"
         return name
+
+    def _refuse_to_overwrite(self, inputs: Iterable[Any]) -> None:
+        out = self._options.out
+        if out and out in self._variables and any(self._variables[out] is value for value in inputs):
+            raise ValueError(f"-o {out} would replace the {out} that this cell reads. Choose another name.")
+
+    def _variable(self, flag: str, name: str) -> Any:
+        root = re.split(r"[.\[]", name)[0]
+        if not is_path(name) or (root not in self._variables and hasattr(builtins, root)):
+            raise ValueError(f"{flag} takes one of your variables, and runs no code. Assign {name} to one first.")
+        return look_up(name, self._variables)
 
     def _variable_or_file(self, flag: str, name: str) -> Any:
         path = Path(name).expanduser()
@@ -211,11 +228,13 @@ class Cell:
                 return look_up(name, self._variables)
             except ValueError as error:
                 raise ValueError(f"{flag}: {name!r} is no file, and {error}") from None
+        if (start := re.match(r"(\w+)\W.*[])]$", name)) and start[1] in self._variables:
+            return self._variable(flag, name)
         files = [str(file) for file in path.parent.glob("*")]
         raise ValueError(f"{flag}: there is no variable or file {name!r}. {nearest(name, [*self._variables, *files])}")
 
     def _function(self, name: str) -> Any:
-        if not callable(function := look_up(name, self._variables)):
+        if not callable(function := self._variable("--tool", name)):
             raise ValueError(f"--tool needs a function, and {name} is of type {type(function).__name__}.")
         return function
 

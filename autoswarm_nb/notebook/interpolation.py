@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     | \\[{{}}]
     | \{{(?P<escaped>\{{{_PATH}(?::(?:{_FORMAT}))?\}})\}}
     | \{{(?P<path>{_PATH})(?::(?P<format>{_FORMAT})(?<!:))?\}}
+    | \{{(?P<code>{_PATH}(?:\(|![rsa]|[ ]?[-+*/])[^{{}}\n]*)\}}
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -38,6 +39,8 @@ class Filled:
     """What each field became."""
     unknown: list[str] = field(default_factory=list)
     """Fields that name no variable, and so stay as typed."""
+    code: list[str] = field(default_factory=list)
+    """Fields that an f-string would compute from a variable. They too stay as typed."""
 
 
 def interpolate(
@@ -46,6 +49,10 @@ def interpolate(
     """`stand_in` may give other text for a value. A field that starts at a variable and fails is a ValueError."""
     filled, pieces, copied = Filled(), [], 0
     for token in _fields(text):
+        if token["code"]:
+            if any(name in variables for name in re.findall(_NAME, token["code"])):
+                filled.code.append(token[0])
+            continue
         if token["escaped"]:
             new = token["escaped"]
         elif re.split(r"[.\[]", token["path"])[0] in variables:
@@ -95,7 +102,7 @@ def _fields(text: str) -> Iterator[re.Match[str]]:
         if token["latex"]:
             while (argument := _LATEX_ARGUMENT.match(text, position)) and argument.end() in closing:
                 position = closing[argument.end()]
-        elif token["escaped"] or token["path"]:
+        elif token["escaped"] or token["path"] or token["code"]:
             yield token
 
 

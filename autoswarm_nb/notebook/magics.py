@@ -13,7 +13,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
-from ..core import Run, SwarmError
+from ..core import BudgetExceeded, Run, SwarmError
 from ..core.architectures import registry
 from ..core.limits import suggestion
 from ..core.usage import Usage
@@ -21,12 +21,11 @@ from . import views, wrapper
 from .cell import Cell, Defaults
 from .history import history
 from .live import LiveView
-from .options import OPTIONS, Options, completions, parse, read_default
+from .options import LINE_FORMS, OPTIONS, Options, completions, parse, read_default
 from .output import Bundle, Output
 from .watching import result_of
 
 _REPLAYED = "Nothing has changed, so this was replayed for free. Add --fresh to ask again."
-_LINE_FORMS = ("help", "architectures", "usage", "last")
 
 
 @magics_class
@@ -65,7 +64,7 @@ class AutoSwarmMagics(Magics):
         `%autoswarm help` lists the options. The other line forms are `architectures`, `usage` and `last`.
         """
         if cell is None:
-            return _line_form(line.strip() or "help")
+            return _line_form(line.partition("#")[0].strip() or "help")
         try:
             options = parse(line, self._variables())
             request = Cell(options, self._defaults(), self._variables())
@@ -102,6 +101,8 @@ class AutoSwarmMagics(Magics):
         except (SwarmError, KeyboardInterrupt) as error:
             kept = f"the variable {options.out}" if options.out else "%autoswarm last"
             lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", f"The run so far is in {kept}."]
+            if isinstance(error, BudgetExceeded):
+                lines.append("In a cell, --max-calls and --max-usd set the budget.")
             error._render_traceback_ = partial(list, lines)  # type: ignore[union-attr]
             raise
         finally:
@@ -123,7 +124,7 @@ class AutoSwarmMagics(Magics):
         if line.startswith("%%autoswarm "):
             found = completions(line, self._variables())
         elif line.startswith("%autoswarm "):
-            found = [form for form in _LINE_FORMS if form.startswith(word)]
+            found = [form for form in LINE_FORMS if form.startswith(word)]
         # IPython replaces only what follows the last hyphen. Files stay on offer beside variables.
         typed = len(word) - len(context.token)
         return {
@@ -159,7 +160,7 @@ def _line_form(name: str) -> Run | None:
             rows = [(f"{', '.join(option.flags)} {option.placeholder}".strip(), option.meaning) for option in OPTIONS]
             note = (
                 "The task goes on the lines below, with {variables} from the notebook. For defaults, see "
-                f"%config AutoSwarmMagics. Line forms: %autoswarm {', '.join(_LINE_FORMS)}."
+                f"%config AutoSwarmMagics. Line forms: %autoswarm {', '.join(LINE_FORMS)}."
             )
             Output().show(views.table("%%autoswarm [MODEL] [options]", ("Option", "Meaning"), rows, note))
         case "architectures":
@@ -174,8 +175,10 @@ def _line_form(name: str) -> Run | None:
             if history.last is None:
                 raise UsageError("Nothing has run in this kernel yet.")
             return history.last
+        case _ if name.split()[0] in LINE_FORMS:
+            raise UsageError(f"%autoswarm {name.split()[0]} takes nothing after it.")
         case _ if " " in name or name.startswith("-"):
             raise UsageError("To run a task, start the cell with %%autoswarm and write the task on the lines below.")
         case _:
-            raise UsageError(f"There is no such form of %autoswarm. {suggestion(name, _LINE_FORMS)}")
+            raise UsageError(f"There is no such form of %autoswarm. {suggestion(name, LINE_FORMS)}")
     return None

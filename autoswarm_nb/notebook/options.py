@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import math
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -15,6 +16,7 @@ from ..core.architectures import registry
 from ..core.limits import MAX_AGENTS, MAX_LOOPS, check_count, suggestion
 from .interpolation import interpolate
 
+LINE_FORMS = ("help", "architectures", "usage", "last")
 NO_KEYS = "A key is never typed in a cell. Put it in an environment variable, and name that with --api-key-name."
 _LOOKS_LIKE_A_KEY = re.compile(r"(?:sk-|gsk_|xai-|AIza)[\w-]{16,}")
 
@@ -105,9 +107,16 @@ _BY_FLAG = {flag: option for option in OPTIONS for flag in option.flags}
 def parse(line: str, variables: Mapping[str, Any]) -> Options:
     """Raises ValueError, in one line that never repeats a key. argparse would echo one, and suggests no spelling."""
     options, words = Options(), _words(line)
+    flag = ""
     while words:
         word = words.pop(0)
-        flag, equals, text = word.partition("=") if word.startswith("-") else ("--model", "=", word)
+        if word in LINE_FORMS:
+            raise ValueError(f"For that, run %autoswarm {word}, with one %, in a cell of its own.")
+        if flag in ("--with", "--tool") and (word in variables or os.path.isfile(word)):  # noqa: PTH113
+            raise ValueError(f"{flag} takes one name. Repeat it for each: {flag} {word}.")
+        # Word processors and chat programs turn two hyphens into a dash.
+        is_flag = word.startswith(("-", "\N{EN DASH}", "\N{EM DASH}"))
+        flag, equals, text = word.partition("=") if is_flag else ("--model", "=", word)
         option = _find(flag)
         if not option.placeholder:
             if equals:

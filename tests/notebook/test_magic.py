@@ -141,6 +141,7 @@ def test_a_budget_stops_the_cell(kernel, server):
     cell = kernel.run("%%autoswarm --max-calls 2\nHi")
     assert (cell.status, server.usage.calls) == ("error", 2)
     assert cell.traceback.startswith("BudgetExceeded")
+    assert "--max-calls" in cell.traceback
     assert kernel.run("%%autoswarm openai/gpt-5.4 --max-usd $0.0000001\nHi").traceback.startswith("BudgetExceeded")
     assert server.usage.calls == 2
 
@@ -258,6 +259,33 @@ def test_a_mistake_is_one_line_before_any_call(kernel, server, line, message):
     assert said.startswith("UsageError: ")
     assert message in said
     assert KEY not in said
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("%%autoswarm --with orders rates\nHi", "Repeat it for each: --with rates"),
+        ("%%autoswarm --with orders.head()\nHi", "Assign orders.head() to one first"),
+        ("%%autoswarm --schema list[str]\nHi", "Assign list[str] to one first"),
+        ("%%autoswarm -o orders\nSum {orders}", "would replace the orders"),
+        ("%%autoswarm --team team -o team\nHi", "would replace the team"),
+        ("%%autoswarm \N{EM DASH}fresh\nHi", "Did you mean '--fresh'"),
+        ("%%autoswarm usage\nHi", "with one %"),
+        ("%autoswarm last -o run", "last takes nothing"),
+    ],
+)
+def test_a_slip_costs_no_call_and_no_variable(kernel, server, cell, message):
+    kernel.ok(f"{ORDERS}\nrates, team = [1], Team(agents('A'))")
+    assert message in kernel.run(cell).printed
+    assert kernel.value("(len(orders), team.name)") == (1000, "Team")
+    assert not server.requests
+
+
+def test_code_in_braces_is_pointed_out(kernel):
+    kernel.ok("prices, n = [1], 2")
+    cell = kernel.ok("%%autoswarm -N\n{len(prices)} {n * 2} {n!r} {f(y)} {n: 1}")
+    assert "No code is run, so left as typed: {len(prices)}, {n * 2}, {n!r}. Put" in cell.text
+    assert "Spent in this kernel" in kernel.ok("%autoswarm usage  # so far").text
 
 
 def test_bad_config_is_refused_and_not_kept(kernel):
