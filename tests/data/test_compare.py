@@ -126,6 +126,12 @@ def test_a_scoring_function(server):
     assert [score.correct for score in result.scores] == [30, 10, 10]
 
 
+def test_a_scoring_function_reads_columns_by_their_own_labels(server):
+    server.reply = lambda request: "even"
+    result = team_of(server).compare(pd.DataFrame([[2, "even"]]), "{0}", expected=lambda row, answer: row[1] == answer)
+    assert [score.correct for score in result.scores] == [1] * 3
+
+
 def test_a_broken_scoring_function_stops_early(server):
     with pytest.raises(KeyError, match="typo"):
         team_of(server).compare(ROWS, "{n}", expected=lambda row, answer: row["typo"])

@@ -4,13 +4,14 @@ import gc
 import io
 import sys
 import warnings
+from dataclasses import make_dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from autoswarm_nb.core import Budget, DesignError, ModelError, Run, Team
 from tests.data.helpers import interrupt, task_of, team_of
@@ -59,6 +60,10 @@ def test_the_frame_has_the_same_index_and_the_spend(echo):
         ([{"a": 1234.5, "a.b": 1, "x:y": 2, 0: 3}], "{a:,.2f} {a.b} {x:y} {0} { a }", ["1,234.50 1 2 3 1234.5"]),
         (pd.DataFrame({"d": pd.to_datetime(["2024-01-02"]), "f": np.float32([0.1])}), "{d} {f}", ["2024-01-02 0.1"]),
         ([{"tags": ["é", 1]}], "{tags}", ['["é", 1]']),
+        (pd.DataFrame({"text": ["a"], "label": ["secret"]}).itertuples(), "Say {text}", ["Say a"]),
+        ([create_model("Ticket", text=str, n=int)(text="a", n=1)], "{text} {n:.1f}", ["a 1.0"]),
+        ([make_dataclass("Ticket", ["text", "n"])("a", 1)], "{text}", ["a"]),
+        ([make_dataclass("Ticket", ["text", "n"])("a", 1)], "{ticket}", ['{"text": "a", "n": 1}']),
         ([], "Say {word}", []),
     ],
 )
@@ -83,6 +88,8 @@ def test_rows_from_a_file(echo, tmp_path):
         (["a"], "{one} {two}", "no such column"),
         ([{"n": 1.0}, {"n": "x"}], "{n:.2f}", "does not suit 'x'"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "{a}", "2 columns named"),
+        (pd.DataFrame({"a": [1]}).groupby("a"), "{group}", "holds a whole table"),
+        (pd.DataFrame({"a": [1]}).iterrows(), "{a}", "Pass the frame itself"),
         ("rows.csv", "{a}", "not a str"),
         (["a", {"a": 1}], "{a}", "mixes dicts"),
     ],

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel
 
 from ..limits import suggestion
 from . import files
@@ -31,8 +34,9 @@ class Rows:
     def __init__(self, rows: Any, template: str) -> None:
         if not isinstance(template, str):
             raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
-        frame, self._is_one_list = _as_frame(rows)
+        frame, self._is_one_list = _as_frame(rows, template)
         self.index = frame.index
+        self._labels = {label_of(column): column for column in frame.columns}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = with_named_index(frame)
         self._parts = list(self._parsed(template))
@@ -68,7 +72,9 @@ class Rows:
     def record(self, position: int) -> Any:
         """A row as a dict, or the item itself when the rows are a plain list."""
         row = {name: column.iloc[position] for name, column in self._frame.items()}
-        return row[self.columns[0]] if self._is_one_list else row
+        if self._is_one_list:
+            return row[self.columns[0]]
+        return {self._labels.get(str(name), name): value for name, value in row.items()}
 
     def shapes(self, *, without: Collection[str]) -> list[set[str]]:
         """The names of the columns, with the index and without it."""
@@ -133,7 +139,16 @@ def _filled(slot: _Slot, value: object) -> str:
         raise ValueError(f"The format {{{slot.column}:{slot.spec}}} does not suit {str(value)[:80]!r}.") from None
 
 
-def _as_frame(rows: Any) -> tuple[pd.DataFrame, bool]:
+def _fields(item: Any) -> dict[str, Any]:
+    """Of a named tuple, a dataclass or a Pydantic model. Anything else has none."""
+    if isinstance(item, BaseModel):
+        return dict(item)
+    if dataclasses.is_dataclass(item):
+        return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    return item._asdict() if hasattr(item, "_asdict") else {}
+
+
+def _as_frame(rows: Any, template: str) -> tuple[pd.DataFrame, bool]:
     """The rows as a pandas frame, and whether they were single values."""
     import pandas as pd
 
@@ -150,6 +165,14 @@ def _as_frame(rows: Any) -> tuple[pd.DataFrame, bool]:
     if isinstance(rows, str | bytes | Mapping | set | frozenset) or not isinstance(rows, Iterable):
         raise TypeError(f"rows must be a frame, a list, or the Path of a table, not a {type(rows).__name__}.")
     items = list(rows)
+    if any(is_frame(part) for item in items for part in (item if isinstance(item, tuple) else [item])):
+        raise TypeError(
+            "Each item of rows holds a whole table or series. Pass the frame itself or, for a task for each group, "
+            "a list of texts such as group.to_csv()."
+        )
+    named = {match[2].partition(":")[0].strip() for match in _BRACES.finditer(template) if match[2]}
+    if items and not named.isdisjoint(_fields(items[0])):
+        items = [_fields(item) or item for item in items]
     # As objects, whole numbers stay whole in a column that has gaps.
     if all(isinstance(item, Mapping) for item in items):
         return pd.DataFrame([dict(item) for item in items], dtype=object), False
