@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import warnings
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Literal, get_args
-
-from pydantic import BaseModel
 
 from . import events as ev
 from . import small
@@ -18,14 +15,12 @@ from .boss import Boss, Design
 from .boss_request import BOSS_SYSTEM_PROMPT, Commission
 from .budget import Budget, Ledger, check_budget, split_for_many
 from .data.material import Material, prepare
-from .errors import DesignError
-from .forms import answer_form, describe
+from .forms import answer_form
 from .limits import MAX_LOOPS, check_count, checked_task, suggestion
 from .models.cache import open_store
-from .models.connection import args_for
 from .run import Run
 from .session import Pool, Session
-from .specs import AgentSpec, ReturnMode, agent_from, joined_rules
+from .specs import ReturnMode, agents_from, joined_rules
 from .team import Cache, Context, Team, check_unique
 from .tools import Function, Tool, by_name
 
@@ -132,11 +127,7 @@ class AutoSwarmBuilder:
 
     def create_agents_from_specs(self, agents_dictionary: Any) -> list[Agent]:
         """Agents from a dict or Pydantic model that has `agents`. A spec that names no model gets the builder's."""
-        holder = dict(agents_dictionary) if isinstance(agents_dictionary, BaseModel) else agents_dictionary
-        specs = holder.get("agents", holder or []) if isinstance(holder, Mapping) else holder
-        if not isinstance(specs, list | tuple):
-            raise DesignError(f"Expected {{'agents': [...]}}, and found {type(specs).__name__} in place of the list.")
-        agents = [self._agent(spec, number) for number, spec in enumerate(specs, 1)]
+        agents = agents_from(agents_dictionary, self._team_type._agent_type, self.model_name, self.additional_llm_args)
         check_unique(agent.agent_name for agent in agents)
         presented: list[Agent] = self._present("agents", agents, [])
         return presented
@@ -274,23 +265,6 @@ class AutoSwarmBuilder:
         commission = Commission(max_agents=self.max_agents, models=tuple(self.models or ()), small=is_small, **limits)
         settings = {name: getattr(self, name) for name in ("max_loops", "budget", "cache", "max_concurrency")}
         return Boss(agent, commission, self.max_json_repair_attempts, self._team_type, settings)
-
-    def _agent(self, given: Any, number: int) -> Agent:
-        if isinstance(given, Mapping) and (unknown := given.keys() - {*AgentSpec.model_fields, "agent_description"}):
-            warnings.warn(
-                f"Agent spec {number}: these are not AgentSpec fields, and are ignored: {unknown}", stacklevel=4
-            )
-        try:
-            spec = AgentSpec.model_validate(
-                given.model_dump(exclude_unset=True) if isinstance(given, BaseModel) else given
-            )
-            model_name = ("model_name" in spec.model_fields_set and spec.model_name) or self.model_name
-            llm_args = args_for(model_name, given_for=self.model_name, llm_args=self.additional_llm_args)
-            return agent_from(
-                spec, self._team_type._agent_type, number=number, model_name=model_name, llm_args=llm_args
-            )
-        except ValueError as error:
-            raise DesignError(f"Agent spec {number} is wrong: {describe(error)}") from None
 
 
 def _announce(session: Session, design: Design) -> Team:

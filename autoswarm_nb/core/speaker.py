@@ -11,12 +11,13 @@ from . import events as ev
 from . import small, tokens, tools
 from .agent import DEFAULT_MAX_TOKENS, Agent
 from .briefing import Briefing
+from .calls import OpenStep
 from .errors import ModelError, SwarmError
 from .forms import Form, Unusable
 from .limits import MAX_TOOL_RESULT_CHARS, MAX_TOOL_ROUNDS
 from .models.protocol import ContextOverflow, JsonSchema, Message, Reply, Request, Route
 from .prompts import prompt
-from .session import OpenStep, Session
+from .session import Session
 
 T = TypeVar("T")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -9,6 +10,9 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from .agent import DEFAULT_MAX_TOKENS, DEFAULT_MODEL, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
 from .architectures import registry
+from .errors import DesignError
+from .forms import describe
+from .models.connection import args_for
 from .tools import Function, name_of
 
 SwarmType = Literal[
@@ -96,6 +100,28 @@ def agent_from(
         tools=tools,
         llm_args=llm_args,
     )
+
+
+def agents_from(given: Any, kind: type[Agent], model_name: str, llm_args: Mapping[str, Any]) -> list[Agent]:
+    """Agents from a user's dict or Pydantic model that has `agents`. The model and its arguments are the defaults."""
+    holder = dict(given) if isinstance(given, BaseModel) else given
+    entries = holder.get("agents", holder or []) if isinstance(holder, Mapping) else holder
+    if not isinstance(entries, list | tuple):
+        raise DesignError(f"Expected {{'agents': [...]}}, and found {type(entries).__name__} in place of the list.")
+    agents = []
+    for number, entry in enumerate(entries, 1):
+        if isinstance(entry, Mapping) and (unknown := entry.keys() - {*AgentSpec.model_fields, "agent_description"}):
+            warnings.warn(f"Agent spec {number} has fields that are ignored: {unknown}", stacklevel=3)
+        try:
+            spec = AgentSpec.model_validate(
+                entry.model_dump(exclude_unset=True) if isinstance(entry, BaseModel) else entry
+            )
+            name = ("model_name" in spec.model_fields_set and spec.model_name) or model_name
+            args = args_for(name, given_for=model_name, llm_args=llm_args)
+            agents.append(agent_from(spec, kind, number=number, model_name=name, llm_args=args))
+        except ValueError as error:
+            raise DesignError(f"Agent spec {number} is wrong: {describe(error)}") from None
+    return agents
 
 
 def spec_of(agent: Agent) -> dict[str, Any]:

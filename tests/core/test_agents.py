@@ -157,8 +157,9 @@ def test_the_fake_model_serves_every_name_inside_its_block():
     with FakeModel(reply) as model:
         assert team.run("x", schema=Score).answer.value == 4
     assert len(model.requests) == 3
-    with pytest.raises(ModelError, match="OPENAI_API_KEY"):
+    with pytest.raises(ModelError, match="OPENAI_API_KEY") as failure:
         team.run("x")
+    assert (failure.value.run.usage.calls, failure.value.run.usage.cost) == (0, 0)
 
 
 def test_the_fake_model_reaches_other_threads():
