@@ -30,6 +30,7 @@ PEERS = {
     "AutoGen": ["autogen-agentchat", "autogen-ext[openai]"],
     "swarms": ["swarms"],
 }
+PATIENCE_SECONDS = 60
 OURS, OURS_LITELLM = "ours, direct", "ours, litellm"
 CHAIN, FAN_64, FAN_256 = "Chain of 10 at 0 ms: ms a call", *(f"{n} parallel at 500 ms: wall / ideal" for n in (64, 256))
 IMPORT, FIRST, MEMORY = "Import, s", "Import to first reply, s", "Memory after the first reply, MiB"
@@ -78,9 +79,14 @@ def measure(name, python, server, job, delay, n, repeats):
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
         arguments = [module, result, job, f"{server}/{delay}/v1", str(n), str(repeats)]
-        done = subprocess.run(
-            [python, "-m", "benchmarks.contenders", *arguments], cwd=scratch, env=env, capture_output=True
-        )
+        command = [python, "-m", "benchmarks.contenders", *arguments]
+        try:
+            done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, timeout=PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            if name not in PEERS:
+                raise
+            print(f"{name} did not finish {job} of {n} in {PATIENCE_SECONDS} s.", flush=True)
+            return {"seconds": [float("nan")]}
         if done.returncode:
             sys.exit(f"{name} failed at {job}: {done.stderr.decode().strip().splitlines()[-1]}")
         if (calls := stats(server)["calls"]) != n * (repeats + 1):
@@ -130,13 +136,14 @@ def main():
     if not options.smoke:
         pythons |= {name: installed(name) for name in PEERS}
     compileall.compile_dir(ROOT / "autoswarm_nb", quiet=1)  # as pip does for every installed package
+    rounds = {name: [] for name in pythons}
     with fast_server() as server:
-        # Rounds take the libraries in turn, so that a slow spell of the machine falls on them all.
-        rounds = [
-            {name: one_round(name, python, server, 1 if options.smoke else 3) for name, python in pythons.items()}
-            for _ in range(1 if options.smoke else options.rounds)
-        ]
-    report({name: {row: median(r[name][row] for r in rounds) for row in rounds[0][name]} for name in pythons})
+        # Rounds take the libraries in turn, so that a slow spell falls on them all. The slow peers get only one.
+        for number in range(1 if options.smoke else options.rounds):
+            for name, python in pythons.items():
+                if name not in PEERS or number == 0:
+                    rounds[name].append(one_round(name, python, server, 1 if options.smoke else 3))
+    report({name: {row: median(r[row] for r in done) for row in done[0]} for name, done in rounds.items()})
 
 
 if __name__ == "__main__":

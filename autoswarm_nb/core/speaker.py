@@ -68,18 +68,21 @@ class Speaker:
             try:
                 return await self._step(attempt, "repair" if rejected else purpose, schema, read)
             except Unusable as error:
-                problem, bad = str(error), rejected[-1][0].reply
-                assert bad is not None
-                correction = prompt("repair").format(problem=problem)
-                if not self.route.traits.small:  # some servers accept a schema and never show it to the model
-                    correction += f" It must fit this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"
-                attempt = followed_up(briefing, bad.text[:_LONGEST_ECHO_CHARS], correction)
+                problem = str(error)
+                attempt = self._for_repair(briefing, schema, rejected[-1][0].reply, problem)
         for step, request in rejected:
             await step.forget(request)
         raise failure(
             f"{self.agent.agent_name} ({self.route.name}) gave no usable {purpose} in {len(rejected)} "
             f"{'try' if len(rejected) == 1 else 'tries'}. {problem} Run it again, or use a stronger model."
         )
+
+    def _for_repair(self, briefing: Briefing, schema: JsonSchema, bad: Reply | None, problem: str) -> Briefing:
+        if self.route.traits.small or bad is None:  # shown its own reply, a small model writes it again
+            return replace(briefing, instruction=f"{briefing.instruction}\n{problem}".strip())
+        # Some servers accept a schema and never show it to the model.
+        correction = prompt("repair").format(problem=problem, schema=json.dumps(schema, ensure_ascii=False))
+        return followed_up(briefing, bad.text[:_LONGEST_ECHO_CHARS], correction)
 
     async def _step(
         self,

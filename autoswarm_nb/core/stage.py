@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -51,7 +52,9 @@ class Stage:
         if draft is not None:
             if form is None:
                 return self._spoken(agent, draft.text, truncated=draft.finish == "length")
-            briefing = followed_up(briefing, draft.text, prompt("typed"))
+            briefing = followed_up(briefing, draft.text, _spelt_out(form, speaker) or prompt("typed"))
+        elif form is not None:
+            briefing = replace(briefing, instruction=f"{briefing.instruction}\n\n{_spelt_out(form, speaker)}".strip())
         assert form is not None
         return self._spoken(agent, await speaker.decide(briefing, form, "reply"), typed=True)
 
@@ -145,3 +148,10 @@ def _as_seen_by(agent: Agent, turn: Turn) -> Turn:
     if turn.asked:
         turn = replace(turn, text=f"(Asked: {turn.asked})\n{turn.text}")
     return replace(turn, speaker=f"{turn.speaker} (you)") if turn.speaker == agent.agent_name else turn
+
+
+def _spelt_out(form: Form, speaker: Speaker) -> str:
+    """Providers show their models the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
+    if speaker.route.endpoint == speaker.route.provider:
+        return ""
+    return prompt("fit_schema").format(schema=json.dumps(form.schema, ensure_ascii=False))

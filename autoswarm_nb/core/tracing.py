@@ -49,6 +49,10 @@ def span(name: str, attributes: Mapping[str, str | float], *, client: bool = Fal
     # Whoever set a tracer provider has imported the API, so nobody else pays for that import.
     if "opentelemetry.trace" not in sys.modules and "OTEL_PYTHON_TRACER_PROVIDER" not in os.environ:
         return _UNTRACED
+    from opentelemetry import trace
+
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+        return _UNTRACED
     return _traced(name, attributes, client)
 
 

@@ -164,7 +164,7 @@ def _line_form(name: str) -> Run | None:
             )
             Output().show(views.table("%%autoswarm [MODEL] [options]", ("Option", "Meaning"), rows, note))
         case "architectures":
-            menu = [(entry.name, entry.title, entry.when) for entry in registry.architectures.values()]
+            menu = [(entry.name, entry.title, entry.when) for entry in map(registry.find, registry.names())]
             Output().show(views.table("Architectures", ("Name", "In plain words", "When to use it"), menu))
         case "usage":
             spent = history.usage_by_model()

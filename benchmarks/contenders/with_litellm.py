@@ -6,7 +6,10 @@ from . import KEY, MODEL, bare
 
 
 async def call(url, messages):
-    reply = await litellm.acompletion(model=f"openai/{MODEL}", messages=messages, api_base=url, api_key=KEY)
+    # The same request that our agents send.
+    reply = await litellm.acompletion(
+        model=f"openai/{MODEL}", messages=messages, api_base=url, api_key=KEY, max_tokens=8192, temperature=0.5
+    )
     return reply.choices[0].message.content
 
 

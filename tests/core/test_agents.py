@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from autoswarm_nb.core import Agent, ModelError, SwarmRouter, Team
 from autoswarm_nb.testing import CallTool, FakeModel
-from tests.support.scripts import agents, obliging, speaker
+from tests.support.scripts import agents, builder, design, obliging, speaker
 from tests.support.server import Say
 
 
@@ -177,8 +177,16 @@ def test_callers_that_get_only_text_are_warned_of_what_is_missing(server):
 
 
 def test_a_repair_shows_the_schema_to_a_model_whose_server_ignored_it(server):
-    server.reply = lambda request: {"value": 3} if '"maximum": 5' in request.prompt else "three"
-    assert Team(agents(server, "A")).run("x", schema=Score).answer.value == 3
+    server.reply = lambda request: design() if '"system_prompt"' in request.prompt else "Two agents."
+    assert len(builder(server).create_agents("x")["agents"]) == server.usage.calls == 2
+
+
+def test_the_users_schema_is_spelt_out_only_for_servers_that_would_not_show_it(server):
+    Team(agents(server, "A")).run("x", schema=Score)
+    assert '"maximum": 5' in server.requests[0].prompt
+    with FakeModel(lambda request: {"value": 1}) as provider:
+        Team([Agent()]).run("x", schema=Score)
+    assert provider.requests[0].messages[-1]["content"] == "x"
 
 
 def test_a_bug_in_the_users_validator_keeps_the_paid_steps(server):
