@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from autoswarm_nb.core.models import retry
+from autoswarm_nb.core.models import adapting, chat, retry, routes
 from tests.support.scripts import obliging
 from tests.support.server import MockServer
 
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):
-    """No test can reach a developer's keys, settings or cached replies."""
+    """No test can reach a developer's keys, settings or cached replies, or what another test taught the routes."""
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name in (
             "AUTOSWARM_MODEL",
@@ -17,6 +17,12 @@ def clean_environment(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AUTOSWARM_CACHE_DIR", str(tmp_path / "replies"))
+    # A later server may get the port of an earlier one.
+    monkeypatch.setattr(retry, "_paused_until", {})
+    monkeypatch.setattr(retry, "_slow", set())
+    monkeypatch.setattr(adapting, "_records", {})
+    monkeypatch.setattr(routes, "_remembered", {})
+    monkeypatch.setattr(chat, "_models_that_begin_in_reasoning", set())
 
 
 @pytest.fixture

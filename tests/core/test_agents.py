@@ -7,6 +7,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from autoswarm_nb.core import Agent, ModelError, SwarmRouter, Team
+from autoswarm_nb.core.events import TextArrived
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import agents, builder, design, obliging, speaker
 from tests.support.server import Say
@@ -182,6 +183,7 @@ def test_a_repair_shows_the_schema_to_a_model_whose_server_ignored_it(server):
 
 
 def test_the_users_schema_is_spelt_out_only_for_servers_that_would_not_show_it(server):
+    server.reply = lambda request: {"value": 1}
     Team(agents(server, "A")).run("x", schema=Score)
     assert '"maximum": 5' in server.requests[0].prompt
     with FakeModel(lambda request: {"value": 1}) as provider:
@@ -193,3 +195,12 @@ def test_a_bug_in_the_users_validator_keeps_the_paid_steps(server):
     with pytest.raises(KeyError) as failure:
         Team(agents(server, "A", "B")).run("x", schema=Annotated[int, AfterValidator(lambda value: {}[value])])
     assert failure.value.run.steps[0].output == "A says so"
+
+
+def test_one_stray_closing_tag_does_not_end_streaming(server):
+    server.reply = lambda request: "hmm\n</think>\nfirst" if request.number == 0 else "plain"
+    run, launch = Team(agents(server, *"ABC"))._prepare("x", None, None)
+    heard = []
+    run._subscribe(heard.append)
+    launch().wait()
+    assert [event.text for event in heard if isinstance(event, TextArrived)][-1] == "plain"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from autoswarm_nb.core.models import adapting, chat, retry, routes
+from autoswarm_nb.core.models import retry
 from tests.models.calls import OPENAI_SERVERS, SERVERS
 
 
@@ -12,12 +12,6 @@ def _clean_slate(monkeypatch):
         if name.upper().endswith(("_PROXY", "_AUTH_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.001)
-    # A later server may get the port of an earlier one.
-    monkeypatch.setattr(retry, "_paused_until", {})
-    monkeypatch.setattr(retry, "_slow", set())
-    monkeypatch.setattr(adapting, "_records", {})
-    monkeypatch.setattr(routes, "_remembered", {})
-    monkeypatch.setattr(chat, "_models_that_begin_in_reasoning", set())
 
 
 @pytest.fixture(params=SERVERS)

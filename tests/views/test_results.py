@@ -44,7 +44,8 @@ def test_specs_and_agents_show_what_they_hold_now(server):
     assert texts(page(specs), ".asw-card > b") == ["Renamed", "Writer"]
     assert "temprature (not used)" in page(specs).text
     assert cells(page(specs).table) == [["owner", "finance"]]
-    agents = boss.create_agents_from_specs(specs)
+    with pytest.warns(UserWarning, match="temprature"):
+        agents = boss.create_agents_from_specs(specs)
     agents.pop()
     assert texts(page(agents), ".asw-card > b") == ["Renamed"]
 

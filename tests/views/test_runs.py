@@ -106,7 +106,12 @@ def test_a_failed_run_shows_its_error_and_what_was_kept(server):
 
 
 def test_lost_and_cut_replies_are_named_beside_the_answer_with_the_tally(server):
-    replies = {"A": "yes", "B": Say("yes", finish_reason="length"), "C": Say("No entry", status=400), "D": "no"}
+    replies = {
+        "A": "yes",
+        "B": Say("yes\nbecause", finish_reason="length"),
+        "C": Say("No entry", status=400),
+        "D": "no",
+    }
     server.reply = lambda request: replies[speaker(request)]
     soup = page(core.Team(agents(server, *replies), "MajorityVoting").run("Go"))
     warning = soup.select_one(".asw-body > .asw-caution")

@@ -107,6 +107,8 @@ class ReplyBuilder:
         thought, text = split_reasoning(content, may_be_open=not self._reasoning)
         if thought and not has_opening_tag(content):
             _models_that_begin_in_reasoning.add(self._model)
+        elif text:  # or one stray tag would hold back this model's live text for good
+            _models_that_begin_in_reasoning.discard(self._model)
         reasoning = "".join(self._reasoning) + thought
         finish = _FINISH.get("refusal" if self._refusal else self._finish, "stop")
         text = (text.lstrip() if reasoning else text) or "".join(self._refusal)
