@@ -1,10 +1,14 @@
 import os
+import signal
 
 import pytest
 
 from autoswarm_nb.core.models import adapting, chat, retry, routes
 from tests.support.scripts import obliging
 from tests.support.server import MockServer
+
+# A shell's background jobs, as in many CI systems, start with Ctrl-C ignored and pass that on to their children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
