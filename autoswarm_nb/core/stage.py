@@ -52,10 +52,9 @@ class Stage:
         if draft is not None:
             if form is None:
                 return self._spoken(agent, draft.text, truncated=draft.finish == "length")
-            briefing = followed_up(briefing, draft.text, _spelt_out(form, speaker) or prompt("typed"))
-        elif form is not None:
-            briefing = replace(briefing, instruction=f"{briefing.instruction}\n\n{_spelt_out(form, speaker)}".strip())
+            briefing = followed_up(briefing, draft.text, prompt("typed"))
         assert form is not None
+        briefing = _with_schema_spelt_out(briefing, form, speaker)
         return self._spoken(agent, await speaker.decide(briefing, form, "reply"), typed=True)
 
     async def assign(self, agent: Agent, part: str, *, sees: Iterable[Turn] = ()) -> Turn:
@@ -150,8 +149,10 @@ def _as_seen_by(agent: Agent, turn: Turn) -> Turn:
     return replace(turn, speaker=f"{turn.speaker} (you)") if turn.speaker == agent.agent_name else turn
 
 
-def _spelt_out(form: Form, speaker: Speaker) -> str:
+def _with_schema_spelt_out(briefing: Briefing, form: Form, speaker: Speaker) -> Briefing:
     """Providers show their models the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
     if speaker.route.endpoint == speaker.route.provider:
-        return ""
-    return prompt("fit_schema").format(schema=json.dumps(form.schema, ensure_ascii=False))
+        return briefing
+    # Ahead of the task: a small model that reads the schema last ignores the task and picks the first option.
+    request = prompt("fit_schema").format(schema=json.dumps(form.schema, ensure_ascii=False))
+    return replace(briefing, system=f"{briefing.system}\n\n{request}")

@@ -185,10 +185,10 @@ def test_a_repair_shows_the_schema_to_a_model_whose_server_ignored_it(server):
 def test_the_users_schema_is_spelt_out_only_for_servers_that_would_not_show_it(server):
     server.reply = lambda request: {"value": 1}
     Team(agents(server, "A")).run("x", schema=Score)
-    assert '"maximum": 5' in server.requests[0].prompt
+    assert '"maximum": 5' in server.requests[0].system
     with FakeModel(lambda request: {"value": 1}) as provider:
         Team([Agent()]).run("x", schema=Score)
-    assert provider.requests[0].messages[-1]["content"] == "x"
+    assert "maximum" not in str(provider.requests[0].messages)
 
 
 def test_a_bug_in_the_users_validator_keeps_the_paid_steps(server):
