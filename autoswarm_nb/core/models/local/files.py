@@ -36,8 +36,9 @@ def _show_download(child: Child, source: Source) -> None:
     try:
         for text in codecs.iterdecode(iter(lambda: child.output.read(4096), b""), "utf-8"):
             print(text, end="", file=sys.stderr, flush=True)
-        if child.wait():
-            cause = child.last_words() or "the download was stopped. Try again."
+        if status := child.wait():
+            # A killed child gave no reason: whatever it last wrote is about something else.
+            cause = (status > 0 and child.last_words()) or "the download was stopped. Try again."
             raise ModelFault(f"Could not fetch the model {source.name!r}: {cause}", systemic=True)
     finally:
         child.stop()
