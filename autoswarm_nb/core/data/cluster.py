@@ -221,7 +221,7 @@ def _flag(name: str, client: Any = None) -> Any:
 def _check(client: Any) -> None:
     if not hasattr(client, "nthreads") or getattr(client, "asynchronous", False):
         raise TypeError(f"client must be a blocking dask.distributed.Client, not {type(client).__name__}.")
-    if routes.override.get() is not None:
+    if routes.override_in_force() is not None:
         raise ValueError("A FakeModel does not reach Dask workers, which would call the real model. Leave out client.")
 
 

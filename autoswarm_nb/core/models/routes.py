@@ -29,9 +29,13 @@ _MAX_REMEMBERED = 256
 _remembered: dict[tuple[object, ...], Route] = {}
 
 
+def override_in_force() -> Callable[[str], Route] | None:
+    return override.get() or next(reversed(overrides_for_threads), None)
+
+
 def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     """Contacts nothing and needs no key: a run that is replayed from the cache never calls the model."""
-    if serve := override.get() or next(reversed(overrides_for_threads), None):
+    if serve := override_in_force():
         return serve(model_name)
     if not isinstance(model_name, str) or not model_name.strip():
         raise ValueError(f'model_name must name a model, such as "gpt-5.4" or "local", not {model_name!r}.')
@@ -50,7 +54,7 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
 
 def preload(model_name: str, llm_args: Mapping[str, Any]) -> None:
     """Start litellm's slow import in the background, if this model will need it."""
-    if override.get() is None and _needs_litellm(model_name, llm_args):
+    if override_in_force() is None and _needs_litellm(model_name, llm_args):
         start_import()
 
 
