@@ -13,7 +13,8 @@ from dataclasses import asdict
 from typing import Any
 
 from . import terminal
-from .core import AutoSwarmBuilder, Budget, Run, SwarmError, Team, team_file
+from .core import AutoSwarmBuilder, Budget, Run, SwarmError, Team
+from .core.formats import team_file
 from .core.models import routes
 
 _INTERRUPTED = 130

@@ -6,7 +6,7 @@ import re
 from typing import TextIO
 
 from .core import Run, Team
-from .core import events as ev
+from .core.record import events as ev
 
 # A model must not be able to move the cursor, retitle the window or write to the clipboard.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

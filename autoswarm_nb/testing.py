@@ -13,11 +13,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .core import tokens
-from .core.forms import as_text
-from .core.models import routes
+from .core.base.structured import as_text
+from .core.base.usage import Usage
+from .core.models import routes, tokens
 from .core.models.protocol import OnText, Price, Reply, Request, Route, ToolRequest, Traits
-from .core.usage import Usage
 
 __all__ = ["CallTool", "FakeModel"]
 
@@ -61,8 +60,8 @@ class FakeModel:
         text = as_text(said)
         usage = Usage(1, sum(tokens.likely(m.get("content") or "") for m in request.messages), tokens.likely(text))
         if isinstance(said, CallTool):
-            wish = ToolRequest(f"call_{len(request.messages)}", said.name, json.dumps(said.arguments))
-            return Reply("", tool_calls=(wish,), usage=usage)
+            tool_request = ToolRequest(f"call_{len(request.messages)}", said.name, json.dumps(said.arguments))
+            return Reply("", tool_calls=(tool_request,), usage=usage)
         if on_text is not None:
             on_text(text)
         return Reply(text, usage=usage)

@@ -12,8 +12,10 @@ STARTED = time.perf_counter()
 import argparse  # noqa: E402 - the imports are part of the wait
 import urllib.request  # noqa: E402
 
-from autoswarm_nb.core import AutoSwarmBuilder, Run, events, loop  # noqa: E402
+from autoswarm_nb.core import AutoSwarmBuilder, Run  # noqa: E402
+from autoswarm_nb.core.base import loop  # noqa: E402
 from autoswarm_nb.core.models.local import catalog, server  # noqa: E402
+from autoswarm_nb.core.record import events  # noqa: E402
 
 TASK = "Our subscription churn rose from 3% to 5% after a price increase. What should we investigate first?"
 

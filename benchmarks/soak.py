@@ -16,9 +16,10 @@ from unittest import mock
 
 import psutil
 
-from autoswarm_nb.core import Budget, BudgetExceeded, ModelError, Team, loop
+from autoswarm_nb.core import Budget, BudgetExceeded, ModelError, Team
 from autoswarm_nb.core.architectures import registry
-from autoswarm_nb.core.models import retry
+from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.models.wrappers import retry
 from tests.support.scripts import agents, example
 from tests.support.server import MockServer, Say
 

@@ -13,7 +13,7 @@ from dask.distributed import Client, LocalCluster
 from jupyter_client.manager import start_new_kernel
 
 from autoswarm_nb import Agent, Team
-from autoswarm_nb.core.models.litellm_setup import start_import
+from autoswarm_nb.core.models.wire.litellm_setup import start_import
 from autoswarm_nb.testing import FakeModel
 
 from .contenders import MODEL, with_autoswarm

@@ -3,7 +3,9 @@ import signal
 
 import pytest
 
-from autoswarm_nb.core.models import adapting, chat, retry, routes
+from autoswarm_nb.core.models import routes
+from autoswarm_nb.core.models.wire import openai_chat as chat
+from autoswarm_nb.core.models.wrappers import adapting, retry
 from tests.support.scripts import obliging
 from tests.support.server import MockServer
 

@@ -1,15 +1,15 @@
 """The library, with no knowledge of notebooks."""
 
-from .agent import Agent
+from .api.agent import Agent
+from .api.builder import AutoSwarmBuilder
+from .api.router import SwarmRouter
+from .api.run import Run
+from .api.team import Team
 from .architectures.registry import register_architecture
-from .boss_request import BOSS_SYSTEM_PROMPT
-from .budget import Budget
-from .builder import AutoSwarmBuilder
-from .errors import BudgetExceeded, DesignError, ModelError, SwarmError
-from .router import SwarmRouter
-from .run import Run
-from .specs import AgentSpec, SwarmRouterConfig, SwarmType
-from .team import Team
+from .base.errors import BudgetExceeded, DesignError, ModelError, SwarmError
+from .config.budget import Budget
+from .design.request import BOSS_SYSTEM_PROMPT
+from .formats.specs import AgentSpec, SwarmRouterConfig, SwarmType
 
 __all__ = [
     "BOSS_SYSTEM_PROMPT",

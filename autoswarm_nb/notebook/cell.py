@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from .. import core
-from ..core.data.context import is_table
+from ..core.api.team import Cache
+from ..core.context.load import is_table
 from ..core.models import connection, routes
-from ..core.models.cache import open_store
-from ..core.team import Cache
+from ..core.models.wrappers.cache import open_store
 from .interpolation import interpolate, is_path, look_up, nearest
 from .options import NO_KEYS, Options
 from .wrapper import AutoSwarmBuilder, Team

@@ -14,8 +14,8 @@ import ipywidgets as w
 
 from ..core import Run, Team
 from ..core.architectures import registry
-from ..core.flow import parse_flow
-from ..core.limits import MAX_LOOPS
+from ..core.base.limits import MAX_LOOPS
+from ..core.config.flow import parse_flow
 from . import kernel, views
 from .agent_card import AgentCard, button, field, row, slot, text_area
 from .history import history

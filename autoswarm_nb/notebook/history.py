@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 
 from ..core import Run
-from ..core.usage import Usage
+from ..core.base.usage import Usage
 
 
 class History:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core import Run
-from ..core.data.plain import is_array, text_of
-from ..core.data.tables import is_frame
-from ..core.limits import suggestion
+from ..core.base.limits import suggestion
+from ..core.context.json_values import is_array, text_of
+from ..core.context.tables import is_frame
 
 _NAME = r"[^\W\d]\w*"
 _ACCESS = rf"""\.(?P<attribute>{_NAME})|\[(?P<key>"[^"\n]*"|'[^'\n]*'|[^][{{}}()"':\n]+)\]"""

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 from ..core import Run
-from ..core import events as ev
+from ..core.record import events as ev
 from . import kernel, views
 from .output import Animation, Bundle, Output
 

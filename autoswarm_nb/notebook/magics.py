@@ -15,8 +15,8 @@ from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, val
 
 from ..core import BudgetExceeded, Run, SwarmError
 from ..core.architectures import registry
-from ..core.limits import suggestion
-from ..core.usage import Usage
+from ..core.base.limits import suggestion
+from ..core.base.usage import Usage
 from . import views, wrapper
 from .cell import Cell, Defaults
 from .history import history

@@ -13,7 +13,7 @@ from itertools import takewhile
 from typing import Any
 
 from ..core.architectures import registry
-from ..core.limits import MAX_AGENTS, MAX_LOOPS, check_count, suggestion
+from ..core.base.limits import MAX_AGENTS, MAX_LOOPS, check_count, suggestion
 from .interpolation import interpolate
 
 LINE_FORMS = ("help", "architectures", "usage", "last")

@@ -6,8 +6,8 @@ import html
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from ..core.data.progress import Progress, Report
-from ..core.usage import Usage
+from ..core.base.usage import Usage
+from ..core.bulk.progress import Progress, Report
 from . import kernel, views
 from .history import history
 from .output import Animation, Output

@@ -6,8 +6,8 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.builder import ResultKind
-from ..core.run import Run
+from ..core.api.builder import ResultKind
+from ..core.api.run import Run
 
 _MOST_TASKS = 30
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core import Run
 from ..core.models import routes
-from ..core.models.cache import open_store
+from ..core.models.wrappers.cache import open_store
 from . import kernel
 from .history import history
 

@@ -8,9 +8,9 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Self
 
 from .. import core
-from ..core.builder import ResultKind
-from ..core.data import comparison
-from ..core.data.progress import Report
+from ..core.api.builder import ResultKind
+from ..core.bulk.progress import Report
+from ..core.evaluation import comparison
 from . import kernel, watching
 from .history import history
 

@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from autoswarm_nb.core import Agent, ModelError, SwarmRouter, Team
-from autoswarm_nb.core.events import TextArrived
+from autoswarm_nb.core.record.events import TextArrived
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import agents, builder, design, obliging, speaker
 from tests.support.server import Say

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from autoswarm_nb.core import DesignError, ModelError, Team, register_architecture
 from autoswarm_nb.core.architectures import registry
-from autoswarm_nb.core.architectures.ballots import normalised, short_answer
+from autoswarm_nb.core.architectures.votes import normalised, short_answer
 from tests.support.scripts import agents, boss_says, builder, design, obliging, speaker
 from tests.support.server import Say
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from autoswarm_nb.core import DesignError, SwarmType
-from autoswarm_nb.core.models.litellm_setup import start_import
+from autoswarm_nb.core.models.wire.litellm_setup import start_import
 from tests.support.scripts import boss_says, builder, design, is_boss
 from tests.support.server import Say, subschemas
 

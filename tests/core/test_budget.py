@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from autoswarm_nb.core import Budget, BudgetExceeded, DesignError, ModelError, Team, tokens
-from autoswarm_nb.core.models.litellm_setup import start_import
+from autoswarm_nb.core import Budget, BudgetExceeded, DesignError, ModelError, Team
+from autoswarm_nb.core.models import tokens
+from autoswarm_nb.core.models.wire.litellm_setup import start_import
 from tests.support.scripts import agents, builder, design, is_boss
 from tests.support.server import Say
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from autoswarm_nb.core import DesignError
-from autoswarm_nb.core.flow import parse_flow
-from autoswarm_nb.core.forms import Form, Unusable, form_of
+from autoswarm_nb.core.base.structured import OutputSchema, UnusableReply, output_schema_of
+from autoswarm_nb.core.config.flow import parse_flow
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
@@ -31,15 +31,15 @@ def marked(data):
 @given(json_values, prose, prose, st.sampled_from(["{}", "\n```json\n{}\n```\n"]), st.sampled_from([None, 2]))
 def test_json_is_found_in_any_wrapping(value, before, after, fence, indent):
     wanted = {"mark": value}
-    assert Form({}, marked).read(before + fence.format(json.dumps(wanted, indent=indent)) + after) == wanted
+    assert OutputSchema({}, marked).read(before + fence.format(json.dumps(wanted, indent=indent)) + after) == wanted
 
 
 @seeded
 @given(tricky_text)
 def test_any_text_gives_an_object_or_a_reason(text):
     try:
-        found = Form({}, lambda data: data).read(text)
-    except Unusable as problem:
+        found = OutputSchema({}, lambda data: data).read(text)
+    except UnusableReply as problem:
         found = {"reason": problem}
     assert isinstance(found, dict)
 
@@ -48,8 +48,8 @@ def test_any_text_gives_an_object_or_a_reason(text):
 @given(st.data())
 def test_a_cut_object_never_yields_one_of_its_parts(data):
     whole = json.dumps({"items": [{"mark": 1}, {"mark": 2}], "more": {"mark": 3}})
-    with pytest.raises(Unusable):
-        Form({}, marked).read(whole[: data.draw(st.integers(0, len(whole) - 1))])
+    with pytest.raises(UnusableReply):
+        OutputSchema({}, marked).read(whole[: data.draw(st.integers(0, len(whole) - 1))])
 
 
 @seeded
@@ -107,15 +107,15 @@ class Person(BaseModel):
     ],
 )
 def test_the_value_that_was_meant(kind, text, value):
-    assert form_of(kind).read(text) == value
+    assert output_schema_of(kind).read(text) == value
 
 
 @pytest.mark.parametrize("text", ['{"Person": {"name": "Ann"}}', '{"Name": "Ann"}', '[{"name": "A"}, {"name": "B"}]'])
 def test_another_shape_is_not_taken_for_an_answer(text):
-    with pytest.raises(Unusable):
-        form_of(Person).read(text)
+    with pytest.raises(UnusableReply):
+        output_schema_of(Person).read(text)
 
 
 def test_a_draft_does_not_stand_in_for_a_correction_that_was_cut_off():
-    with pytest.raises(Unusable):
-        form_of(Person).read('Draft: {"name": "Wrong"} No: {"name": "Rig', cut=True)
+    with pytest.raises(UnusableReply):
+        output_schema_of(Person).read('Draft: {"name": "Wrong"} No: {"name": "Rig', cut=True)

@@ -10,7 +10,7 @@ import pytest
 from pydantic import Field
 
 from autoswarm_nb.core import ModelError, Team
-from autoswarm_nb.core.limits import MAX_TOOL_ROUNDS
+from autoswarm_nb.core.base.limits import MAX_TOOL_ROUNDS
 from tests.support.scripts import agents, boss_says, builder, design, speaker
 from tests.support.server import KEY, Say
 
@@ -112,11 +112,11 @@ def test_blocking_tools_do_not_stall_each_other(server):
 
 
 def test_rounds_are_capped(server):
-    wish = Say(None, tool_calls=[("price", {"item": "tea"})])
-    server.reply = lambda request: "done" if request.body.get("tool_choice") == "none" else wish
+    tool_request = Say(None, tool_calls=[("price", {"item": "tea"})])
+    server.reply = lambda request: "done" if request.body.get("tool_choice") == "none" else tool_request
     team = Team(agents(server, "A", tools=[price]))
     assert len(team.run("x").steps[0].tool_calls) == MAX_TOOL_ROUNDS
-    server.reply = lambda request: wish
+    server.reply = lambda request: tool_request
     with pytest.raises(ModelError, match="still asked for tools"):
         team.run("x")
 

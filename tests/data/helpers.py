@@ -3,8 +3,9 @@ import io
 import signal
 import threading
 
-from autoswarm_nb.core import Team, loop
-from autoswarm_nb.core.data.context import material_of
+from autoswarm_nb.core import Team
+from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.context.load import material_of
 from tests.support.scripts import agents
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from autoswarm_nb.core.data.context import is_table, material_of, profile
+from autoswarm_nb.core.context.load import is_table, material_of, profile
 from tests.data.helpers import cells, team_of
 from tests.support.scripts import builder
 
@@ -44,7 +44,7 @@ def test_pandas_and_polars_give_the_same_profile():
 def test_tables_need_no_pyarrow():
     program = (
         "import sys; sys.modules['pyarrow'] = None; import pandas, polars;"
-        "from autoswarm_nb.core.data.context import profile;"
+        "from autoswarm_nb.core.context.load import profile;"
         "print(*(profile(library.DataFrame({'a': ['x']})) for library in (pandas, polars)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).count("one of 'x'") == 2

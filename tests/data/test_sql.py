@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from autoswarm_nb.core import Budget, BudgetExceeded, loop
-from autoswarm_nb.core.data import sql, tables
-from autoswarm_nb.core.data.context import material_of
-from autoswarm_nb.core.data.sql import QueryError
+from autoswarm_nb.core import Budget, BudgetExceeded
+from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.context import sql, tables
+from autoswarm_nb.core.context.load import material_of
+from autoswarm_nb.core.context.sql import QueryError
 from tests.data.helpers import cells, query, team_of
 from tests.support.server import Say
 

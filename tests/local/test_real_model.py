@@ -15,7 +15,8 @@ import psutil
 import pytest
 from pydantic import BaseModel, Field
 
-from autoswarm_nb.core import Agent, AutoSwarmBuilder, ModelError, Team, loop
+from autoswarm_nb.core import Agent, AutoSwarmBuilder, ModelError, Team
+from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.models.local import fetch, local_route
 from autoswarm_nb.core.models.local.catalog import CONTEXT_WINDOW, find
 from autoswarm_nb.core.models.local.server import server_for

@@ -1,5 +1,5 @@
-from autoswarm_nb.core import small
-from autoswarm_nb.core.briefing import Briefing, Turn
+from autoswarm_nb.core.engine.prompt import Prompt, Turn
+from autoswarm_nb.core.models import profile as small
 
 
 def test_repeated_names_are_numbered():
@@ -7,10 +7,10 @@ def test_repeated_names_are_numbered():
 
 
 def test_only_a_cap_of_about_a_paragraph_brings_a_word_limit():
-    briefing = Briefing("system", "", "task", [Turn("Cook", "Apples.")], "Go on.")
-    [_, user], _ = small.fitted(briefing, 260).messages()
+    prompt = Prompt("system", "", "task", [Turn("Cook", "Apples.")], "Go on.")
+    [_, user], _ = small.fitted(prompt, 260).messages()
     assert user["content"].endswith("The Cook wrote:\nApples.\n\nGo on. Keep your reply short: at most 80 words.")
-    assert {small.fitted(briefing, cap).instruction for cap in (None, 20, 8192)} == {"Go on."}
+    assert {small.fitted(prompt, cap).instruction for cap in (None, 20, 8192)} == {"Go on."}
 
 
 def test_bounds_are_added_only_where_a_schema_has_none():

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from autoswarm_nb.core.base.usage import Usage
 from autoswarm_nb.core.models.local.tool_choice import ToolsBySchema
 from autoswarm_nb.core.models.protocol import Reply, Request, ToolSchema
-from autoswarm_nb.core.usage import Usage
 
 STOCK = ToolSchema("stock", "Units in stock.", {"type": "object", "properties": {"sku": {"type": "string"}}})
 CALL = json.dumps({"name": "stock", "arguments": {"sku": "A1"}})

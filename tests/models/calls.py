@@ -1,11 +1,11 @@
 """Calls a model through the same wrappers as a run does."""
 
-from autoswarm_nb.core import loop
+from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.models import routes
-from autoswarm_nb.core.models.adapting import Adapting
-from autoswarm_nb.core.models.cache import Cached
 from autoswarm_nb.core.models.protocol import Request
-from autoswarm_nb.core.models.retry import Retrying
+from autoswarm_nb.core.models.wrappers.adapting import Adapting
+from autoswarm_nb.core.models.wrappers.cache import Cached
+from autoswarm_nb.core.models.wrappers.retry import Retrying
 from tests.support.providers import AnthropicServer, GeminiServer, ResponsesServer
 from tests.support.server import MockServer
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from autoswarm_nb.core.models import retry
+from autoswarm_nb.core.models.wrappers import retry
 from tests.models.calls import OPENAI_SERVERS, SERVERS
 
 

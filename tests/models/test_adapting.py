@@ -5,7 +5,7 @@ import pytest
 from pydantic import BaseModel, Field, create_model
 
 from autoswarm_nb.core.models.protocol import ModelFault
-from autoswarm_nb.core.models.wire_schema import NotStrict, wire_schema
+from autoswarm_nb.core.models.wire.strict_schema import NotStrict, wire_schema
 from tests.models.calls import ThroughLitellm, ask, in_turn, request
 from tests.support.providers import AnthropicServer
 from tests.support.server import MockServer, Say, strict_flaw, subschemas
@@ -33,7 +33,7 @@ class Tree(BaseModel):
 ROSTER = Roster.model_json_schema()
 
 
-def form_of(received):
+def output_schema_of(received):
     return received.body.get("response_format", {}).get("type")
 
 
@@ -76,18 +76,22 @@ def test_an_open_dict_is_asked_for_in_the_prompt(serve):
 def test_a_list_is_not_asked_for_in_json_mode():
     with MockServer(lambda _: ["a"]) as server:
         ask(server, request(schema={"type": "array", "items": {"type": "string"}}))
-    assert form_of(server.requests[0]) is None
+    assert output_schema_of(server.requests[0]) is None
     assert '"type": "array"' in server.requests[0].system
 
 
 def test_a_refused_schema_steps_down_and_is_remembered(serve_openai):
     def reply(received):
-        return Say("This response_format type is unavailable now", status=400) if form_of(received) else {"members": []}
+        return (
+            Say("This response_format type is unavailable now", status=400)
+            if output_schema_of(received)
+            else {"members": []}
+        )
 
     messages = [{"role": "system", "content": "You hire."}, {"role": "user", "content": "Go"}]
     with serve_openai(reply) as server:
         first, second = (ask(server, request(messages=messages, schema=ROSTER)) for _ in range(2))
-    assert [form_of(received) for received in server.requests] == ["json_schema", "json_object", None, None]
+    assert [output_schema_of(received) for received in server.requests] == ["json_schema", "json_object", None, None]
     assert server.requests[-1].system.startswith("You hire.\n\nReply with JSON")
     assert messages[0]["content"] == "You hire."
     assert (len(first.notes), second.notes) == (2, ())

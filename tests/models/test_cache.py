@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from autoswarm_nb.core.base.usage import Usage
 from autoswarm_nb.core.models import routes
-from autoswarm_nb.core.models.cache import Cached, open_store, user_cache_dir
 from autoswarm_nb.core.models.protocol import ModelFault, Reply, ToolRequest, ToolSchema
-from autoswarm_nb.core.usage import Usage
+from autoswarm_nb.core.models.wrappers.cache import Cached, open_store, user_cache_dir
 from tests.models.calls import ask, in_turn, request, run, stack
 from tests.support.server import KEY, MockServer, Say
 

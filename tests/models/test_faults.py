@@ -7,10 +7,12 @@ from email.utils import formatdate
 import pytest
 from aiohttp import web
 
-from autoswarm_nb.core import loop
-from autoswarm_nb.core.errors import BudgetExceeded
-from autoswarm_nb.core.models import faults, retry, routes
+from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.base.errors import BudgetExceeded
+from autoswarm_nb.core.models import routes
 from autoswarm_nb.core.models.protocol import ContextOverflow, ModelFault
+from autoswarm_nb.core.models.wire import faults
+from autoswarm_nb.core.models.wrappers import retry
 from tests.models.calls import ask, in_turn, request, run, stack
 from tests.support.providers import ResponsesServer
 from tests.support.server import KEY, MockServer, Say
@@ -192,7 +194,7 @@ def test_keep_alives_do_not_hold_a_call_for_ever(serve_openai, beat, kind):
     with Stalling() as server:
         fault = fault_from(server, on_text=print if "stream" in kind else None, timeout=0.2, max_retries=0)
         server.wait_until(lambda: server.open == 0)
-    assert isinstance(fault, faults.Silence)
+    assert isinstance(fault, faults.ReplyTimeout)
 
 
 def test_only_a_short_timeout_is_worth_another_wait():

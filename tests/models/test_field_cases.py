@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from autoswarm_nb.core import Budget, ModelError, Team
-from autoswarm_nb.core.models.litellm_setup import start_import
+from autoswarm_nb.core.models.wire.litellm_setup import start_import
 from tests.models.calls import ThroughLitellm, in_turn
 from tests.support.providers import AnthropicServer, GeminiServer
 from tests.support.scripts import agents, builder, design, speaker

@@ -9,9 +9,9 @@ import sys
 import pytest
 import trustme
 
-from autoswarm_nb.core.models.direct import DirectModel
-from autoswarm_nb.core.models.hosted import HostedModel
 from autoswarm_nb.core.models.protocol import ModelFault
+from autoswarm_nb.core.models.wire.direct import DirectModel
+from autoswarm_nb.core.models.wire.litellm import LitellmModel
 from tests.models.calls import SERVERS, ask, request, run, stack
 from tests.support.server import KEY, MockServer, Say
 
@@ -44,7 +44,7 @@ def test_no_proxy_is_honoured(serve, monkeypatch):
         assert ask_afresh(server).text == "server"
 
 
-@pytest.mark.parametrize("kind", [DirectModel, HostedModel])
+@pytest.mark.parametrize("kind", [DirectModel, LitellmModel])
 def test_the_embedded_models_client_uses_no_proxy(kind, monkeypatch, on_text):
     with MockServer(lambda _: "server") as server, MockServer(lambda _: "proxy") as proxy:
         monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{proxy.port}")

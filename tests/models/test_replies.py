@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from autoswarm_nb.core.base.usage import Usage
 from autoswarm_nb.core.models.protocol import ToolSchema
-from autoswarm_nb.core.models.reasoning import split_reasoning
-from autoswarm_nb.core.usage import Usage
+from autoswarm_nb.core.models.wire.reasoning import split_reasoning
 from tests.models.calls import ask, in_turn, request
 from tests.support.server import KEY, MockServer, Say
 
@@ -144,8 +144,8 @@ def test_a_closing_tag_is_text_once_the_reasoning_has_come_in_its_own_field(serv
 
 
 def test_tool_calls_go_round(serve, on_text):
-    wishes = [("count", {"table": "orders of the last year"}), ("count", {"table": "users"})]
-    with serve(lambda received: Say(None, tool_calls=wishes) if received.number == 0 else "12 and 3") as server:
+    tool_requests = [("count", {"table": "orders of the last year"}), ("count", {"table": "users"})]
+    with serve(lambda received: Say(None, tool_calls=tool_requests) if received.number == 0 else "12 and 3") as server:
         calls = ask(server, request(tools=[COUNT]), on_text).tool_calls
         asked = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}} for c in calls
@@ -156,7 +156,7 @@ def test_tool_calls_go_round(serve, on_text):
             *({"role": "tool", "tool_call_id": call.id, "content": "9173"} for call in calls),
         ]
         answer = ask(server, request(messages=messages, tools=[COUNT], must_answer=True), on_text)
-    assert [(call.name, json.loads(call.arguments)) for call in calls] == wishes
+    assert [(call.name, json.loads(call.arguments)) for call in calls] == tool_requests
     assert len({call.id for call in calls}) == 2
     assert answer.text == "12 and 3"
     first, second = server.requests

@@ -1,9 +1,10 @@
 import pytest
 
-from autoswarm_nb.core.models import catalogue, litellm_setup, routes
-from autoswarm_nb.core.models.direct import DirectModel
-from autoswarm_nb.core.models.hosted import HostedModel
+from autoswarm_nb.core.models import prices, routes
 from autoswarm_nb.core.models.protocol import ModelFault, Price, Traits
+from autoswarm_nb.core.models.wire import litellm_setup
+from autoswarm_nb.core.models.wire.direct import DirectModel
+from autoswarm_nb.core.models.wire.litellm import LitellmModel
 from tests.models.calls import ask, request, run
 from tests.support.server import KEY, MockServer, Say
 
@@ -15,13 +16,13 @@ BASE = {"api_base": "http://127.0.0.1:1/v1"}
     [
         ("openai/org/llama", BASE, DirectModel, "openai"),
         ("openai/llama", {"base_url": BASE["api_base"]}, DirectModel, "openai"),
-        ("gpt-5.4", BASE, HostedModel, "openai"),
+        ("gpt-5.4", BASE, LitellmModel, "openai"),
         ("llama", {**BASE, "custom_llm_provider": "openai"}, DirectModel, "openai"),
-        ("openai/llama", {**BASE, "transport": "litellm"}, HostedModel, "openai"),
-        ("openai/gpt-5.4", {}, HostedModel, "openai"),
-        ("o3", {}, HostedModel, "openai"),
-        ("claude-sonnet-4-6", BASE, HostedModel, "anthropic"),
-        ("groq/llama", {}, HostedModel, "groq"),
+        ("openai/llama", {**BASE, "transport": "litellm"}, LitellmModel, "openai"),
+        ("openai/gpt-5.4", {}, LitellmModel, "openai"),
+        ("o3", {}, LitellmModel, "openai"),
+        ("claude-sonnet-4-6", BASE, LitellmModel, "anthropic"),
+        ("groq/llama", {}, LitellmModel, "groq"),
     ],
 )
 def test_names_find_their_route(name, args, kind, provider):
@@ -168,6 +169,6 @@ def test_traits_agree_with_litellm(name):
 
 def test_traits_of_an_unlisted_model_are_unknown_until_given():
     assert routes.resolve("openai/mine", BASE).traits == Traits()
-    assert catalogue.traits("groq/gpt-5.4", "groq") == Traits()
+    assert prices.traits("groq/gpt-5.4", "groq") == Traits()
     given = {**BASE, "context_window": 4096, "input_cost_per_token": 0, "output_cost_per_token": 2e-6}
     assert routes.resolve("openai/mine", given).traits == Traits(4096, None, Price(0, 2e-6))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from autoswarm_nb import core
-from autoswarm_nb.core import events
 from autoswarm_nb.core.architectures import registry
+from autoswarm_nb.core.record import events
 from autoswarm_nb.notebook import views
 from autoswarm_nb.testing import FakeModel
 from tests.support.scripts import agents, builder, obliging, speaker

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..agent import Agent
-from ..briefing import Turn
+from ..api.agent import Agent
+from ..config.roster import replies
+from ..engine.prompt import Turn
 from .graphs import layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 
 @register_architecture(
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     when="separate takes, all shown and not merged",
     calls=lambda team: team.max_loops * replies(team.agents),
     graph=lambda team: layered(members(team.agents), repeat=looping(team, 0, 0, "rounds")),
-    _manual=Manual(loops="rounds, in which each agent improves its own reply", calls="Ln", path="L"),
+    _docs_row=DocsRow(loops="rounds, in which each agent improves its own reply", calls="Ln", path="L"),
 )
-async def concurrent(stage: Stage) -> Turn:
+async def concurrent(stage: Coordinator) -> Turn:
     """Agents work at once and never see each other. The answer is all their replies, labelled, in roster order."""
 
     async def alone(agent: Agent) -> Turn:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, create_model
 
-from ..briefing import Turn
+from ..config.roster import ANSWER_NOW, named, one_of, replies
+from ..engine.prompt import Turn
 from .graphs import added, layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, named, one_of, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _CHAIRMAN = "You chair a council. You write its answer, giving most weight to what its members ranked highest."
 _RANK = "Rank these anonymous responses by how well they do the task, best first. List each label once."
@@ -32,9 +32,9 @@ _RANK = "Rank these anonymous responses by how well they do the task, best first
         added(team, "Chairman", "concludes"),
         repeat=looping(team, 1, 0, "rounds"),
     ),
-    _manual=Manual(loops="rounds of answering and ranking", calls="2Ln + 1", path="2L + 1"),
+    _docs_row=DocsRow(loops="rounds of answering and ranking", calls="2Ln + 1", path="2L + 1"),
 )
-async def council(stage: Stage) -> Turn:
+async def council(stage: Coordinator) -> Turn:
     """Members answer and then rank all the answers unsigned. Points are added up in code for an added chairman."""
     standings: list[Turn] = []
     for _ in range(stage.max_loops):
@@ -47,7 +47,7 @@ async def council(stage: Stage) -> Turn:
     return await stage.ask(stage.helper("Chairman", _CHAIRMAN), ANSWER_NOW, sees=sees, final=True)
 
 
-async def _ranked(stage: Stage, answers: Sequence[Turn]) -> list[Turn]:
+async def _ranked(stage: Coordinator, answers: Sequence[Turn]) -> list[Turn]:
     """Best first, by Borda count: an answer gets a point for each answer that a member put below it."""
     if len(answers) == 1:
         return list(answers)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..briefing import Turn
+from ..config.roster import replies
+from ..engine.prompt import Turn
 from .graphs import layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _PROPOSE = "Take a position and make the strongest case for it, answering any objections so far."
 _OPPOSE = "Rebut the arguments so far, and make the strongest case for a different position."
@@ -30,9 +30,9 @@ _RULE = "As the judge, weigh the arguments and write the final answer to the tas
         members(team.agents[-1:], "judges"),
         repeat=looping(team, -1, 0, "rounds"),
     ),
-    _manual=Manual(loops="rounds of debate", calls="Ln", path="Ln"),
+    _docs_row=DocsRow(loops="rounds of debate", calls="Ln", path="Ln"),
 )
-async def debate(stage: Stage) -> Turn:
+async def debate(stage: Coordinator) -> Turn:
     """The first agent argues and the next ones rebut. The last agent sums up each round and rules on the final one."""
     proponent, *opponents, judge = stage.agents
     turns: list[Turn] = []

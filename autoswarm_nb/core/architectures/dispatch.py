@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..briefing import Turn
+from ..config.roster import dearest
+from ..engine.prompt import Turn
+from .delegation import delegate
 from .graphs import added, layered, looping, members
-from .orders import delegate
-from .registry import Manual, register_architecture
-from .roster import dearest
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _DISPATCHER = "You pass requests to the specialist who is best placed to answer them."
 _CHOOSE = "Hand the task to the one agent that fits it best. Use more only if it has parts that need different agents."
@@ -27,9 +27,9 @@ _CHOOSE = "Hand the task to the one agent that fits it best. Use more only if it
         members(team.agents, "if chosen"),
         repeat=looping(team, 1, 0, "rounds", at_most=True),
     ),
-    _manual=Manual(loops="rounds of hand-offs, at most", calls="2 to L(n + 1)", path="2L"),
+    _docs_row=DocsRow(loops="rounds of hand-offs, at most", calls="2 to L(n + 1)", path="2L"),
 )
-async def dispatch(stage: Stage) -> Turn:
+async def dispatch(stage: Coordinator) -> Turn:
     """An added dispatcher hands the task to one or more agents. The answer is every hand-off's reply."""
     dispatcher = stage.helper("Dispatcher", _DISPATCHER)
     done: list[Turn] = []

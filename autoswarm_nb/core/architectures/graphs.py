@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
-from ..agent import Agent
-from .roster import helper_name
+from ..api.agent import Agent
+from ..config.roster import helper_name
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ..team import Team
+    from ..api.team import Team
 
 
 @dataclass(frozen=True)

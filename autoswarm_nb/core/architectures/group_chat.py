@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import create_model
 
-from ..briefing import Turn, roster
+from ..config.roster import ANSWER_NOW, dearest, named, one_of, replies
+from ..engine.prompt import Turn, roster
 from .graphs import added, layered, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, dearest, named, one_of, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
-    from ..team import Team
+    from ..api.team import Team
+    from ..engine.coordinator import Coordinator
 
 _MODERATOR = "You chair a discussion. You keep it short, and end it as soon as it has settled the task."
 _SPEAK = "It is your turn in the discussion. Answer the points made so far and add something new, briefly."
@@ -39,13 +39,13 @@ def _calls(team: Team) -> tuple[int, int]:
         added(team, "Moderator", "calls on, closes"),
         repeat=(1, 0, f"up to {_further_turns(team)} more turns"),
     ),
-    _manual=Manual(
+    _docs_row=DocsRow(
         loops="further turns for each agent, at most, after everyone has spoken",
         calls="n + 2 to n + 2Ln + 1",
         path="the same",
     ),
 )
-async def group_chat(stage: Stage) -> Turn:
+async def group_chat(stage: Coordinator) -> Turn:
     """Everyone speaks once. An added moderator then calls on one speaker at a time until it is settled, and answers."""
     moderator = stage.helper("Moderator", _MODERATOR)
     agents = named(stage.agents)

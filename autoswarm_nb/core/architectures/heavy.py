@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, create_model
 
-from ..agent import Agent
-from ..briefing import Turn, roster
+from ..api.agent import Agent
+from ..config.roster import ANSWER_NOW, replies
+from ..engine.prompt import Turn, roster
 from .graphs import added, layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _SPLITTER = "You break a hard task into questions that different specialists can study at the same time."
 _SYNTHESISER = "You weigh specialists' findings, resolve their conflicts and write one answer."
@@ -40,9 +40,9 @@ def _questions(agents: Sequence[Agent]) -> Any:
         added(team, "Synthesiser", "concludes"),
         repeat=looping(team, 2, 0, "cycles"),
     ),
-    _manual=Manual(loops="cycles, each probing the last report", calls="L(n + 2)", path="3L"),
+    _docs_row=DocsRow(loops="cycles, each probing the last report", calls="L(n + 2)", path="3L"),
 )
-async def heavy(stage: Stage) -> Turn:
+async def heavy(stage: Coordinator) -> Turn:
     """An added splitter writes a question for each agent. They answer at once, and an added synthesiser reports."""
     splitter, synthesiser = stage.helper("Splitter", _SPLITTER), stage.helper("Synthesiser", _SYNTHESISER)
     split = (

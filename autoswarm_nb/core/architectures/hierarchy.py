@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..agent import Agent
-from ..briefing import Turn
+from ..api.agent import Agent
+from ..config.roster import ANSWER_NOW, dearest
+from ..engine.prompt import Turn
+from .delegation import delegate
 from .graphs import added, layered, looping, members
-from .orders import delegate
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, dearest
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ..stage import Stage
-    from ..team import Team
+    from ..api.team import Team
+    from ..engine.coordinator import Coordinator
 
 _DIRECTOR = "You direct a team: you split the task into orders, review the results and write the final answer."
 _ORDER = "Give each agent that is needed one clear order. They work at the same time."
@@ -48,9 +48,9 @@ def _graph(team: Team) -> nx.DiGraph[str]:
     when='an agent with role "director" gives orders, reviews and concludes',
     calls=_calls,
     graph=_graph,
-    _manual=Manual(loops="rounds of orders, at most", calls="3 to L(n + 1) + 1", path="2L + 1"),
+    _docs_row=DocsRow(loops="rounds of orders, at most", calls="3 to L(n + 1) + 1", path="2L + 1"),
 )
-async def hierarchy(stage: Stage) -> Turn:
+async def hierarchy(stage: Coordinator) -> Turn:
     """The agent whose role is director, or an added one, gives orders until it has enough, and then answers."""
     director, workers = _ranks(stage.team)
     director = director or stage.helper("Director", _DIRECTOR)

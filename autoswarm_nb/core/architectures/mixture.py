@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..briefing import Turn
+from ..config.roster import ANSWER_NOW, all_but_last, replies
+from ..engine.prompt import Turn
 from .graphs import layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, all_but_last, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 
 @register_architecture(
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
         members(team.agents[-1:], "merges"),
         repeat=looping(team, 0, 0, "layers"),
     ),
-    _manual=Manual(loops="layers of proposals", calls="L(n-1) + 1", path="L + 1"),
+    _docs_row=DocsRow(loops="layers of proposals", calls="L(n-1) + 1", path="L + 1"),
 )
-async def mixture(stage: Stage) -> Turn:
+async def mixture(stage: Coordinator) -> Turn:
     """All but the last agent propose, each layer seeing the one before. The last agent merges the final layer."""
     layer: list[Turn] = []
     for _ in range(stage.max_loops):

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, create_model
 
-from ..branches import Abandoned
-from ..briefing import Turn, roster
+from ..config.roster import ANSWER_NOW, dearest, named, one_of
+from ..engine.branches import BranchAbandoned
+from ..engine.prompt import Turn, roster
 from .graphs import added, layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, dearest, named, one_of
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
-    from ..team import Team
+    from ..api.team import Team
+    from ..engine.coordinator import Coordinator
 
 _PLANNER = "You split a task into as few subtasks as it needs, and at the end assemble their results."
 _JUDGE = "You check whether a team's results are enough to answer its task."
@@ -48,11 +48,11 @@ def _most_tasks(team: Team) -> int:
         added(team, "Planner", "assembles"),
         repeat=looping(team, 2, 0, "cycles", at_most=True),
     ),
-    _manual=Manual(
+    _docs_row=DocsRow(
         loops="cycles of planning, at most", calls="4 to L(3n + 2) + 1", path="L(longest chain of tasks + 2) + 1"
     ),
 )
-async def planned(stage: Stage) -> Turn:
+async def planned(stage: Coordinator) -> Turn:
     """An added planner assigns dependent subtasks, an added judge looks for gaps, and the planner assembles."""
     planner, judge = stage.helper("Planner", _PLANNER), stage.helper("Judge", _JUDGE)
     subtask: Any = create_model(
@@ -89,7 +89,7 @@ def _drop_impossible_needs(plan: Any) -> None:
         subtask.needs = [need for need in subtask.needs if 1 <= need < number]
 
 
-async def _carry_out(stage: Stage, subtasks: Sequence[Any], earlier: Sequence[Turn]) -> list[Turn]:
+async def _carry_out(stage: Coordinator, subtasks: Sequence[Any], earlier: Sequence[Turn]) -> list[Turn]:
     agents = named(stage.agents)
     ended = {number: asyncio.Event() for number in range(1, len(subtasks) + 1)}
     results: dict[int, Turn] = {}
@@ -99,7 +99,7 @@ async def _carry_out(stage: Stage, subtasks: Sequence[Any], earlier: Sequence[Tu
             for need in subtask.needs:
                 await ended[need].wait()
                 if need not in results:
-                    raise Abandoned
+                    raise BranchAbandoned
             inputs = [*earlier, *(results[need] for need in sorted(set(subtask.needs)))]
             results[number] = await stage.assign(agents[subtask.agent_name], subtask.task, sees=inputs)
             return results[number]

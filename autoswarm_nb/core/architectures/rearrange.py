@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..agent import Agent
-from ..briefing import Turn
-from ..flow import parse_flow
+from ..api.agent import Agent
+from ..config.flow import parse_flow
+from ..config.roster import ANSWER_NOW, named, replies
+from ..engine.prompt import Turn
 from .graphs import layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, named, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
-    from ..team import Team
+    from ..api.team import Team
+    from ..engine.coordinator import Coordinator
 
 
 def _steps(team: Team) -> list[list[Agent]]:
@@ -28,9 +28,9 @@ def _steps(team: Team) -> list[list[Agent]]:
     check=_steps,
     calls=lambda team: team.max_loops * sum(map(replies, _steps(team))),
     graph=lambda team: layered(*map(members, _steps(team)), repeat=looping(team, -1, 0, "passes")),
-    _manual=Manual(loops="passes over the flow", calls="L × names in the flow", path="L × steps"),
+    _docs_row=DocsRow(loops="passes over the flow", calls="L × names in the flow", path="L × steps"),
 )
-async def rearrange(stage: Stage) -> Turn:
+async def rearrange(stage: Coordinator) -> Turn:
     """Each step of the flow sees all the steps before it. The last step's replies are the answer."""
     *earlier, last = _steps(stage.team) * stage.max_loops
     turns: list[Turn] = []

@@ -7,25 +7,25 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..errors import DesignError
-from ..limits import suggestion
+from ..base.errors import DesignError
+from ..base.limits import suggestion
 from .graphs import chain
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ..briefing import Turn
-    from ..stage import Stage
-    from ..team import Team
+    from ..api.team import Team
+    from ..engine.coordinator import Coordinator
+    from ..engine.prompt import Turn
 
-Procedure = Callable[["Stage"], Coroutine[Any, Any, "Turn"]]
+Procedure = Callable[["Coordinator"], Coroutine[Any, Any, "Turn"]]
 P = TypeVar("P", bound=Procedure)
 
 _NEVER = ("auto", "autoswarmbuilder")  # a design that named these would design itself again
 
 
 @dataclass(frozen=True)
-class Manual:
+class DocsRow:
     """A built-in architecture's row in the docs: what `max_loops` counts, its calls, and the longest chain of them."""
 
     loops: str
@@ -43,7 +43,7 @@ class Architecture:
     graph: Callable[[Team], nx.DiGraph[str]]
     min_agents: int
     check: Callable[[Team], object] | None
-    manual: Manual | None
+    docs_row: DocsRow | None
 
     @property
     def summary(self) -> str:
@@ -69,7 +69,7 @@ def register_architecture(
     graph: Callable[[Team], nx.DiGraph[str]] = chain,
     min_agents: int = 1,
     check: Callable[[Team], object] | None = None,
-    _manual: Manual | None = None,
+    _docs_row: DocsRow | None = None,
 ) -> Callable[[P], P]:
     """Register an async function of a stage, so that teams can use it and the boss can pick it.
 
@@ -83,10 +83,10 @@ def register_architecture(
         if not inspect.iscoroutinefunction(run):
             raise TypeError(f"The architecture {name} must be an `async def` function.")
         taken = architectures.get(name.lower())
-        if taken is not None and taken.manual is not None:
+        if taken is not None and taken.docs_row is not None:
             raise ValueError(f"{taken.name} is built in. Choose another name.")
         architectures[name.lower()] = Architecture(
-            name, run, when, title or name, calls, graph, min_agents, check, _manual
+            name, run, when, title or name, calls, graph, min_agents, check, _docs_row
         )
         return run
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
-from ..briefing import Turn
+from ..config.roster import replies
+from ..engine.prompt import Turn
 from .graphs import layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _JUDGE = "Judge that answer from your own field. Say what must change, and score it from 1 (useless) to 10 (flawless)."
 _REVISE = "Revise your answer in the light of the judges' critiques. Give only the complete revised answer."
@@ -35,9 +35,9 @@ class Judgement(BaseModel, defer_build=True):
         members(team.agents[:1], "revises"),
         repeat=looping(team, 2, 1, "rounds"),
     ),
-    _manual=Manual(loops="rounds of judging and revising", calls="Ln + 1", path="2L + 1"),
+    _docs_row=DocsRow(loops="rounds of judging and revising", calls="Ln + 1", path="2L + 1"),
 )
-async def review(stage: Stage) -> Turn:
+async def review(stage: Coordinator) -> Turn:
     """The first agent answers, the others score and criticise that answer, and the first agent revises it."""
     author, *judges = stage.agents
     answer = await stage.ask(author)

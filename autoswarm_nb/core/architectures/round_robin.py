@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..briefing import Turn
+from ..config.roster import ANSWER_NOW, replies
+from ..engine.prompt import Turn
 from .graphs import chain
-from .registry import Manual, register_architecture
-from .roster import ANSWER_NOW, replies
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 
 @register_architecture(
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     when="peers add to one discussion in fixed order; the last agent concludes",
     calls=lambda team: team.max_loops * replies(team.agents),
     graph=lambda team: chain(team, "laps"),
-    _manual=Manual(loops="laps", calls="Ln", path="Ln"),
+    _docs_row=DocsRow(loops="laps", calls="Ln", path="Ln"),
 )
-async def round_robin(stage: Stage) -> Turn:
+async def round_robin(stage: Coordinator) -> Turn:
     """Agents speak in roster order, each told its seat, its lap and who is next. The last turn concludes."""
     seats = len(stage.agents)
     order = list(stage.agents) * stage.max_loops

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..briefing import Turn
-from .registry import Manual, register_architecture
-from .roster import replies
+from ..config.roster import replies
+from ..engine.prompt import Turn
+from .registry import DocsRow, register_architecture
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _LAST = "Use the work so far to do your job. Your reply is the final answer to the task, so give it in full."
 
@@ -19,9 +19,9 @@ _LAST = "Use the work so far to do your job. Your reply is the final answer to t
     title="One after another",
     when="stages that build on each other, in roster order; the last agent answers",
     calls=lambda team: team.max_loops * replies(team.agents),
-    _manual=Manual(loops="passes over the chain", calls="Ln", path="Ln"),
+    _docs_row=DocsRow(loops="passes over the chain", calls="Ln", path="Ln"),
 )
-async def sequential(stage: Stage) -> Turn:
+async def sequential(stage: Coordinator) -> Turn:
     """Each agent in turn sees all the work before it. The last reply is the answer."""
     *earlier, last = list(stage.agents) * stage.max_loops
     turns: list[Turn] = []

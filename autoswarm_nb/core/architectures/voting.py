@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 from pydantic import create_model
 
-from ..briefing import Turn
-from ..errors import ModelError
-from ..forms import as_text
-from .ballots import answer_before_cut, normalised, short_answer, typed_key, without_commentary
+from ..base.errors import ModelError
+from ..base.structured import as_text
+from ..config.roster import one_of, replies
+from ..engine.prompt import Turn
 from .graphs import added, layered, looping, members
-from .registry import Manual, register_architecture
-from .roster import one_of, replies
+from .registry import DocsRow, register_architecture
+from .votes import answer_before_cut, normalised, short_answer, typed_key, without_commentary
 
 if TYPE_CHECKING:
-    from ..stage import Stage
+    from ..engine.coordinator import Coordinator
 
 _VOTE = (
     "Give a short answer: a word, a number or a phrase. "
@@ -35,9 +35,9 @@ _JUDGE = "You settle tied votes by working out which answer is right."
     graph=lambda team: layered(
         members(team.agents, "votes"), added(team, "Judge", "only on a tie"), repeat=looping(team, 0, 0, "votes each")
     ),
-    _manual=Manual(loops="independent votes from each agent", calls="Ln, and 1 more on a tie", path="1 or 2"),
+    _docs_row=DocsRow(loops="independent votes from each agent", calls="Ln, and 1 more on a tie", path="1 or 2"),
 )
-async def voting(stage: Stage) -> Turn:
+async def voting(stage: Coordinator) -> Turn:
     """Agents answer alone, and the commonest answer wins. An added judge chooses only among tied answers."""
     voters = list(stage.agents) * stage.max_loops
     instruction = "" if stage._answer_form else _VOTE
@@ -60,7 +60,7 @@ async def voting(stage: Stage) -> Turn:
     return replace(ballots[winner], speaker=stage.team.name)
 
 
-def _ballots(stage: Stage, votes: Sequence[Turn]) -> Iterator[tuple[str, str, Turn]]:
+def _ballots(stage: Coordinator, votes: Sequence[Turn]) -> Iterator[tuple[str, str, Turn]]:
     """For each vote that counts: what it is compared by, its label in the tally, and the answer if it wins."""
     if stage._answer_form:
         choices = without_commentary([vote.value for vote in votes], stage._answer_form.schema)

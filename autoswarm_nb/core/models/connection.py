@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from . import catalogue
+from . import prices
 
 HIDDEN = "[hidden]"
 NO_KEY = "no-key"
@@ -57,7 +57,7 @@ def provider_of(model_name: str) -> str:
         return "local"
     if slash:
         return prefix
-    return _by_prefix(model_name, _PROVIDER_BY_NAME) or catalogue.provider(model_name)
+    return _by_prefix(model_name, _PROVIDER_BY_NAME) or prices.provider(model_name)
 
 
 def api_base_in(llm_args: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from ..usage import Usage
+from ..base.usage import Usage
 
 Message = dict[str, Any]
 """A chat message in OpenAI's form."""
@@ -61,7 +61,7 @@ class Reply:
     cached: bool = False
     notes: tuple[str, ...] = ()
     """What the user should know about this call, such as a parameter that had to be dropped."""
-    carried: Mapping[str, Any] = field(default_factory=dict)
+    provider_state: Mapping[str, Any] = field(default_factory=dict)
     """Fields that the provider wants back on this assistant message in the next tool round, such as its reasoning."""
 
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from . import catalogue, connection
-from .direct import DirectModel
-from .hosted import HostedModel
-from .litellm_setup import start_import
+from . import connection, prices
 from .llm_args import check, check_sendable, settings_in, wire_args
 from .protocol import Model, Price, Route, Traits
+from .wire.direct import DirectModel
+from .wire.litellm import LitellmModel
+from .wire.litellm_setup import start_import
 
 if TYPE_CHECKING:
     from .local.server import Address
@@ -96,7 +96,7 @@ def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
         return local_route(model_name, llm_args)
 
     def through_litellm(address: Address, args: dict[str, Any]) -> Model:
-        return HostedModel(
+        return LitellmModel(
             model="openai/local",
             api_base=address.api_base,
             api_key=address.api_key,
@@ -118,7 +118,7 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
         api_key = _openai_key_for(api_base)
     model: Model
     if _needs_litellm(model_name, args):
-        model = HostedModel(
+        model = LitellmModel(
             model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
         )
     else:
@@ -138,7 +138,7 @@ def _openai_key_for(api_base: str) -> str:
 
 
 def _traits(model_name: str, provider: str, args: Mapping[str, Any]) -> Traits:
-    traits = catalogue.traits(model_name, provider)
+    traits = prices.traits(model_name, provider)
     if args.get("input_cost_per_token") is not None:
         traits = replace(traits, price=Price(args["input_cost_per_token"], args["output_cost_per_token"]))
     return replace(traits, context_window=args.get("context_window") or traits.context_window)

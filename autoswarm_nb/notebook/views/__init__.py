@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ...core.agent import Agent
-from ...core.builder import AutoSwarmBuilder
-from ...core.data.comparison import Comparison
-from ...core.run import Run
-from ...core.team import Team
+from ...core.api.agent import Agent
+from ...core.api.builder import AutoSwarmBuilder
+from ...core.api.run import Run
+from ...core.api.team import Team
+from ...core.evaluation.comparison import Comparison
 from . import markup, plain, runs, teams
 from .comparisons import comparison_html
 from .drawing import diagram

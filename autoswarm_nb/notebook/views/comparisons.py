@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.data.comparison import Comparison, Score
-from ...core.forms import as_text
+from ...core.base.structured import as_text
+from ...core.evaluation.comparison import Comparison, Score
 from . import lettering, markup
 from .drawing import picture
 from .figures import counted, duration, money

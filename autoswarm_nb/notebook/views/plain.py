@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 
-from ...core import events as ev
-from ...core.agent import Agent
-from ...core.builder import AutoSwarmBuilder
-from ...core.run import Run
-from ...core.team import Team
+from ...core.api.agent import Agent
+from ...core.api.builder import AutoSwarmBuilder
+from ...core.api.run import Run
+from ...core.api.team import Team
+from ...core.record import events as ev
 from . import runs, teams
 from .markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from .steps import chosen, gist, is_replay, marks

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...core.run import Run
-from ...core.steps import Step
+from ...core.api.run import Run
+from ...core.record.steps import Step
 from . import markup, runs, teams, timeline
 from .figures import counted, duration
 from .steps import gist

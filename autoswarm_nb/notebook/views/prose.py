@@ -36,8 +36,8 @@ def markdown(text: str, most: int) -> str:
     lines = shown.split("\n")
     # A table's short rows are padded to its header's width, so a little text can make a lot of HTML.
     most_cells = len(lines) * max(line.count("|") for line in lines)
-    allowance = len(shown) + 2_000
-    if most_cells > 2 * allowance or len(html := _parser().render(shown)) > _MOST_GROWTH * allowance:
+    remaining = len(shown) + 2_000
+    if most_cells > 2 * remaining or len(html := _parser().render(shown)) > _MOST_GROWTH * remaining:
         return markup.verbatim(text, most)
     return f'<div class="asw-prose" dir="auto">{html}</div>'
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from ...core.agent import Agent
-from ...core.run import Run
-from ...core.specs import AgentSpec, SwarmRouterConfig, agent_from, spec_of
-from ...core.team import Team
+from ...core.api.agent import Agent
+from ...core.api.run import Run
+from ...core.api.team import Team
+from ...core.formats.specs import AgentSpec, SwarmRouterConfig, agent_from, spec_of
 from . import markup, plain, prose, runs, teams, values
 from .figures import counted
 

@@ -6,12 +6,12 @@ import json
 from collections.abc import Sequence
 from itertools import islice
 
-from ...core import events as ev
-from ...core.forms import as_text
-from ...core.run import Run
-from ...core.steps import Step
-from ...core.team import Team
-from ...core.usage import Usage
+from ...core.api.run import Run
+from ...core.api.team import Team
+from ...core.base.structured import as_text
+from ...core.base.usage import Usage
+from ...core.record import events as ev
+from ...core.record.steps import Step
 from . import markup, prose, teams, timeline, values
 from .figures import counted, duration, spend_parts
 from .steps import is_replay, steps_html

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...core import events as ev
-from ...core.run import Run
-from ...core.steps import Step
+from ...core.api.run import Run
+from ...core.record import events as ev
+from ...core.record.steps import Step
 from . import markup, prose, timeline
 from .figures import counted, duration, money
 from .tool_calls import calls_html

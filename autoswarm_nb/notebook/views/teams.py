@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...core.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
+from ...core.api.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
+from ...core.api.builder import AutoSwarmBuilder
+from ...core.api.team import Team
 from ...core.architectures import registry
-from ...core.budget import Budget
-from ...core.builder import AutoSwarmBuilder
-from ...core.specs import AgentSpec, spec_of
-from ...core.team import Team
+from ...core.config.budget import Budget
+from ...core.formats.specs import AgentSpec, spec_of
 from . import markup
 from .drawing import MOST_NODES, TOO_LARGE, diagram
 from .figures import counted, money

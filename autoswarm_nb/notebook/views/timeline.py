@@ -8,9 +8,9 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING
 
-from ...core import events as ev
-from ...core.run import Run
-from ...core.steps import Step
+from ...core.api.run import Run
+from ...core.record import events as ev
+from ...core.record.steps import Step
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -18,7 +18,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import IO, Any, TypeVar, cast
 
-from ...loop import in_thread
+from ...base.loop import in_thread
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ Transport = Callable[[Address, dict[str, Any]], Model]
 """Makes the client for a running server, given the arguments that go into each request."""
 
 _FREE = Price(0.0, 0.0)
-_PATIENCE_SECONDS = 3600
+_TIMEOUT_SECONDS = 3600
 """A slow processor reads a full window for many minutes before it writes a word."""
 _TEMPERATURE = 0.3
 _SAMPLING = {"min_p": 0.1}
@@ -31,7 +31,7 @@ _AGAINST_LOOPS = {
 
 
 def _direct(address: Address, args: dict[str, Any]) -> Model:
-    from ..direct import DirectModel
+    from ..wire.direct import DirectModel
 
     return DirectModel(
         model="local",
@@ -53,7 +53,7 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
         raise ValueError(f"The context_window of {source.name!r} is at most {CONTEXT_WINDOW}, not {window}.")
     args = {
         **wire_args(llm_args),
-        "timeout": llm_args.get("timeout") or _PATIENCE_SECONDS,
+        "timeout": llm_args.get("timeout") or _TIMEOUT_SECONDS,
         # llama.cpp hangs up after a stream without saying so, which would break the next call on that connection.
         "extra_headers": {"Connection": "close"},
     }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..protocol import JsonSchema, Message, Model, OnText, Reply, Request, ToolRequest, ToolSchema
-from ..wire_schema import NotStrict, wire_schema
+from ..wire.strict_schema import NotStrict, wire_schema
 
 _NO_TOOL = "no-tool"
 """No Python function can have this name."""

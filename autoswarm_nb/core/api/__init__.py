@@ -1,0 +1,1 @@
+"""The objects that users hold and call. Each is a thin face on the layers below."""

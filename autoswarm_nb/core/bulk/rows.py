@@ -1,0 +1,181 @@
+"""Rows and a template, checked against each other and turned into one task for each row."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel
+
+from ..base.limits import suggestion
+from ..context import files
+from ..context.json_values import is_missing, text_of
+from ..context.tables import Table, is_frame, is_polars, label_of, with_named_index
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_UNNAMED = "item"
+_BRACES = re.compile(r"\{\{([^{}]*)\}\}|\{([^{}]*)\}")
+_LOOKS_LIKE_A_NAME = re.compile(r" *(\d+[ _]?)?[^\W\d][\w .()/%$#?&-]*(\[[^][]+\])?(![rsa])?(:[^\s\"']+)?")
+
+
+class _Slot(NamedTuple):
+    column: str
+    spec: str
+
+
+class Rows:
+    def __init__(self, rows: Any, template: str) -> None:
+        if not isinstance(template, str):
+            raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
+        frame, self._is_one_list = _as_frame(rows, template)
+        self.index = frame.index
+        self._labels = {label_of(column): column for column in frame.columns}
+        self.columns = [label_of(column) for column in frame.columns]
+        self._frame = with_named_index(frame)
+        self._parts = list(self._parsed(template))
+        self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
+        if not self.used:
+            example = "{" + (self.columns[0] if self.columns else "text") + "}"
+            raise ValueError(f"The template names no column, so each row would get the same task. Add, say, {example}.")
+        if len(self) and any(isinstance(part, _Slot) and part.spec for part in self._parts):
+            for _ in self.tasks():
+                pass  # a format that does not suit some value must fail before anything is paid for
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def tasks(self) -> Iterator[str]:
+        """Made one at a time. A row that has nothing in the template's columns gets an empty task."""
+        if not len(self):
+            return
+        for values in zip(*map(self.values, self.used), strict=True):
+            row = dict(zip(self.used, values, strict=True))
+            if all(is_missing(value) or (isinstance(value, str) and not value.strip()) for value in values):
+                yield ""
+            else:
+                yield "".join(
+                    part if isinstance(part, str) else _filled(part, row[part.column]) for part in self._parts
+                )
+
+    def values(self, column: str) -> Iterable[Any]:
+        self.check_column(column)
+        values: Iterable[Any] = self._frame[column].array
+        return values
+
+    def record(self, position: int) -> Any:
+        """A row as a dict, or the item itself when the rows are a plain list."""
+        row = {name: column.iloc[position] for name, column in self._frame.items()}
+        if self._is_one_list:
+            return row[self.columns[0]]
+        return {self._labels.get(str(name), name): value for name, value in row.items()}
+
+    def shapes(self, *, without: Collection[str]) -> list[set[str]]:
+        """The names of the columns, with the index and without it."""
+        return [set(names) - set(without) for names in (self._frame.columns, self.columns)]
+
+    def check_column(self, name: str) -> None:
+        names = list(self._frame.columns)
+        if name not in names:
+            raise ValueError(f"The rows have no column {name!r}. {suggestion(name, names)}")
+        if names.count(name) > 1:
+            raise ValueError(f"The rows have {names.count(name)} columns named {name!r}. Rename or drop the others.")
+
+    def _parsed(self, template: str) -> Iterator[str | _Slot]:
+        """Braces that hold no name, as in JSON, stay as typed."""
+        end = 0
+        for match in _BRACES.finditer(template):
+            yield template[end : match.start()]
+            end = match.end()
+            if match[2] is not None:
+                yield self._slot(match[2], template[: match.start()]) or match[0]
+            else:
+                yield match[0][1:-1]
+        yield template[end:]
+
+    def _slot(self, inside: str, before: str) -> _Slot | None:
+        name, _, spec = inside.rpartition(":")
+        for slot in (_Slot(inside, ""), _Slot(inside.strip(), ""), _Slot(name.strip(), spec)):
+            if slot.column and slot.column in self._frame.columns:
+                self.check_column(slot.column)
+                return slot
+        is_latex = re.search(r"\\[A-Za-z]+(\{[^{}]*\})*\Z", before)
+        if is_latex or not (_LOOKS_LIKE_A_NAME.fullmatch(inside) or (self._is_one_list and not inside)):
+            return None
+        name, _, spec = inside.partition(":")
+        if self._is_one_list and self._frame.columns[-1] == _UNNAMED:
+            # The items of a list have no name, so they take the first that the template gives them.
+            self.columns = [name.strip() or _UNNAMED]
+            self._frame.columns = [*self._frame.columns[:-1], *self.columns]
+            return _Slot(self.columns[0], spec)
+        if not len(self) and not self.columns:
+            return _Slot(name, spec)
+        raise ValueError(
+            f"The template has {{{inside}}}, and the rows have no such column. "
+            f"{suggestion(name, self._frame.columns)} For literal braces, write {{{{{inside}}}}}."
+        )
+
+
+def cell_text(value: object) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, datetime):
+        return str(value.date() if value.tzinfo is None and value.time() == time() else value)
+    return text_of(value)
+
+
+def _filled(slot: _Slot, value: object) -> str:
+    if not slot.spec or is_missing(value):
+        return cell_text(value)
+    try:
+        return format(value, slot.spec)
+    except (ValueError, TypeError):
+        raise ValueError(f"The format {{{slot.column}:{slot.spec}}} does not suit {str(value)[:80]!r}.") from None
+
+
+def _fields(item: Any) -> dict[str, Any]:
+    """Of a named tuple, a dataclass or a Pydantic model. Anything else has none."""
+    if isinstance(item, BaseModel):
+        return dict(item)
+    if dataclasses.is_dataclass(item):
+        return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    return item._asdict() if hasattr(item, "_asdict") else {}
+
+
+def _as_frame(rows: Any, template: str) -> tuple[pd.DataFrame, bool]:
+    """The rows as a pandas frame, and whether they were single values."""
+    import pandas as pd
+
+    if isinstance(rows, os.PathLike) and isinstance(table := files.read(Path(rows)), Table):
+        return table.frame, False
+    if is_polars(rows):
+        if hasattr(rows, "to_dict"):
+            return pd.DataFrame(rows.to_dict(as_series=False), dtype=object), False
+        rows = pd.Series(rows.to_list(), name=rows.name or None, dtype=object)
+    if isinstance(rows, pd.Series):
+        return rows.to_frame(_UNNAMED if rows.name is None else rows.name), True
+    if is_frame(rows):
+        return rows, False
+    if isinstance(rows, str | bytes | Mapping | set | frozenset) or not isinstance(rows, Iterable):
+        raise TypeError(f"rows must be a frame, a list, or the Path of a table, not a {type(rows).__name__}.")
+    items = list(rows)
+    if any(is_frame(part) for item in items for part in (item if isinstance(item, tuple) else [item])):
+        raise TypeError(
+            "Each item of rows holds a whole table or series. Pass the frame itself or, for a task for each group, "
+            "a list of texts such as group.to_csv()."
+        )
+    named = {match[2].partition(":")[0].strip() for match in _BRACES.finditer(template) if match[2]}
+    if items and not named.isdisjoint(_fields(items[0])):
+        items = [_fields(item) or item for item in items]
+    # As objects, whole numbers stay whole in a column that has gaps.
+    if all(isinstance(item, Mapping) for item in items):
+        return pd.DataFrame([dict(item) for item in items], dtype=object), False
+    if any(isinstance(item, Mapping) for item in items):
+        raise TypeError("rows mixes dicts with other values. Make them all dicts, or all text.")
+    return pd.Series(items, dtype=object).to_frame(_UNNAMED), True

@@ -1,0 +1,1 @@
+"""What describes an agent, a team and a budget. Nothing here runs anything."""

@@ -1,0 +1,44 @@
+"""Facts about a roster that several architectures need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..api.agent import Agent
+
+if TYPE_CHECKING:
+    from ..api.team import Team
+
+ANSWER_NOW = "Now write the final answer to the task, complete in itself, from the best of the work so far."
+
+
+def replies(agents: Iterable[Agent]) -> int:
+    """The calls that one reply from each agent takes, revisions included."""
+    return sum(agent.max_loops for agent in agents)
+
+
+def dearest(agents: Iterable[Agent]) -> int:
+    """The most calls that one reply can take."""
+    return max(agent.max_loops for agent in agents)
+
+
+def helper_name(team: Team, name: str) -> str:
+    taken = {agent.agent_name.casefold() for agent in team.agents}
+    while name.casefold() in taken:
+        name = f"Added {name}"
+    return name
+
+
+def named(agents: Iterable[Agent]) -> dict[str, Agent]:
+    return {agent.agent_name: agent for agent in agents}
+
+
+def one_of(options: Iterable[str]) -> Any:
+    """A type that goes on the wire as an enum, so a model cannot name what is not there."""
+    return Literal[tuple(options)]
+
+
+def all_but_last(agents: Sequence[Agent]) -> Sequence[Agent]:
+    """A lone agent plays both parts."""
+    return agents[:-1] or agents

@@ -1,0 +1,116 @@
+"""From `context={"name": value}` to the text that models read and the tables that they can query."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..base.limits import MAX_TASK_CHARS
+from . import files
+from .describe import table_profile
+from .json_values import plain
+from .prepared import PreparedContext
+from .sql import sql_tool
+from .tables import Table, is_frame, table_of
+
+LoadedContext = dict[str, str | Table]
+"""A context with its files read. It can be pickled, and is itself a valid context."""
+
+_FILE_NAME = re.compile(r"(?!\w+://)\S+\.(csv|tsv|parquet|jsonl?|md|txt|xlsx?|py|sql|ya?ml|toml|pdf)", re.IGNORECASE)
+_LONGEST_PATH = 1_000
+
+
+class _Text(str):
+    """Text that is known not to be meant as a file's name."""
+
+
+def is_table(value: object) -> bool:
+    """Whether this is a pandas or polars frame or series. Imports nothing."""
+    return is_frame(value)
+
+
+def profile(value: object, *, small: bool = False) -> str:
+    """What a model is told about one value: a bounded profile of a table, and the whole of anything else."""
+    item = _load("the value", value)
+    return table_profile(item, None, small=small) if isinstance(item, Table) else str(item)
+
+
+def material_of(context: Mapping[str, Any], *, small: bool) -> PreparedContext:
+    loaded = load(context)
+    tables = {name: item for name, item in loaded.items() if isinstance(item, Table)}
+    parts = [
+        table_profile(item, name, small=small) if isinstance(item, Table) else _fenced(name, item)
+        for name, item in loaded.items()
+    ]
+    return PreparedContext("\n\n".join(parts), (sql_tool(tables, small=small),) if tables else ())
+
+
+def load(context: Mapping[str, Any]) -> LoadedContext:
+    if not isinstance(context, Mapping):
+        raise TypeError(
+            f"context must give each value a name, as in {{'orders': df}}, not be a {type(context).__name__}."
+        )
+    for name in context:
+        if not isinstance(name, str) or not name.strip() or not name.isprintable():
+            raise ValueError(f"A name in context must be one line of text, not {name!r}.")
+    loaded = {name: _load(f"context[{name!r}]", value) for name, value in context.items()}
+    tables = [name for name, item in loaded.items() if isinstance(item, Table)]
+    if len({name.lower() for name in tables}) < len(tables):
+        raise ValueError(f"SQL ignores letter case, so the tables need names that differ by more: {', '.join(tables)}.")
+    return loaded
+
+
+def _load(label: str, value: object) -> str | Table:
+    if isinstance(value, Table | _Text):
+        return value
+    if is_frame(value):
+        try:
+            return table_of(value)
+        except ValueError as error:
+            raise ValueError(f"Cannot use {label}. {error}") from None
+    if isinstance(value, os.PathLike):
+        item = files.read(Path(value))
+    elif isinstance(value, str):
+        _refuse_a_file_name(label, value)
+        item = value
+    else:
+        item = _as_json(label, value)
+    if isinstance(item, Table):
+        return item
+    if len(item) > MAX_TASK_CHARS:
+        raise ValueError(f"{label} has over {MAX_TASK_CHARS:,} characters. Pass a part of it, or pass it as a table.")
+    return _Text(item)
+
+
+def _refuse_a_file_name(label: str, text: str) -> None:
+    """Reading the file could leak it, since text may come from anyone. Sending the bare name would waste the run."""
+    if len(text) < _LONGEST_PATH and (_FILE_NAME.fullmatch(text) or os.path.isfile(os.path.expanduser(text))):  # noqa: PTH111, PTH113
+        raise ValueError(
+            f"{label} looks like the name of a file. To send what the file holds, pass pathlib.Path({text!r}). "
+            f"To send only the name, pass [{text!r}]."
+        )
+
+
+def _as_json(label: str, value: object) -> str:
+    def refuse(part: object) -> NoReturn:
+        advice = (
+            "Give each table a name of its own" if is_frame(part) else "Pass a frame, text, a dict, a list or a Path"
+        )
+        if type(part).__name__ == "LazyFrame":
+            advice = "Call its collect(), and pass the result"
+        raise TypeError(f"{label} holds a {type(part).__name__}, which cannot be sent to a model. {advice}.")
+
+    try:
+        return json.dumps(plain(value, otherwise=refuse), ensure_ascii=False)
+    except RecursionError:
+        raise ValueError(f"{label} contains itself, or is nested too deeply.") from None
+
+
+def _fenced(name: str, text: str) -> str:
+    """In a fence that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{name}:\n{fence}\n{text.strip(chr(10))}\n{fence}"

@@ -1,0 +1,1 @@
+"""The boss: from a task to a team that can run."""

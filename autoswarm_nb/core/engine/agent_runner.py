@@ -1,0 +1,200 @@
+"""One agent in one run: its replies, with their tool rounds, and the only structured-output and repair loop."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from ..api.agent import DEFAULT_MAX_TOKENS, Agent
+from ..base.errors import ModelError, SwarmError
+from ..base.limits import MAX_TOOL_RESULT_CHARS, MAX_TOOL_ROUNDS
+from ..base.prompts import prompt_text
+from ..base.structured import OutputSchema, UnusableReply
+from ..models import profile as small
+from ..models import tokens
+from ..models.protocol import ContextOverflow, JsonSchema, Message, Reply, Request, Route
+from ..record import events as ev
+from ..tools import function as tools
+from .metering import MeteredStep
+from .prompt import Prompt
+from .session import Session
+
+T = TypeVar("T")
+
+_REPAIRS = 2
+_MOST_SHRINKS = 4
+_LONGEST_ECHO_CHARS = 20_000
+_SHORTEST_TOOL_RESULT = 300
+
+
+@dataclass(slots=True)
+class AgentRunner:
+    session: Session
+    agent: Agent
+    route: Route
+    tools: Mapping[str, tools.Tool] = field(default_factory=dict)
+    helper: bool = False
+
+    async def reply(self, prompt: Prompt, purpose: ev.Purpose = "reply") -> Reply:
+        return await self._step(prompt, purpose, None, self._converse)
+
+    async def decide(
+        self,
+        prompt: Prompt,
+        form: OutputSchema,
+        purpose: ev.Purpose = "decision",
+        *,
+        repairs: int = _REPAIRS,
+        failure: type[SwarmError] = ModelError,
+    ) -> Any:
+        """Ask for JSON, and send back whatever is wrong with it until it is right or the repairs run out."""
+        schema = small.bounded(form.schema) if self.route.traits.small else form.schema
+        rejected: list[tuple[MeteredStep, Request]] = []
+
+        async def read(step: MeteredStep, request: Request) -> Any:
+            reply = await step.call(request)
+            try:
+                return form.read(reply.text, cut=reply.finish == "length")
+            except UnusableReply as problem:
+                rejected.append((step, request))
+                if reply.finish != "length":
+                    raise
+                raise UnusableReply(
+                    f"It was cut off by max_tokens ({request.max_tokens}), so it must be shorter or max_tokens higher."
+                ) from problem
+
+        attempt = prompt
+        for _ in range(repairs + 1):
+            try:
+                return await self._step(attempt, "repair" if rejected else purpose, schema, read)
+            except UnusableReply as error:
+                problem = str(error)
+                attempt = self._for_repair(prompt, schema, rejected[-1][0].reply, problem)
+        for step, request in rejected:
+            await step.forget(request)
+        raise failure(
+            f"{self.agent.agent_name} ({self.route.name}) gave no usable {purpose} in {len(rejected)} "
+            f"{'try' if len(rejected) == 1 else 'tries'}. {problem} Run it again, or use a stronger model."
+        )
+
+    def _for_repair(self, prompt: Prompt, schema: JsonSchema, bad: Reply | None, problem: str) -> Prompt:
+        if self.route.traits.small or bad is None:  # shown its own reply, a small model writes it again
+            return replace(prompt, instruction=f"{prompt.instruction}\n{problem}".strip())
+        # Some servers accept a schema and never show it to the model.
+        correction = prompt_text("repair").format(problem=problem, schema=json.dumps(schema, ensure_ascii=False))
+        return followed_up(prompt, bad.text[:_LONGEST_ECHO_CHARS], correction)
+
+    async def _step(
+        self,
+        prompt: Prompt,
+        purpose: ev.Purpose,
+        schema: JsonSchema | None,
+        work: Callable[[MeteredStep, Request], Awaitable[T]],
+    ) -> T:
+        """Do one step. If the server finds it too long, do it again with less of the earlier work."""
+        offered = {} if schema else self.tools
+        max_tokens, room = self._sizes(prompt, schema)
+        shrinks = 0
+        while True:
+            messages, note = prompt.messages(room)
+            request = Request(
+                messages, max_tokens, self.agent.temperature, schema, [tool.schema for tool in offered.values()]
+            )
+            try:
+                with self.session.step(
+                    self.agent.agent_name, self.route, purpose, messages, tools=tuple(offered), helper=self.helper
+                ) as step:
+                    if note:
+                        step.note(note)
+                    return await work(step, request)
+            except ModelError as error:
+                # After a reply, tools have run, and starting again would run them twice.
+                overflowed = isinstance(error.__cause__, ContextOverflow) and not step.usage.output_tokens
+                needed, sent = prompt.size(with_earlier=False), min(room or prompt.size(), prompt.size())
+                if not overflowed or sent <= needed or shrinks == _MOST_SHRINKS:
+                    raise
+                room, shrinks = needed + (sent - needed) // 2, shrinks + 1
+
+    def _sizes(self, prompt: Prompt, schema: JsonSchema | None) -> tuple[int, int | None]:
+        """The cap on the reply, and the room for the prompt."""
+        max_tokens = reply_cap(self.agent, self.route)
+        if schema and self.route.traits.small:
+            max_tokens = max(max_tokens, small.DESIGN_TOKENS)  # the schema bounds it, and half an object is no use
+        if (window := self.route.traits.context_window) is None:
+            return max_tokens, None
+        spare = 0 if self.tools and not schema else window - prompt.size()  # tool results will need it
+        max_tokens = min(max_tokens, max(spare, window // 4))
+        return max_tokens, window - max_tokens
+
+    async def _converse(self, step: MeteredStep, request: Request) -> Reply:
+        rounds = small.TOOL_ROUNDS if self.route.traits.small else MAX_TOOL_ROUNDS
+        used: list[ev.ToolCall] = []
+        reply = await step.call(request)
+        if self.tools and not reply.tool_calls:
+            step.note(f"Had tools ({', '.join(self.tools)}) and used none.")
+        while reply.tool_calls:
+            if request.must_answer:
+                raise ModelError(
+                    f"{self.agent.agent_name} ({self.route.name}) still asked for tools after {rounds} rounds. "
+                    "Narrow its task, or give it tools that do more in one call."
+                )
+            used += (calls := await self._use_tools(step, request, reply))
+            messages = [*request.messages, *_tool_messages(reply, calls)]
+            if spent := sum("tool_calls" in message for message in messages) >= rounds:
+                messages[-1]["content"] += f"\n\n{prompt_text('tools_spent')}"
+            request = replace(request, messages=messages, must_answer=spent)
+            reply = await step.call(request)
+        if used and all(call.error for call in used):
+            step.note("Every tool call failed, so this reply rests on none of them.")
+        return reply
+
+    async def _use_tools(self, step: MeteredStep, request: Request, reply: Reply) -> list[ev.ToolCall]:
+        """One after another, since a reply's calls may share a connection or depend on each other."""
+        most_chars = small.TOOL_RESULT_CHARS if self.route.traits.small else MAX_TOOL_RESULT_CHARS
+        if window := self.route.traits.context_window:
+            spent = request.max_tokens + sum(tokens.likely(m.get("content") or "") for m in request.messages)
+            # About half of the room that is left, so that there is always some for another round.
+            most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
+        calls = []
+        for tool_request in reply.tool_calls:
+            calls.append(await tools.use(self.tools, tool_request, most_chars, self.route.secrets))
+            self.session.run._emit(ev.ToolRan(step.place, calls[-1]))
+        return calls
+
+
+def reply_cap(agent: Agent, route: Route) -> int:
+    args = agent.llm_args or {}
+    cap = args.get("max_completion_tokens") or args.get("max_tokens") or agent.max_tokens or DEFAULT_MAX_TOKENS
+    return int(min(cap, route.traits.max_output_tokens or cap))
+
+
+def followed_up(prompt: Prompt, said: str, request: str) -> Prompt:
+    exchange = [{"role": "assistant", "content": said}, {"role": "user", "content": request}]
+    return replace(prompt, follow_ups=[*prompt.follow_ups, *exchange])
+
+
+def _tool_messages(reply: Reply, calls: list[ev.ToolCall]) -> list[Message]:
+    pairs = list(zip(reply.tool_calls, calls, strict=True))
+    # Providers refuse a history that holds malformed arguments, so they go back as parsed.
+    tool_requests = [
+        {
+            "id": tool_request.id,
+            "type": "function",
+            "function": {"name": tool_request.name, "arguments": json.dumps(call.arguments)},
+        }
+        for tool_request, call in pairs
+    ]
+    results = [
+        {
+            "role": "tool",
+            "tool_call_id": tool_request.id,
+            "content": f"Error: {call.error}" if call.error else call.result,
+        }
+        for tool_request, call in pairs
+    ]
+    return [
+        {"role": "assistant", "content": reply.text or None, "tool_calls": tool_requests, **reply.provider_state},
+        *results,
+    ]

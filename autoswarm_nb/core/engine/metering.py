@@ -1,0 +1,162 @@
+"""The one place that every model call passes through, to be budgeted, queued, traced and recorded."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from ..base import tracing
+from ..base.errors import ModelError
+from ..base.usage import Usage
+from ..config.budget import Reservation
+from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route
+from ..models.routes import stand_in_for
+from ..models.wrappers.adapting import Adapting
+from ..models.wrappers.cache import Cached
+from ..models.wrappers.retry import Retrying, wait_turn
+from ..record import events as ev
+from . import branches
+
+if TYPE_CHECKING:
+    from .session import Session
+
+# No tokenizer packs ordinary text this tightly, so a server that reports it has dropped some of the prompt.
+_IMPLAUSIBLE_CHARS_PER_TOKEN = 10
+_LONG_PROMPT_CHARS = 10_000
+
+
+@dataclass(slots=True)
+class MeteredStep:
+    """A step in progress. It is also the innermost model wrapper, and so meters each single request."""
+
+    session: Session
+    place: ev.Place
+    agent: str
+    route: Route
+    reply: Reply | None = None
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def cached(self) -> bool:
+        return self.reply is not None and self.reply.cached and not self.usage.calls
+
+    def note(self, note: str) -> None:
+        self.session.run._emit(ev.Noted(self.place, note))
+
+    async def call(self, request: Request) -> Reply:
+        """Get a usable reply, from the cache or through retries."""
+        self.reply, request = None, self._placed(request)
+        if (stand_in := stand_in_for(self.route)) and not self._model().holds(request):
+            self._hand_over_to(stand_in)
+        try:
+            self.reply = await self._model().complete(request, self._on_text if self.session.run._listeners else None)
+        except ModelFault as fault:
+            error = ModelError(f"{self.agent} ({self.route.name}): {fault}")
+            error._systemic = fault.systemic
+            if fault.systemic:
+                self.session.dead_ends[self._connection] = fault
+            raise error from fault
+        for note in self.reply.notes:
+            self.note(note)
+        return self.reply
+
+    async def forget(self, request: Request) -> None:
+        """Drop a stored reply that proved useless, so that the next run asks again."""
+        await self._model().forget(self._placed(request))
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        session = self.session
+        reservations: list[Reservation] = []
+        bill: Usage | None = Usage()
+        async with session.gate:
+            await wait_turn(self.route.endpoint)
+            try:
+                for ledger in session.ledgers:
+                    reservations.append(await ledger.reserve(self.route, request))
+                branches.check_still_needed()
+                if fault := session.dead_ends.get(self._connection):
+                    raise ModelFault(str(fault), systemic=True)
+                affordable = min(reservation.max_tokens for reservation in reservations)
+                shortened = affordable < request.max_tokens
+                bill = None
+                try:
+                    reply = await self._send(replace(request, max_tokens=affordable) if shortened else request, on_text)
+                except ModelFault as refusal:
+                    bill = Usage(calls=1) if _is_refusal(refusal) else None
+                    raise
+                bill = reply.usage if reply.usage.tokens else None
+            finally:
+                for ledger, reservation in zip(session.ledgers, reservations, strict=False):
+                    ledger.settle(reservation, bill)
+        if shortened and reply.finish == "length":
+            self.reply = reply
+            raise session.ledgers[[reservation.max_tokens for reservation in reservations].index(affordable)].exceeded()
+        return reply
+
+    async def _send(self, request: Request, on_text: OnText | None) -> Reply:
+        route, run = self.route, self.session.run
+        attributes: dict[str, str | float] = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": route.provider,
+            "gen_ai.request.model": route.name,
+            "gen_ai.request.max_tokens": request.max_tokens,
+        }
+        usage, uncounted = Usage(calls=1, cost=0.0 if route.traits.price else None), route.traits.price != Price(0, 0)
+        run._emit(ev.RequestSent(self.place))
+        with tracing.span(f"chat {route.name}", attributes, client=True) as span:
+            span.content("gen_ai.input.messages", request.messages)
+            try:
+                reply = await route.model.complete(request, on_text)
+                usage, uncounted = reply.usage, False
+            except ModelFault as fault:
+                if _is_refusal(fault) and not fault.status:
+                    usage = Usage()  # it never left, for want of a key, say
+                if uncounted := uncounted and not _is_refusal(fault):
+                    self.note("A request ended with no token count. Its provider may still bill it.")
+                raise
+            finally:
+                self.usage += usage
+                run._emit(ev.Charged(self.place, usage, uncounted))
+                span.usage(usage)
+            span.content("gen_ai.output.messages", [{"role": "assistant", "content": reply.text}])
+        return _noting_dropped_input(request, reply)
+
+    def _model(self) -> Cached:
+        return Cached(Retrying(Adapting(self, self.route), self.route), self.route, self.session.store)
+
+    def _hand_over_to(self, stand_in: Route) -> None:
+        note = f"{stand_in.name} answered, because no reply of {self.route.name} is recorded for this request."
+        self.route = stand_in
+        self.session.run._emit(ev.Rerouted(self.place, stand_in.name))
+        self.note(note)
+        if self.session.pool is not None:  # a map shows no steps
+            warnings.warn(note, stacklevel=1)
+
+    def _placed(self, request: Request) -> Request:
+        return replace(request, place=".".join(map(str, self.place)))
+
+    def _on_text(self, text: str) -> None:
+        self.session.run._emit(ev.TextArrived(self.place, text))
+
+    @property
+    def _connection(self) -> object:
+        return self.route.name, self.route.endpoint, self.route.secrets
+
+
+def _is_refusal(fault: ModelFault) -> bool:
+    """Whether the request was turned away, or never left, and so costs nothing."""
+    return bool(fault.status or fault.systemic) and not fault.midway
+
+
+def _noting_dropped_input(request: Request, reply: Reply) -> Reply:
+    sent = sum(len(message.get("content") or "") for message in request.messages)
+    read = reply.usage.input_tokens
+    if sent < _LONG_PROMPT_CHARS or not 0 < read < sent / _IMPLAUSIBLE_CHARS_PER_TOKEN:
+        return reply
+    note = (
+        f"The server read only {read:,} tokens of about {sent // 4:,} sent, so it probably cut the prompt. Raise its "
+        "context length (num_ctx in Ollama), and give the same number as context_window among the LLM arguments."
+    )
+    warnings.warn(note, stacklevel=1)
+    return replace(reply, notes=(*reply.notes, note))

@@ -1,0 +1,1 @@
+"""Teams and agents as plain data, and the files that hold them."""

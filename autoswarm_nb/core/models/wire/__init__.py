@@ -1,0 +1,1 @@
+"""One HTTP request to a model, and its reply or fault."""

@@ -1,0 +1,182 @@
+"""What a failed request means, and what the user can do about it."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Collection, Iterable
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from ..connection import scrub
+from ..protocol import ContextOverflow, ModelFault
+
+DEFAULT_TIMEOUT = 300.0
+"""Seconds of silence. A reasoning model sends nothing while it thinks."""
+MAX_REPLY_BYTES = 16 * 2**20
+
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit balance|billing.hard.limit|budget.exceeded|quotaId\W+\w+PerDay",
+    re.I,
+)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)", re.I)
+_FLAGGED = re.compile(
+    r"moderation|(input|prompt|content|request) (was|is|has been) flagged|guardrail"
+    r"|content[_ ](filter|policy|violates)",
+    re.I,
+)
+_RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_OVERFLOW = re.compile(
+    r"context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum model length",
+    re.I,
+)
+_SCHEMA = re.compile(r"schema|response_?format|output_?(format|config)|json[_ ](mode|object)|mime|grammar|guided", re.I)
+_REFUSAL = re.compile(
+    r"unsupported|not support|n't support|unrecognized|unknown|unexpected|not permitted|not allowed|extra_forbidden"
+    r"|deprecated|cannot both|may only|must be|range|less than or equal",
+    re.I,
+)
+_REPLY_LIMIT = re.compile(r"max_\w*tokens.{0,200}?(?:supports at most|less than or equal to|\d >|\[1,) `?(\d+)")
+_WINDOW = re.compile(r"cannot be greater than max_model_len[=a-z_]*(\d+)")
+_ROOM_IN_WINDOW = re.compile(
+    r"context length is (\d+).*?(?:has (\d+) input tokens|\((\d+) in (?:the messages|your prompt))", re.S
+)
+_ERROR_CHARS = 20_000
+_SMALLEST_USEFUL_REPLY = 256
+_NEEDED = ("model", "messages", "stream", "tools", "response_format")
+
+
+class ReplyTimeout(ModelFault):
+    """No reply came in time."""
+
+
+def from_response(
+    status: int, body: str, *, sent: Collection[str], secrets: Iterable[str], retry_after: str | None = None
+) -> ModelFault:
+    """The fault for an HTTP error. `sent` names the parameters of the request."""
+    body = scrub(body, secrets)[:_ERROR_CHARS]
+    said = f"HTTP {status}: {gist(body)}"
+    if status == 403 and _FLAGGED.search(body):
+        message = f"the provider's content filter refused the input ({said}). Reword the task, or change the model."
+        return ModelFault(message, status=status)
+    if status == 402 or (status < 500 and _QUOTA.search(body)):
+        return ModelFault(f"the account has no quota left ({said}). Check its billing.", status=status, systemic=True)
+    if status in (401, 403) or _BAD_KEY.search(body):
+        advice = "Check the api_key in the LLM arguments, or the provider's key variable."
+        return ModelFault(f"the server refused the key ({said}). {advice}", status=status, systemic=True)
+    if status == 429:
+        advice = "Lower max_concurrency, or run again later."
+        return ModelFault(
+            f"the rate limit was reached ({said}). {advice}",
+            status=status,
+            transient=True,
+            retry_after=_seconds(retry_after) or _retry_delay(body),
+        )
+    if status == 408 or status >= 500:
+        message = f"the server failed ({said}). Run again later."
+        return ModelFault(message, status=status, transient=True, retry_after=_seconds(retry_after))
+    if status < 400:
+        message = f"the server redirects elsewhere (HTTP {status}). Set api_base to the final address."
+        return ModelFault(message, status=status, systemic=True)
+    if status in (404, 405):
+        advice = "Check the model name, and the api_base, which usually ends in /v1."
+        return ModelFault(f"the model was not found ({said}). {advice}", status=status, systemic=True)
+    if status == 413 or _OVERFLOW.search(body):
+        message = f"the request is too long for the model ({said}). Shorten the input, or choose a larger model."
+        return ContextOverflow(message, status=status, reply_limit=_room_in_window(body))
+    limit = _reply_limit(body)
+    return ModelFault(
+        f"the server refused the request ({said}). Check the LLM arguments against what this model takes.",
+        status=status,
+        refused=None if limit else _refused_parameter(body, sent),
+        reply_limit=limit,
+    )
+
+
+def silence(seconds: float, *, stalled_for: float | None = None) -> ModelFault:
+    sent = f"only keep-alives for {stalled_for:g} s" if stalled_for else f"nothing for {seconds:g} s"
+    message = f'the server sent {sent}. If the model needs longer, raise "timeout" in the LLM arguments.'
+    # After minutes of waiting, another attempt would only double the wait, and perhaps the bill.
+    return ReplyTimeout(message, transient=seconds < DEFAULT_TIMEOUT)
+
+
+def ended_early() -> ModelFault:
+    return ModelFault("the reply broke off before its end. Check the connection and run again.", transient=True)
+
+
+def too_large() -> ModelFault:
+    return ModelFault(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MiB. Lower max_tokens.")
+
+
+def unreachable(endpoint: str, reason: str) -> ModelFault:
+    advice = "Check that the server is running, the api_base, and any proxy variables."
+    return ModelFault(f"could not connect to {endpoint} ({reason}). {advice}", transient=True, systemic=True)
+
+
+def untrusted(endpoint: str) -> ModelFault:
+    advice = "If it comes from your own authority, point SSL_CERT_FILE at that authority's certificate."
+    return ModelFault(f"the TLS certificate of {endpoint} could not be verified. {advice}", systemic=True)
+
+
+def missing_key(variable: str) -> ModelFault:
+    return ModelFault(f'{variable} is not set. Set it, or use model_name="local", which needs no key.', systemic=True)
+
+
+def key_not_sent(endpoint: str) -> ModelFault:
+    advice = "Give api_key in the LLM arguments; OPENAI_API_KEY is not sent to other servers."
+    return ModelFault(f"{endpoint} wants a key (HTTP 401). {advice}", status=401, systemic=True)
+
+
+def gist(body: str) -> str:
+    """The server's own sentence, dug out of whatever envelope it came in."""
+    found: Any
+    try:
+        found = json.loads(body)
+    except (ValueError, RecursionError):
+        found = re.sub(r"<[^<>]*>", " ", body[:4000])
+    while isinstance(found, dict) and (inner := found.get("error") or found.get("message") or found.get("detail")):
+        found = found["message"] if found.get("message") else inner
+    text = "".join(letter for letter in " ".join(str(found)[:4000].split()) if letter.isprintable()).rstrip(".")
+    return (text[:300] + "…" if len(text) > 300 else text) or "no reason given"
+
+
+def _refused_parameter(body: str, sent: Collection[str]) -> str | None:
+    said = gist(body)
+    mentions = [
+        (mention.start(), name)
+        for name in sent
+        if name not in _NEEDED and (mention := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said))
+    ]
+    if "response_format" in sent and _SCHEMA.search(body):
+        return "response_format"
+    return min(mentions)[1] if mentions and _REFUSAL.search(body) else None
+
+
+def _reply_limit(body: str) -> int | None:
+    if window := _WINDOW.search(body):
+        return int(window[1]) // 2
+    limit = _REPLY_LIMIT.search(body)
+    return int(limit[1]) if limit else None
+
+
+def _room_in_window(body: str) -> int | None:
+    """vLLM and others count max_tokens against the window, so a short prompt can overflow it."""
+    numbers = _ROOM_IN_WINDOW.search(body)
+    room = int(numbers[1]) - int(numbers[2] or numbers[3]) if numbers else 0
+    return room if room >= _SMALLEST_USEFUL_REPLY else None
+
+
+def _retry_delay(body: str) -> float | None:
+    """Gemini asks for its pause in the body."""
+    delay = _RETRY_DELAY.search(body)
+    return float(delay[1]) if delay else None
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    if not retry_after:
+        return None
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0.0, mktime_tz(date) - time.time()) if date else None

@@ -1,0 +1,234 @@
+"""The litellm route, for every provider that has a protocol of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from ...base import loop
+from ..connection import (
+    KEY_VARIABLES,
+    NO_KEY,
+    environment_base,
+    environment_keys,
+    scrub,
+    secrets_in,
+    without_credentials,
+)
+from ..llm_args import headers_in, wire_args
+from ..protocol import ModelFault, OnText, Price, Reply, Request
+from . import faults, pool
+from .idle_timeout import IdleTimeout
+from .litellm_setup import quiet, start_import
+from .openai_chat import ReplyBuilder, parameters, refusable
+
+if TYPE_CHECKING:
+    import aiohttp
+
+_IGNORE_SHARED_SESSION = ("anthropic", "gemini")
+_WANT_PLAIN_REASONING = ("deepseek", "moonshot", "zai", "dashscope", "fireworks_ai", "openai", "litellm_proxy")
+"""litellm gives every provider's reasoning DeepSeek's name, under which others, such as Groq, refuse it."""
+_KEPT = ("response_format", "max_tokens", "max_completion_tokens")
+_NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
+_LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
+
+_building: ContextVar[ReplyBuilder] = ContextVar("reply_being_built")
+"""Lets `_guard` report the real status, where litellm makes one up."""
+
+
+class LitellmModel:
+    """It takes the arguments of `DirectModel`, and the provider as litellm names it."""
+
+    def __init__(
+        self,
+        *,
+        model: str,
+        provider: str = "openai",
+        api_base: str = "",
+        api_key: str | None = None,
+        args: Mapping[str, Any] | None = None,
+        price: Price | None = None,
+        use_proxy: bool = True,
+        keep_bounds: bool = False,
+    ) -> None:
+        args = args or {}
+        self._model = model
+        self._provider = provider
+        self._args = wire_args(args)
+        given = {"api_base": api_base, "api_key": api_key and api_key.strip(), "extra_headers": headers_in(args)}
+        self._connection: dict[str, Any] = {name: value for name, value in given.items() if value}
+        self._chosen_provider = args.get("custom_llm_provider")
+        self._endpoint = without_credentials(api_base or environment_base(provider)) or provider
+        self._secrets = (*secrets_in({**args, **given}), *environment_keys(provider))
+        self._timeout = args.get("timeout") or faults.DEFAULT_TIMEOUT
+        self._price = price
+        self._use_proxy = use_proxy
+        self._keep_bounds = keep_bounds
+        self._unsupported: set[str] = set()
+        self._noted: set[str] = set()
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        if self._provider in KEY_VARIABLES and not self._has_key():
+            raise faults.missing_key(KEY_VARIABLES[self._provider][0])
+        importing = start_import()
+        litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
+        carry_plain = self._provider in _WANT_PLAIN_REASONING
+        while True:
+            fitted = replace(request, refused=request.refused | self._unsupported)
+            body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
+            builder = ReplyBuilder(self._model, request, on_text, self._secrets, carry_plain=carry_plain)
+            building = _building.set(builder)
+            try:
+                with quiet(litellm):
+                    await self._exchange(litellm, body, builder)
+                return self._with_notes(builder.reply(self._price))
+            except Exception as error:
+                fault = self._explain(error, refusable(body))
+                fault.midway = builder.accepted
+                # When litellm itself refuses, nothing was sent, so trying again is still this call's one request.
+                if isinstance(error, litellm.UnsupportedParamsError) and fault.refused and fault.refused not in _KEPT:
+                    self._unsupported.add(fault.refused)
+                    continue
+            finally:
+                _building.reset(building)
+            # Raised out here so that it has no context: litellm's errors hold the request and its key.
+            raise fault
+
+    def _with_notes(self, reply: Reply) -> Reply:
+        fresh, self._noted = sorted(self._unsupported - self._noted), set(self._unsupported)
+        notes = (f"{self._model} does not take {name} here, so it is left out." for name in fresh)
+        return replace(reply, notes=(*notes, *reply.notes))
+
+    def _has_key(self) -> bool:
+        return bool(self._connection or environment_keys(self._provider) or environment_base(self._provider))
+
+    async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ReplyBuilder) -> None:
+        idle = IdleTimeout(self._timeout)
+        async with idle.deadline:
+            response = await litellm.acompletion(
+                model=self._model,
+                custom_llm_provider=self._chosen_provider,
+                timeout=2 * self._timeout,
+                max_retries=0,
+                num_retries=0,
+                # litellm edits what it is given, and these messages are also the run's record.
+                **{**self._transport(litellm), **self._connection, **body, "messages": copy.deepcopy(body["messages"])},
+            )
+            if not body.get("stream"):
+                builder.add(response.model_dump(warnings=False))
+                return
+            try:
+                async for chunk in response:
+                    idle.heard(progress=builder.add(chunk.model_dump(warnings=False)))
+            finally:
+                await response.aclose()
+        # For most providers litellm makes up a finish reason when the stream ends without one.
+        if not (response.received_finish_reason or response.intermittent_finish_reason):
+            raise faults.ended_early()
+
+    def _transport(self, litellm: Any) -> dict[str, Any]:
+        if not self._use_proxy:
+            return {"client": _unproxied_client(self._connection["api_base"], self._connection["api_key"])}
+        session = pool.session(_guard)
+        if self._provider in _IGNORE_SHARED_SESSION:
+            return {"client": _handler(litellm, session, pool.network_settings())}
+        return {"shared_session": session}
+
+    def _explain(self, error: Exception, sent: list[str]) -> ModelFault:
+        import aiohttp
+
+        causes = list(_causes(error))
+        for cause in causes:
+            if isinstance(cause, ModelFault):
+                return copy.copy(cause)
+            if isinstance(cause, aiohttp.ClientError | TimeoutError):
+                return pool.explain(cause, self._endpoint, self._timeout)
+        if answer := next(filter(None, map(_http_error, reversed(causes))), None):
+            status, text, retry_after = answer
+            if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
+                return faults.key_not_sent(self._endpoint)
+            return faults.from_response(status, text, sent=sent, secrets=self._secrets, retry_after=retry_after)
+        if any(isinstance(cause, json.JSONDecodeError) for cause in causes):
+            return faults.ended_early()
+        return self._litellms_own(error, sent, needs_package=any(isinstance(cause, ImportError) for cause in causes))
+
+    def _litellms_own(self, error: Exception, sent: list[str], *, needs_package: bool) -> ModelFault:
+        """The fault for an error that came with no HTTP response."""
+        text = _LITELLM_PREFIX.sub("", scrub(str(error), self._secrets)).partition("Traceback (most")[0]
+        if "LLM Provider NOT provided" in text:
+            advice = 'Write it as "provider/name", or as "openai/name" with the api_base of your own server.'
+            return ModelFault(f"litellm does not know which provider serves this model. {advice}", systemic=True)
+        if needs_package or _NO_CREDENTIALS.search(text):
+            advice = 'Supply it, or use model_name="local", which needs no key.'
+            return ModelFault(f"{faults.gist(text)}. {advice}", systemic=True)
+        status = getattr(error, "status_code", None)
+        if isinstance(status, int) and 400 <= status < 500:
+            retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
+            return faults.from_response(status, text, sent=sent, secrets=(), retry_after=retry_after)
+        return ModelFault(f"the call failed in litellm ({faults.gist(text)}). Run again later.", transient=True)
+
+
+async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """Under litellm, a redirect would carry the key elsewhere, and a dropped request would be sent again unmetered."""
+    import aiohttp
+
+    try:
+        response = await send(request)
+    except aiohttp.ClientError as error:
+        raise _Stopped from error
+    if builder := _building.get(None):
+        builder.accepted = response.status == 200
+    if 300 <= response.status < 400:
+        response.close()
+        raise faults.from_response(response.status, "", sent=(), secrets=())
+    if (response.content_length or 0) > faults.MAX_REPLY_BYTES:
+        response.close()
+        raise faults.too_large()
+    return response
+
+
+class _Stopped(Exception):
+    """A connection failed. litellm does not know this error, and so does not retry it."""
+
+
+@cache
+def _handler(litellm: Any, session: aiohttp.ClientSession, _settings: object) -> Any:
+    return litellm.AsyncHTTPHandler(shared_session=session)
+
+
+@cache
+def _unproxied_client(api_base: str, api_key: str) -> Any:
+    import openai
+
+    http_client = openai.DefaultAsyncHttpxClient(trust_env=False, follow_redirects=False)
+    loop.on_exit(http_client.aclose)
+    return openai.AsyncOpenAI(base_url=api_base, api_key=api_key, max_retries=0, http_client=http_client)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__ or getattr(error, "original_exception", None)
+
+
+def _http_error(error: BaseException) -> tuple[int, str, str | None] | None:
+    """The status, body and Retry-After that the server sent. litellm's own errors carry a made-up, empty response."""
+    response: Any = getattr(error, "response", None)
+    status = getattr(response, "status_code", None)
+    if (
+        isinstance(status, int)
+        and status >= 400
+        and getattr(response, "is_stream_consumed", False)
+        and response.content
+    ):
+        return status, response.text, response.headers.get("retry-after")
+    return None

@@ -1,0 +1,98 @@
+"""The connections that both routes use: one lasting pool, verified TLS and the user's proxy."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from functools import lru_cache
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from ...base import loop
+from ..protocol import ModelFault
+from . import faults
+
+if TYPE_CHECKING:
+    import ssl
+
+    import aiohttp
+
+_CONNECT_SECONDS = 20
+_PROXY_VARIABLES = [spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str, str.upper)]
+
+_sessions: dict[object, aiohttp.ClientSession] = {}
+
+
+def session(*middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+    """It has no cap of its own on connections: a run's `max_concurrency` is the only one."""
+    key = (asyncio.get_running_loop(), middlewares)
+    if key not in _sessions:
+        import aiohttp
+
+        _sessions[key] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+            middlewares=middlewares,
+        )
+        loop.on_exit(_sessions[key].close)
+    return _sessions[key]
+
+
+def network_settings() -> tuple[str | None, ...]:
+    """Whatever is derived from the environment is remembered under these, so that a change needs no new kernel."""
+    return tuple(map(os.environ.get, (*_PROXY_VARIABLES, "SSL_CERT_FILE")))
+
+
+def proxy_for(url: str) -> str | None:
+    return _proxy_for(url, network_settings())
+
+
+def tls_for(url: str) -> ssl.SSLContext | bool:
+    return _tls(os.environ.get("SSL_CERT_FILE")) if url.startswith("https") else True
+
+
+def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:
+    """The fault for an error of aiohttp's. Their texts can quote the request's address and headers, so none is used."""
+    import aiohttp
+
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            return faults.untrusted(endpoint)
+        case aiohttp.ConnectionTimeoutError():
+            return faults.unreachable(endpoint, "it did not answer")
+        case TimeoutError():
+            return faults.silence(timeout)
+        case aiohttp.ClientProxyConnectionError():
+            return faults.unreachable(endpoint, "the proxy did not answer")
+        case aiohttp.ClientHttpProxyError():
+            return faults.unreachable(endpoint, f"the proxy answered HTTP {error.status}")
+        case aiohttp.ClientConnectorDNSError():
+            return faults.unreachable(endpoint, "its name is unknown")
+        case aiohttp.ClientSSLError():
+            return faults.unreachable(endpoint, "it does not speak TLS")
+        case aiohttp.ClientConnectorError():
+            return faults.unreachable(endpoint, os.strerror(error.errno) if error.errno else "no connection")
+        case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
+            return ModelFault(f"{endpoint} or its proxy is not a valid address. Correct it.", systemic=True)
+    return faults.ended_early()
+
+
+@lru_cache(maxsize=64)
+def _proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
+    """aiohttp's own look-up would take a thread for every request."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    proxies = getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+@lru_cache(maxsize=4)
+def _tls(_certificate_file: str | None) -> ssl.SSLContext:
+    import ssl
+
+    return ssl.create_default_context()

@@ -1,0 +1,157 @@
+"""Replies on disk, one small JSON file each, so that nothing is paid for twice."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from ...base.usage import Usage
+from ..connection import scrub
+from ..protocol import Model, ModelFault, OnText, Reply, Request, Route, ToolRequest
+
+FORMAT = 1
+
+_unwritable: set[Path] = set()
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    directory: Path
+    fresh: bool = False
+    """Write replies, but replay none."""
+
+    def read(self, key: str) -> Reply | None:
+        """The stored reply, or None for one that is missing, damaged or of another format."""
+        if self.fresh:
+            return None
+        try:
+            entry = json.loads(self._path(key).read_bytes())
+            stored = entry["reply"]
+            if entry["format"] != FORMAT or entry["checksum"] != _digest([key, stored]):
+                return None
+            calls = tuple(ToolRequest(**call) for call in stored["tool_calls"])
+            text, reasoning = "".join(stored["text"]), "".join(stored["reasoning"])
+            provider_state = stored.get("carried", {})
+            return Reply(text, reasoning, calls, stored["finish"], Usage(), cached=True, provider_state=provider_state)
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            return None
+
+    def write(self, key: str, reply: Reply, *, model: str, place: str) -> None:
+        """Raises OSError when the disk will not take it."""
+        stored: dict[str, Any] = {
+            "text": reply.text.splitlines(keepends=True),
+            "reasoning": reply.reasoning.splitlines(keepends=True),
+            "tool_calls": [asdict(call) for call in reply.tool_calls],
+            "finish": reply.finish,
+        }
+        if reply.provider_state:
+            stored["carried"] = dict(reply.provider_state)
+        entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
+        content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+        self.directory.mkdir(parents=True, exist_ok=True)
+        # A rename is atomic, on NFS too, so readers and other writers need no lock.
+        draft = self.directory / f".{os.urandom(8).hex()}.tmp"
+        try:
+            draft.write_bytes(content)
+            draft.replace(self._path(key))
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+
+    def discard(self, key: str) -> None:
+        with suppress(OSError):
+            self._path(key).unlink()
+
+    def _path(self, key: str) -> Path:
+        return self.directory / f"{key}.json"
+
+
+def user_cache_dir() -> Path:
+    if chosen := os.environ.get("AUTOSWARM_CACHE_DIR"):
+        return Path(chosen).expanduser()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("autoswarm", appauthor=False) / "replies"
+
+
+def open_store(cache: bool | str | os.PathLike[str] | Store | None, *, fresh: bool = False) -> Store | None:
+    """Touches no file: the directory is made when the first reply arrives."""
+    if cache is None or cache is False:
+        return None
+    if isinstance(cache, Store):
+        return replace(cache, fresh=True) if fresh else cache
+    if cache is not True and not (isinstance(cache, str | os.PathLike) and os.fspath(cache)):
+        raise ValueError(f"cache must be a directory, True for the user's cache directory, or None; not {cache!r}.")
+    directory = user_cache_dir() if cache is True else Path(cache).expanduser()
+    return Store(directory.absolute(), fresh)
+
+
+class Cached:
+    def __init__(self, model: Model, route: Route, store: Store | None) -> None:
+        self._model = model
+        self._route = route
+        self._store = store
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        if self._store is None:
+            return await self._model.complete(request, on_text)
+        key = _key(self._route, request)
+        if reply := self._store.read(key):
+            return reply
+        if hint := os.environ.get("AUTOSWARM_REPLAY_ONLY"):
+            message = f"{self._store.directory} holds no reply to this request, and AUTOSWARM_REPLAY_ONLY is set."
+            raise ModelFault(message if hint == "1" else f"{message} {hint}", systemic=True)
+        reply = await self._model.complete(request, on_text)
+        return self._keep(self._store, key, request, reply)
+
+    def holds(self, request: Request) -> bool:
+        return self._store is not None and self._store.read(_key(self._route, request)) is not None
+
+    async def forget(self, request: Request) -> None:
+        """Drop a reply that proved useless, so that the next run asks again instead of replaying the failure."""
+        if self._store is not None and not os.environ.get("AUTOSWARM_REPLAY_ONLY"):
+            self._store.discard(_key(self._route, request))
+
+    def _keep(self, store: Store, key: str, request: Request, reply: Reply) -> Reply:
+        # Written without an await, so that no interrupt can come between paying for a reply and keeping it.
+        try:
+            store.write(key, reply, model=self._route.name, place=scrub(request.place, self._route.secrets))
+        except OSError as error:
+            note = f"Replies cannot be saved in {store.directory} ({error.strerror}), so a new run pays for them again."
+            if store.directory not in _unwritable:
+                _unwritable.add(store.directory)
+                with suppress(RuntimeWarning):  # Even where warnings are errors, the paid reply must get through.
+                    warnings.warn(note, RuntimeWarning, stacklevel=1)
+            return replace(reply, notes=(*reply.notes, note))
+        return reply
+
+
+def _key(route: Route, request: Request) -> str:
+    """Spelled out field by field, because every stored reply is lost if this changes."""
+    return _digest(
+        {
+            "model": route.name,
+            "endpoint": route.endpoint,
+            "settings": {name: value for name, value in route.settings.items() if name != "max_retries"},
+            "messages": list(request.messages),
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            # As text, because the order of the properties is the order in which the model writes them.
+            "schema": json.dumps(request.schema),
+            "tools": [asdict(tool) for tool in request.tools],
+            "must_answer": request.must_answer,
+            "place": request.place,
+        }
+    )
+
+
+def _digest(value: Any) -> str:
+    text = json.dumps(value, sort_keys=True, default=lambda other: type(other).__name__)
+    return sha256(text.encode()).hexdigest()[:32]

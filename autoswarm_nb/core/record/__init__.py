@@ -1,0 +1,1 @@
+"""What happened in a run: its events, and what derives from them."""

@@ -1,0 +1,143 @@
+"""Everything that happens in a run, as immutable data. Every view of a run is computed from these."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..base.usage import Usage
+from ..models.protocol import Message
+
+if TYPE_CHECKING:
+    from ..api.team import Team
+
+Place = tuple[int, ...]
+"""Where something stands in a run's plan. Places sort the same way however the calls raced."""
+Status = Literal["running", "done", "failed", "cancelled"]
+Purpose = Literal["design", "prompt", "reply", "revision", "decision", "repair"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that an agent really made. It has a result or an error."""
+
+    name: str
+    arguments: Mapping[str, Any]
+    result: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Designed:
+    team: Team
+
+
+@dataclass(frozen=True, slots=True)
+class StepStarted:
+    place: Place
+    at: float
+    agent: str
+    model: str
+    purpose: Purpose
+    messages: Sequence[Message]
+    tools: tuple[str, ...]
+    helper: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Rerouted:
+    """Another model answers this step than the one that was asked for."""
+
+    place: Place
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
+class RequestSent:
+    """A paid request left. Text that the step streamed before it no longer counts."""
+
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class TextArrived:
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Charged:
+    place: Place
+    usage: Usage
+    uncounted: bool = False
+    """The request broke off, so it may be billed for tokens that nobody reported."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRan:
+    place: Place
+    call: ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    place: Place
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
+class StepEnded:
+    place: Place
+    at: float
+    status: Status
+    output: str | None
+    error: str | None
+    cached: bool
+    truncated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Spoke:
+    """An agent's finished contribution, after any tool rounds, repairs and revisions."""
+
+    place: Place
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tallied:
+    unit: str
+    counts: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    speaker: str
+    text: str
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class RunEnded:
+    at: float
+    status: Status
+    error: BaseException | None
+
+
+Event = (
+    Designed
+    | StepStarted
+    | Rerouted
+    | RequestSent
+    | TextArrived
+    | Charged
+    | ToolRan
+    | Noted
+    | StepEnded
+    | Spoke
+    | Tallied
+    | Answered
+    | RunEnded
+)
