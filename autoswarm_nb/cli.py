@@ -7,13 +7,15 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from . import terminal
 from .core import AutoSwarmBuilder, Budget, Run, SwarmError, Team
+from .core.api.builder import design_job
+from .core.api.job import RunJob
+from .core.api.team import team_job
 from .core.formats import team_file
 from .core.models import routes
 
@@ -23,11 +25,10 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     options = _options(argv)
     try:
-        run, launch = _prepare(options)
-        if launch is not None:
-            run._subscribe(terminal.Progress(sys.stderr))
-            with suppress(SwarmError):  # it is reported below, after the finished steps
-                launch().wait()
+        run, job = _prepare(options)
+        if job is not None:
+            run.log.subscribe(terminal.Progress(sys.stderr))
+            job.start().wait()
             _tell(f"\n{terminal.bill(run)}")
         _print_result(run, options)
         if run.error is not None:
@@ -73,7 +74,7 @@ def _options(argv: Sequence[str] | None) -> argparse.Namespace:
     return options
 
 
-def _prepare(options: argparse.Namespace) -> tuple[Run, Callable[[], Run] | None]:
+def _prepare(options: argparse.Namespace) -> tuple[Run, RunJob[Any] | None]:
     task = sys.stdin.read() if options.task == "-" else options.task
     budget = Budget(calls=options.max_calls, usd=options.max_usd)
     connection = {"api_base": options.api_base, "api_key": os.environ.get(options.api_key_name or "")}
@@ -81,13 +82,17 @@ def _prepare(options: argparse.Namespace) -> tuple[Run, Callable[[], Run] | None
     if options.team:
         team = Team.load(options.team, llm_args=llm_args, budget=budget)
         _tell(f"Model: {', '.join(dict.fromkeys(agent.model_name for agent in team.agents))}")
-        return (Run("", team), None) if options.no_execute else team._prepare(task, None, None)
+        if options.no_execute:
+            return Run("", team), None
+        job: RunJob[Any] = team_job(team, task)
+        return job.run, job
     model_name = options.model or routes.default_model()
     _tell(f"Model: {model_name}")
     builder = AutoSwarmBuilder(
         model_name=model_name, additional_llm_args=llm_args, max_agents=options.max_agents, budget=budget
     )
-    return builder._prepare_team(task, architecture=options.architecture, execute=not options.no_execute)
+    job = design_job(builder, task, architecture=options.architecture, execute=not options.no_execute)
+    return job.run, job
 
 
 def _print_result(run: Run, options: argparse.Namespace) -> None:

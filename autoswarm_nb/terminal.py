@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TextIO
 
-from .core import Run, Team
+from .core import Run
+from .core.config.team import TeamConfig
 from .core.record import events as ev
 
 # A model must not be able to move the cursor, retitle the window or write to the clipboard.
@@ -60,7 +61,7 @@ class Progress:
         self._stream.flush()
 
 
-def outline(team: Team, *, prompts: bool = False) -> str:
+def outline(team: TeamConfig, *, prompts: bool = False) -> str:
     lines = [f"{team.name}: {team.architecture}" + (f" ({team.flow})" if team.flow else "")]
     for agent in team.agents:
         lines.append(f"  - {agent.name}" + (f": {agent.description}" if agent.description else ""))

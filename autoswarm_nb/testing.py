@@ -50,7 +50,7 @@ class FakeModel:
         routes.override.reset(self._token)
 
     def _route(self, name: str) -> Route:
-        return Route(name, self, Traits(price=Price(0, 0)), "fake", "fake")
+        return Route(name, self, Traits(price=Price(0, 0), shows_schema=True), "fake", "fake")
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         self.requests.append(request)

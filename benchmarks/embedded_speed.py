@@ -26,7 +26,7 @@ class TimedBuilder(AutoSwarmBuilder):
     def _watch(self, run: Run) -> None:
         self.watched = run
         self.first_text: dict[events.Place, float] = {}
-        run._subscribe(self._note)
+        run.log.subscribe(self._note)
 
     def _note(self, event: events.Event) -> None:
         if isinstance(event, events.TextArrived):

@@ -17,8 +17,10 @@ from unittest import mock
 import psutil
 
 from autoswarm_nb.core import Budget, BudgetExceeded, ModelError, Team
+from autoswarm_nb.core.api.team import team_job
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.models.endpoints import states
 from autoswarm_nb.core.models.wrappers import retry
 from tests.support.scripts import agents, example
 from tests.support.server import MockServer, Say
@@ -72,10 +74,11 @@ def one_run(server, number):
         budget=budget,
     )
     calls, tokens_in, tokens_out = server.usage.calls, server.usage.input_tokens, server.usage.output_tokens
-    run, launch = team._prepare(f"Run {number}", None, None)
+    job = team_job(team, f"Run {number}")
+    run = job.run
     if dice.random() < 0.5:
-        run._subscribe(lambda event: None)  # makes it stream
-    launch()
+        run.log.subscribe(lambda event: None)  # makes it stream
+    job.start()
     server.wait_until(lambda: run.status != "running" and not server.open, HANG_SECONDS)
 
     tokens_in, tokens_out = server.usage.input_tokens - tokens_in, server.usage.output_tokens - tokens_out
@@ -103,7 +106,7 @@ def soak(runs):
     with MockServer(model, record=False) as server, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
         for number in range(1, runs + 1):
             model.attempts.clear()
-            retry._slow.clear()  # or one silence would make every later call stream
+            states.clear()  # or one silence would make every later call stream
             outcomes[one_run(server, number)] += 1
             if number % max(runs // 5, 1) == 0:
                 gc.collect()

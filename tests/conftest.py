@@ -4,8 +4,8 @@ import signal
 import pytest
 
 from autoswarm_nb.core.models import routes
-from autoswarm_nb.core.models.wire import openai_chat as chat
-from autoswarm_nb.core.models.wrappers import adapting, retry
+from autoswarm_nb.core.models.endpoints import states
+from autoswarm_nb.core.models.wrappers import retry
 from tests.support.scripts import obliging
 from tests.support.server import MockServer
 
@@ -24,11 +24,8 @@ def clean_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AUTOSWARM_CACHE_DIR", str(tmp_path / "replies"))
     # A later server may get the port of an earlier one.
-    monkeypatch.setattr(retry, "_paused_until", {})
-    monkeypatch.setattr(retry, "_slow", set())
-    monkeypatch.setattr(adapting, "_records", {})
+    states.clear()
     monkeypatch.setattr(routes, "_remembered", {})
-    monkeypatch.setattr(chat, "_models_that_begin_in_reasoning", set())
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as w
 
 from ..core import Agent
+from ..core.config.agent import check_agent, route_of
 from ..core.models.connection import args_for, secrets_in
 from .output import styled
 
@@ -46,10 +47,10 @@ class AgentCard:
         agent.temperature = self._temperature()
         if self.prompt.value != (before.system_prompt or ""):
             agent.system_prompt = self.prompt.value
-        agent._check()
+        check_agent(agent)
         # Always from the first model, so that typing one's way to another provider and back restores the key.
         agent.llm_args = args_for(agent.model_name, given_for=before.model_name, llm_args=before.llm_args or {})
-        agent._route()
+        route_of(agent)
         return self._original if vars(agent) == vars(self._original) else agent
 
     def loses_its_key(self) -> bool:

@@ -5,24 +5,26 @@ from __future__ import annotations
 import builtins
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .. import core
-from ..core.api.team import Cache
-from ..core.context.load import is_table
+from ..core.api.builder import design_job
+from ..core.api.job import RunJob
+from ..core.api.team import team_job
+from ..core.architectures.validate import validate
+from ..core.config.team import snapshot
+from ..core.context.tables import is_frame
 from ..core.models import connection, routes
-from ..core.models.wrappers.cache import open_store
+from ..core.models.wrappers.cache import Cache, open_store
 from .interpolation import interpolate, is_path, look_up, nearest
 from .options import NO_KEYS, Options
 from .wrapper import AutoSwarmBuilder, Team
 
 _SHOWN_FIELDS = 12
 _SHOWN_CHARS = 40
-
-Prepared = tuple[core.Run, Callable[[], core.Run]]
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ class Cell:
         self._variables = variables
         self._context: dict[str, Any] = {}
 
-    def prepare(self, body: str) -> Prepared:
-        """The run, and the function that sets it going."""
+    def prepare(self, body: str) -> RunJob[Any]:
+        """The cell's run, checked and not yet started."""
         options = self._options
         tools = [self._function(name) for name in options.tools]
         schema = self._variable("--schema", options.schema) if options.schema else None
@@ -54,7 +56,7 @@ class Cell:
         self._refuse_to_overwrite(self._context.values())
         return self._existing(task, tools, schema) if options.team else self._designed(task, tools, schema)
 
-    def _designed(self, task: str, tools: list[Any], schema: Any) -> Prepared:
+    def _designed(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
         if self._options.no_execute and schema is not None:
             raise ValueError("--schema shapes the answer, and -N gives none. Pass it later: team.run(schema=...).")
         model = self._choose_model()
@@ -66,7 +68,8 @@ class Cell:
             budget=self._budget(None),
             cache=open_store(self.cache, fresh=True) if self._options.fresh else self.cache,
         )
-        return builder._prepare_team(
+        return design_job(
+            builder,
             task,
             architecture=self._setting("architecture"),
             context=self._context or None,
@@ -75,7 +78,7 @@ class Cell:
             execute=not self._options.no_execute,
         )
 
-    def _existing(self, task: str, tools: list[Any], schema: Any) -> Prepared:
+    def _existing(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
         options = self._options
         if options.no_execute or options.max_agents:
             flag = "-N" if options.no_execute else "--max-agents"
@@ -86,9 +89,8 @@ class Cell:
         team.budget = self._budget(team.budget)
         self.cache = self.cache if team.cache is None else team.cache
         team.cache = open_store(self.cache, fresh=options.fresh)
-        known = team._context if isinstance(team._context, Mapping) else {}
-        context = {**known, **self._context} if self._context else None
-        return team._prepare(task if task.strip() else None, context, schema)
+        context = {**(team.context or {}), **self._context} if self._context else None
+        return team_job(team, task if task.strip() else None, context, schema)
 
     def _copy_of_team(self, tools: list[Any]) -> core.Team:
         options = self._options
@@ -97,7 +99,8 @@ class Cell:
             team: core.Team = Team.load(found, tools=tools)
         elif isinstance(found, core.Team):
             self._refuse_to_overwrite([found])
-            team = found._snapshot()
+            validate(found)
+            team = snapshot(found)
         else:
             hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
             raise ValueError(f"--team needs a Team, and {options.team} is of type {type(found).__name__}. {hint}")
@@ -180,7 +183,7 @@ class Cell:
 
         def table_by_name(path: str, value: Any) -> str | None:
             """The context carries a table's profile and lets agents query it, so the task only has to name it."""
-            if not is_table(value):
+            if not is_frame(value):
                 return None
             tables.add(reference := f"`{self._add_context(path, value)}`")
             return reference

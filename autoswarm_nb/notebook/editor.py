@@ -13,9 +13,12 @@ from typing import Any
 import ipywidgets as w
 
 from ..core import Run, Team
+from ..core.api.team import team_job
 from ..core.architectures import registry
+from ..core.architectures.validate import validate
 from ..core.base.limits import MAX_LOOPS
 from ..core.config.flow import parse_flow
+from ..core.config.team import idle_agents
 from . import kernel, views
 from .agent_card import AgentCard, button, field, row, slot, text_area
 from .history import history
@@ -89,7 +92,7 @@ class Editor:
         name = next(f"Agent {n}" for n in count(len(self.cards) + 1) if f"agent {n}" not in taken)
         settings = ("model_name", "llm_args", "max_tokens", "temperature")
         like = {setting: getattr(agent, setting) for agent in self.team.agents[:1] for setting in settings}
-        self.cards.append(card := self._card(self.team._agent_type(name, **like)))
+        self.cards.append(card := self._card(self.team.agent_type(name, **like)))
         if self._flow_steps is not None:
             self._flow_steps.append([card])
         self._roster_changed(card.slot)
@@ -155,14 +158,14 @@ class Editor:
         draft.name, draft.architecture, draft.max_loops = self.name.value, self.architecture.value, self.loops.value
         draft.flow = self.flow.value if draft.architecture == "AgentRearrange" else None
         draft.task = self.task.value or None
-        draft._check()
+        validate(draft)
         return draft
 
     def _remarks(self) -> str:
         remarks = []
         if moved := [card.name.value for card in self.cards if card.loses_its_key()]:
             remarks.append(f"The key of {', '.join(moved)} was for another provider, and is not sent to this one.")
-        if idle := self.team._idle_agents():
+        if idle := idle_agents(self.team):
             remarks.append(f"The flow leaves out {', '.join(idle)}.")
         return " ".join(remarks)
 
@@ -182,10 +185,11 @@ class Editor:
         if self._run is not None and self._run.status == "running":  # a double click must not pay twice
             return
         try:
-            run, launch = self.team._prepare(None, None, None)
+            job = team_job(self.team)
         except (ValueError, TypeError, OSError) as problem:
             self._say(str(problem), "aswx-bad")
             return
+        run = job.run
 
         def result() -> Bundle:
             self._enable_buttons()
@@ -195,7 +199,7 @@ class Editor:
         self._enable_buttons()
         history.add(run)
         LiveView(run, result, background=True, output=self._run_output)
-        launch()
+        job.start()
 
     def _save(self) -> None:
         typed = self.path.value.strip()

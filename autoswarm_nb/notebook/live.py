@@ -30,7 +30,7 @@ class LiveView:
         self._animation = Animation(output, lambda: views.live(run, notices), stop=run.cancel if background else None)
         self._attended = kernel.attended()
         if self._attended or background:
-            run._subscribe(self._hear)
+            run.log.subscribe(self._hear)
         if background:
             # The output is made here, because it must exist before the cell ends.
             if self._attended:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,11 +12,12 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
-from ..core import BudgetExceeded, Run, SwarmError
+from ..core import BudgetExceeded, Run, SwarmError, Team
+from ..core.api.job import RunJob
 from ..core.architectures import registry
 from ..core.base.limits import suggestion
 from ..core.base.usage import Usage
-from . import views, wrapper
+from . import views
 from .cell import Cell, Defaults
 from .history import history
 from .live import LiveView
@@ -68,20 +68,21 @@ class AutoSwarmMagics(Magics):
         try:
             options = parse(line, self._variables())
             request = Cell(options, self._defaults(), self._variables())
-            run, launch = request.prepare(cell)
+            job = request.prepare(cell)
         except (ValueError, TypeError, OSError) as error:
             raise UsageError(" ".join(str(error).split())) from None
-        self._perform(run, launch, options, request)
+        self._perform(job, options, request)
         return None
 
-    def _perform(self, run: Run, launch: Callable[[], Run], options: Options, request: Cell) -> None:
-        namespace = self._shell.user_ns
+    def _perform(self, job: RunJob[Any], options: Options, request: Cell) -> None:
+        run, namespace = job.run, self._shell.user_ns
 
         def conclude() -> Bundle:
             # --fresh was meant for this run, not for every later run of the team.
-            for team in filter(None, (run.team, run._result)):
-                team.cache = request.cache
-            result = result_of(run) if options.no_execute else run
+            result = result_of(job) if options.no_execute else run
+            for team in (run.team, result):
+                if isinstance(team, Team):
+                    team.cache = request.cache
             if options.out and namespace.get(options.out) is run:
                 namespace[options.out] = result
             replayed = run.status == "done" and not run.usage.calls
@@ -91,13 +92,12 @@ class AutoSwarmMagics(Magics):
         if options.out:
             namespace[options.out] = run
         view = LiveView(run, conclude, background=options.background, notices=request.notices)
-        launch()
+        job.start()
         if options.background:
-            if isinstance(run, wrapper.Run):
-                run._view = view  # so that `wait` returns only when the result is on the page
+            job.after_wait = view.finish  # so that `wait` returns only when the result is on the page
             return
         try:
-            run._finished()
+            job.result()
         except (SwarmError, KeyboardInterrupt) as error:
             kept = f"the variable {options.out}" if options.out else "%autoswarm last"
             lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", f"The run so far is in {kept}."]

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ..core.api.builder import ResultKind
+from ..core.api.frontend import ResultKind
 from ..core.api.run import Run
 
 _MOST_TASKS = 30
 
 
+@dataclass(frozen=True)
+class _Origin:
+    kind: ResultKind = "batch"
+    runs: tuple[Run, ...] = ()
+    as_returned: object = None
+
+
 class _Presented:
-    _kind: ResultKind = "batch"
-    _runs: tuple[Run, ...] = ()
-    _as_returned: object = None
+    origin = _Origin()
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         from .views import markup, runs
@@ -37,9 +43,7 @@ class ResultList(_Presented, list[Any]):
 def present(kind: ResultKind, result: Any, runs: Sequence[Run]) -> Any:
     """An equal dict or list, which also knows the runs that made it."""
     presented = ResultDict(result) if isinstance(result, dict) else ResultList(result)
-    presented._kind, presented._runs = kind, tuple(runs)
-    if kind == "execution":
-        presented._as_returned = copy.deepcopy(result)
+    presented.origin = _Origin(kind, tuple(runs), copy.deepcopy(result) if kind == "execution" else None)
     return presented
 
 
@@ -49,15 +53,15 @@ def _view(result: Any, room: int) -> tuple[str, str]:
     if not isinstance(result, ResultDict | ResultList) or not result:
         return returns.as_typed(result, room)
     try:
-        if result._kind == "batch":
+        if result.origin.kind == "batch":
             shown = list(result)[:_MOST_TASKS]
             items = [(_task_of(item), _view(item, room // len(shown))) for item in shown]
-            return returns.batch(items, len(result), result._runs)
-        edited = result._kind == "execution" and result != result._as_returned
-        return returns.BY_KIND[result._kind](result, () if edited else result._runs, room)
+            return returns.batch(items, len(result), result.origin.runs)
+        edited = result.origin.kind == "execution" and result != result.origin.as_returned
+        return returns.BY_KIND[result.origin.kind](result, () if edited else result.origin.runs, room)
     except Exception:  # the user may have put anything in it
         return returns.as_typed(result, room)
 
 
 def _task_of(result: object) -> str:
-    return result._runs[0].task if isinstance(result, _Presented) and result._runs else ""
+    return result.origin.runs[0].task if isinstance(result, _Presented) and result.origin.runs else ""

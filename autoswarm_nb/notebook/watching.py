@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..core import Run
+from ..core.api.frontend import Models
+from ..core.api.job import RunJob
 from ..core.models import routes
 from ..core.models.wrappers.cache import open_store
 from . import kernel
-from .history import history
 
 if TYPE_CHECKING:
     from .live import LiveView
@@ -24,40 +25,37 @@ MAX_VIEWS = 10
 _runs_of_this_cell: list[Run] = []
 
 
-def watch(run: Run, *, background: bool, show: bool = True) -> LiveView | None:
-    if kernel.shell() is None:
-        return None
-    history.add(run)
-    if not (show and kernel.in_cell() and _has_room(run)):
-        return None
+def watch(job: RunJob[Any], *, background: bool) -> None:
+    if not (kernel.in_cell() and _has_room(job.run)):
+        return
     from .live import LiveView
 
-    view = LiveView(run, lambda: _bundle(result_of(run)), background=background)
+    view = LiveView(job.run, lambda: _bundle(result_of(job)), background=background)
+    job.after_wait = lambda: _show_once(job, view)
     if background:
-        kernel.instead_of_showing(run, lambda: None)
-    return view
+        kernel.instead_of_showing(job.run, lambda: None)
 
 
-def show_once(run: Run, view: LiveView) -> None:
+def _show_once(job: RunJob[Any], view: LiveView) -> None:
     """Finish the view. It stands for the result in this cell, unless the cell goes on to change that result."""
     from .output import Output
 
-    shown, result = view.finish(), result_of(run)
+    shown, result = view.finish(), result_of(job)
 
     def show_if_changed() -> None:
         if (now := _bundle(result)) != shown:
             Output().show(now)
 
-    if run in _runs_of_this_cell and kernel.in_cell():
+    if job.run in _runs_of_this_cell and kernel.in_cell():
         kernel.instead_of_showing(result, show_if_changed)
 
 
-def result_of(run: Run) -> Any:
+def result_of(job: RunJob[Any]) -> Any:
     """What the caller gets: the run itself, or what the builder made of it."""
-    return run if run._result is None else run._result
+    return job.run if job.plan.result is None else job.plan.result
 
 
-def preload_after_cell(owner: Any, models: Callable[[], Iterable[tuple[str, Any]]]) -> None:
+def preload_after_cell(owner: Any, models: Callable[[], Models]) -> None:
     """Start litellm's slow import while the user reads or types. With a cache, the run may never need it."""
 
     def preload() -> None:

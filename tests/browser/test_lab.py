@@ -1,10 +1,13 @@
 import re
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scripts import obliging, speaker
 from tests.support.server import Say
+
+pytestmark = pytest.mark.slow
 
 PRICES = "Revenue rose from $5 to $12 while $x^2$ stayed flat."
 

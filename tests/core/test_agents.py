@@ -7,6 +7,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from autoswarm_nb.core import Agent, ModelError, SwarmRouter, Team
+from autoswarm_nb.core.api.team import team_job
 from autoswarm_nb.core.record.events import TextArrived
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import agents, builder, design, obliging, speaker
@@ -199,8 +200,8 @@ def test_a_bug_in_the_users_validator_keeps_the_paid_steps(server):
 
 def test_one_stray_closing_tag_does_not_end_streaming(server):
     server.reply = lambda request: "hmm\n</think>\nfirst" if request.number == 0 else "plain"
-    run, launch = Team(agents(server, *"ABC"))._prepare("x", None, None)
+    job = team_job(Team(agents(server, *"ABC")), "x")
     heard = []
-    run._subscribe(heard.append)
-    launch().wait()
+    job.run.log.subscribe(heard.append)
+    job.start().run.wait()
     assert [event.text for event in heard if isinstance(event, TextArrived)][-1] == "plain"

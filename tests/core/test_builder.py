@@ -269,3 +269,36 @@ def test_a_team_replays_the_same_whether_or_not_its_design_was_part_of_the_run(b
     builder(cache=tmp_path).run("x", execute=True)
     assert builder(cache=tmp_path).design("x").run().usage.calls == 0
     assert server.usage.calls == 3
+
+
+def look_up(code: str) -> str:
+    """Finds a product by its code."""
+    return f"{code} is a kettle"
+
+
+@pytest.mark.parametrize("how", ["run", "arun"])
+def test_run_gives_the_boss_and_the_team_its_context_and_tools(server, builder, how):
+    reply = design("Clerk")
+    reply["agents"][0]["tools"] = ["look_up"]
+    server.reply = boss_says(reply)
+    result = getattr(builder(), how)("Describe it.", True, context={"note": "Code K7"}, tools=[look_up])
+    assert (asyncio.run(result) if how == "arun" else result)["output"][-1]["content"] == "Clerk says so"
+    boss, clerk = server.requests
+    assert all("Code K7" in request.messages[-1]["content"] for request in (boss, clerk))
+    assert "- look_up: Finds a product by its code." in boss.system
+    assert [tool["function"]["name"] for tool in clerk.body["tools"]] == ["look_up"]
+
+
+def test_run_keeps_the_tools_in_what_it_returns_and_takes_bare_text_as_context(server, builder):
+    reply = design("Clerk")
+    reply["agents"][0]["tools"] = ["look_up"]
+    server.reply = boss_says(reply)
+    [clerk] = builder(swarm_type="return-agents-objects").run("Go", context="Code K7", tools=[look_up])
+    assert clerk.tools == [look_up]
+    assert "Code K7" in server.requests[0].messages[-1]["content"]
+
+
+@pytest.mark.parametrize("name", ["schema", "architecture"])
+def test_run_says_when_it_ignores_an_argument_that_a_team_would_take(builder, name):
+    with pytest.warns(UserWarning, match=rf"run\(\) ignores {name}. Use design"):
+        builder().run("Go", **{name: "RoundRobin"})

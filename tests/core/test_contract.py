@@ -106,7 +106,7 @@ def test_the_estimate_bounds_what_the_server_sees(team, server, max_loops, draft
 def test_max_loops_does_more_work_and_is_documented(team, architecture):
     assert team(2).run(TASK).usage.calls > team(1).run(TASK).usage.calls
     assert any(loop for *_, loop in team(2).graph().edges(data="loop"))
-    assert registry.find(architecture).manual.loops
+    assert registry.find(architecture).docs_row.loops
 
 
 def test_the_smallest_roster_works_and_a_smaller_one_is_refused(server, architecture):

@@ -10,7 +10,7 @@ import pytest
 from pydantic import Field
 
 from autoswarm_nb.core import ModelError, Team
-from autoswarm_nb.core.base.limits import MAX_TOOL_ROUNDS
+from autoswarm_nb.core.models.profile import CAPABLE
 from tests.support.scripts import agents, boss_says, builder, design, speaker
 from tests.support.server import KEY, Say
 
@@ -115,7 +115,7 @@ def test_rounds_are_capped(server):
     tool_request = Say(None, tool_calls=[("price", {"item": "tea"})])
     server.reply = lambda request: "done" if request.body.get("tool_choice") == "none" else tool_request
     team = Team(agents(server, "A", tools=[price]))
-    assert len(team.run("x").steps[0].tool_calls) == MAX_TOOL_ROUNDS
+    assert len(team.run("x").steps[0].tool_calls) == CAPABLE.tool_rounds
     server.reply = lambda request: tool_request
     with pytest.raises(ModelError, match="still asked for tools"):
         team.run("x")

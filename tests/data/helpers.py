@@ -5,7 +5,9 @@ import threading
 
 from autoswarm_nb.core import Team
 from autoswarm_nb.core.base import loop
-from autoswarm_nb.core.context.load import material_of
+from autoswarm_nb.core.context.load import load, prepare
+from autoswarm_nb.core.models.local.profiles import SMOLLM2
+from autoswarm_nb.core.models.profile import CAPABLE
 from tests.support.scripts import agents
 
 
@@ -26,8 +28,14 @@ def task_of(request):
     return (first.rpartition("Task: ")[2] or first).splitlines()[0]
 
 
+def profile(value, *, small=False):
+    """What a model is told about one value: a bounded description of a table, and the whole of anything else."""
+    item = load({"t": value})["t"]
+    return item if isinstance(item, str) else prepare({"t": item}, SMOLLM2 if small else CAPABLE).text
+
+
 def query(context, text, *, small=False):
-    [sql] = material_of(context, small=small).tools
+    [sql] = prepare(context, SMOLLM2 if small else CAPABLE).tools
     return loop.wait(loop.submit(sql(text)))
 
 

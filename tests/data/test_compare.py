@@ -63,7 +63,7 @@ def test_the_baselines_have_the_teams_model_tools_rules_and_context(server):
         return word
 
     team = team_of(server, *"ABCDE", rules="Be brief.", agent_settings={"temperature": 0})
-    team.agents[3].tools, team._context = [lookup], {"guide": "Zero is even."}
+    team.agents[3].tools, team.context = [lookup], {"guide": "Zero is even."}
     assert team.compare(ROWS[:1], "{n}", expected="parity").scores[2].name == "Vote of 5"
     baseline = list(filter(is_generalist, server.requests))
     assert [request.body["temperature"] for request in baseline] == [0, *[0.5] * 5]

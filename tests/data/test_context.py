@@ -9,13 +9,15 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from autoswarm_nb.core.context.load import is_table, material_of, profile
-from tests.data.helpers import cells, team_of
+from autoswarm_nb.core.context.load import prepare
+from autoswarm_nb.core.context.tables import is_frame
+from autoswarm_nb.core.models.profile import CAPABLE
+from tests.data.helpers import cells, profile, team_of
 from tests.support.scripts import builder
 
 
 def text_of(**context):
-    return material_of(context, small=False).text
+    return prepare(context, CAPABLE).text
 
 
 def test_a_profile_has_shape_types_nulls_ranges_and_rows():
@@ -44,7 +46,7 @@ def test_pandas_and_polars_give_the_same_profile():
 def test_tables_need_no_pyarrow():
     program = (
         "import sys; sys.modules['pyarrow'] = None; import pandas, polars;"
-        "from autoswarm_nb.core.context.load import profile;"
+        "from tests.data.helpers import profile;"
         "print(*(profile(library.DataFrame({'a': ['x']})) for library in (pandas, polars)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).count("one of 'x'") == 2
@@ -55,7 +57,7 @@ def test_a_profile_is_bounded(small, most):
     wide = pd.DataFrame({f"column {n} {'n' * 50}": [f"{row}{'v' * 5000}" for row in range(8)] for n in range(500)})
     text = profile(wide, small=small)
     assert len(text) < most
-    assert text.startswith("A table: 8 rows, 500 columns.")
+    assert text.startswith("Table t: 8 rows, 500 columns.")
     assert " more: " in text
 
 
@@ -131,14 +133,14 @@ def test_what_pandas_gives_for_a_list_is_a_list(names):
     assert profile(names) == '["a", "b"]'
 
 
-def test_is_table():
-    assert all(map(is_table, [pd.DataFrame(), pd.Series([1]), pl.DataFrame(), pl.Series([1])]))
-    assert not any(map(is_table, ["df", [{"a": 1}], np.zeros((2, 2)), None]))
+def test_is_frame():
+    assert all(map(is_frame, [pd.DataFrame(), pd.Series([1]), pl.DataFrame(), pl.Series([1])]))
+    assert not any(map(is_frame, ["df", [{"a": 1}], np.zeros((2, 2)), None]))
 
 
 def test_other_values_travel_whole_and_bring_no_tool():
     facts = {"tags": {"b", "a"}, "rate": np.float32(0.1), "gap": float("nan"), "day": dt.date(2024, 1, 2)}
-    material = material_of({"note": "Use ``` fences", "facts": facts}, small=False)
+    material = prepare({"note": "Use ``` fences", "facts": facts}, CAPABLE)
     assert material.text == (
         "note:\n````\nUse ``` fences\n````\n\n"
         'facts:\n```\n{"tags": ["a", "b"], "rate": 0.1, "gap": null, "day": "2024-01-02"}\n```'
@@ -176,7 +178,7 @@ def test_text_that_only_mentions_a_file_is_text():
 )
 def test_bad_context_is_explained(context, error, words):
     with pytest.raises(error, match=words):
-        material_of(context, small=False)
+        prepare(context, CAPABLE)
 
 
 def test_the_boss_and_the_agents_get_what_the_run_shows(server):

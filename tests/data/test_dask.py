@@ -17,6 +17,8 @@ from tests.data.helpers import interrupt, task_of, team_of
 from tests.support.scripts import builder
 from tests.support.server import Say
 
+pytestmark = pytest.mark.slow
+
 ROWS = pd.DataFrame({"n": range(60)}, index=[5, 3] * 30)
 
 
@@ -76,7 +78,7 @@ def test_tools_tables_and_custom_architectures_run_on_both_workers(server, clien
 
     server.reply = reply
     team = team_of(server, architecture="Solo", agent_settings={"tools": [process]}, max_concurrency=2)
-    team._context = {"t": pd.DataFrame({"x": [1, 2]})}
+    team.context = {"t": pd.DataFrame({"x": [1, 2]})}
     answers = team.map(ROWS[:4], "{n}", client=client).answer
     assert set(answers) == {f"{pid} 3" for pid in client.run(os.getpid).values()}
 

@@ -5,8 +5,7 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from autoswarm_nb.core.context.load import profile
-from tests.data.helpers import cells
+from tests.data.helpers import cells, profile
 
 CLEAN = "day,item,units,price\n2024-01-15,Café,3,1234.5\n2024-02-03,#5 fan,12,19.99\n2024-03-28,desk,7,5.25\n"
 

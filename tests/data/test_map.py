@@ -223,7 +223,7 @@ def test_progress_is_reported_and_silent_off_a_terminal(server, capsys, monkeypa
     team.map(NUMBERS, "{n}")
     assert "40/40, 00:00 left, 40 calls" in terminal.getvalue()
 
-    team._progress = lambda label, total: contextlib.nullcontext(seen.append)
+    monkeypatch.setattr(team.frontend, "progress", lambda label, total, models: contextlib.nullcontext(seen.append))
     team.map(NUMBERS, "{n}")
     assert (seen[-1].done, seen[-1].failed, seen[-1].total, seen[-1].usage.calls) == (40, 1, 40, 40)
 

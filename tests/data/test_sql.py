@@ -8,8 +8,9 @@ import pytest
 from autoswarm_nb.core import Budget, BudgetExceeded
 from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.context import sql, tables
-from autoswarm_nb.core.context.load import material_of
+from autoswarm_nb.core.context.load import prepare
 from autoswarm_nb.core.context.sql import QueryError
+from autoswarm_nb.core.models.profile import CAPABLE
 from tests.data.helpers import cells, query, team_of
 from tests.support.server import Say
 
@@ -98,7 +99,7 @@ def test_a_deadline_ends_the_query_itself(server, monkeypatch):
 def test_parallel_queries_agree_to_the_last_digit_and_row():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"g": random.integers(0, 150, 500_000), "x": random.random(500_000) * 1e9})
-    [tool] = material_of({"t": frame}, small=False).tools
+    [tool] = prepare({"t": frame}, CAPABLE).tools
     text = "SELECT g, sum(x), approx_quantile(x, 0.5), random() FROM t GROUP BY g"
 
     async def many():

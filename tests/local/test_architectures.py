@@ -5,6 +5,8 @@ import pytest
 from autoswarm_nb.core import Agent, Team
 from autoswarm_nb.core.architectures import registry
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("xllamacpp")
 
 

@@ -6,11 +6,13 @@ from autoswarm_nb.core import Agent, ModelError
 from autoswarm_nb.core.models.local import local_route
 from autoswarm_nb.core.models.local.catalog import HubFile, OwnFile, find
 from autoswarm_nb.core.models.local.cpus import quotas
+from autoswarm_nb.core.models.local.profiles import SMOLLM2
+from autoswarm_nb.core.models.profile import CAPABLE
 
 
 def test_a_route_needs_no_model(hub):
     route = local_route("local", {"seed": 1, "api_key": "meant-for-another-provider"})
-    assert (route.endpoint, route.settings, route.traits.small) == ("embedded", {"seed": 1}, True)
+    assert (route.endpoint, route.settings, route.traits.profile) == ("embedded", {"seed": 1}, SMOLLM2)
     assert route.traits.price.of(1000, 1000) == 0
     assert not hub.requests
     assert not hub.models.exists()
@@ -34,7 +36,7 @@ def test_paths_are_told_from_hub_files(tmp_path, monkeypatch):
     assert find(f"local/{tmp_path}/a b.GGUF").path == tmp_path / "a b.GGUF"
     assert find("local/owner/repo/q4/a.gguf") == HubFile("local/owner/repo/q4/a.gguf", "owner/repo", "q4/a.gguf")
     assert isinstance(find("local/owner/repo/../../../a.gguf"), OwnFile)
-    assert not local_route("local/a.gguf", {}).traits.small
+    assert local_route("local/a.gguf", {}).traits.profile is CAPABLE
 
 
 def test_the_window_can_change_but_not_beyond_what_smollm2_has():

@@ -22,6 +22,8 @@ from autoswarm_nb.core.models.local.catalog import CONTEXT_WINDOW, find
 from autoswarm_nb.core.models.local.server import server_for
 from autoswarm_nb.core.models.protocol import ContextOverflow, ModelFault, Request
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("xllamacpp")
 
 NAME = "local/135m"

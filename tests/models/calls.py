@@ -3,9 +3,7 @@
 from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.models import routes
 from autoswarm_nb.core.models.protocol import Request
-from autoswarm_nb.core.models.wrappers.adapting import Adapting
-from autoswarm_nb.core.models.wrappers.cache import Cached
-from autoswarm_nb.core.models.wrappers.retry import Retrying
+from autoswarm_nb.core.models.wrappers.stack import model_stack
 from tests.support.providers import AnthropicServer, GeminiServer, ResponsesServer
 from tests.support.server import MockServer
 
@@ -26,7 +24,7 @@ def request(prompt="Hello", **fields):
 
 def stack(server, *, model=None, store=None, **llm_args):
     route = routes.resolve(model or server.model, {**server.args, **llm_args})
-    return Cached(Retrying(Adapting(route.model, route), route), route, store)
+    return model_stack(route, store)
 
 
 def run(work):

@@ -150,7 +150,7 @@ def test_a_file_in_the_directorys_place_does_not_fail_the_call(server, store):
 
 WRITER = """
 import sys
-from autoswarm_nb.core.models.cache import open_store
+from autoswarm_nb.core.models.wrappers.cache import open_store
 from autoswarm_nb.core.models.protocol import Reply
 
 store = open_store(sys.argv[1])

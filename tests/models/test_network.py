@@ -123,7 +123,7 @@ def watch(event, args):
             raise OSError("blocked by the test")
 
 sys.addaudithook(watch)
-from autoswarm_nb.core import loop
+from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.models import protocol, routes
 
 schema = {"type": "object", "properties": {"a": {"type": "string"}}}

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from autoswarm_nb.core import Agent, Team
+from autoswarm_nb.core.api.team import team_job
 from autoswarm_nb.core.models.protocol import ToolSchema
 from autoswarm_nb.core.models.wire.provider_state import ProviderState
 from autoswarm_nb.core.models.wrappers.cache import open_store
@@ -24,10 +25,10 @@ def count(table: str) -> int:
 
 def converse(server, watched, model=None, **llm_args):
     agent = Agent(agent_name="A", model_name=model or server.model, llm_args=server.args | llm_args, tools=[count])
-    run, start = Team([agent])._prepare("Count them.", None, None)
+    job = team_job(Team([agent]), "Count them.")
     if watched:
-        run._subscribe(lambda event: None)
-    run = start().wait()
+        job.run.log.subscribe(lambda event: None)
+    run = job.start().run.wait()
     assert run.answer == "Done"
     assert {received.stream for received in server.requests} == {bool(watched)}
     return run

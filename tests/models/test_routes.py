@@ -1,6 +1,7 @@
 import pytest
 
 from autoswarm_nb.core.models import prices, routes
+from autoswarm_nb.core.models.local.profiles import SMOLLM2
 from autoswarm_nb.core.models.protocol import ModelFault, Price, Traits
 from autoswarm_nb.core.models.wire import litellm_setup
 from autoswarm_nb.core.models.wire.direct import DirectModel
@@ -34,7 +35,7 @@ def test_names_find_their_route(name, args, kind, provider):
 @pytest.mark.parametrize("name", ["local", "Local/135M"])
 def test_local_names_are_free_and_small(name):
     traits = routes.resolve(name, {}).traits
-    assert (traits.price, traits.small) == (Price(0, 0), True)
+    assert (traits.price, traits.profile) == (Price(0, 0), SMOLLM2)
 
 
 def test_the_override_serves_every_name():
@@ -163,7 +164,7 @@ def test_traits_agree_with_litellm(name):
     listed = litellm.model_cost[name]
     price = Price(listed["input_cost_per_token"], listed["output_cost_per_token"])
     route = routes.resolve(name, {})
-    assert route.traits == Traits(listed["max_input_tokens"], listed["max_output_tokens"], price)
+    assert route.traits == Traits(listed["max_input_tokens"], listed["max_output_tokens"], price, shows_schema=True)
     assert route.provider == litellm.get_llm_provider(name)[1]
 
 

@@ -138,11 +138,18 @@ def test_any_fenced_text_is_unchanged(code):
 
 
 @seeded
-@given(bodies.filter(lambda body: "{{" not in body))
+@given(bodies.filter(lambda body: "{{" not in body and "{b:" not in body))
 def test_only_the_fields_change(body):
     try:
         text = interpolate(body, {"b": "§"}).text
     except ValueError:
-        assert any(start in body for start in ("{b.", "{b[", "{b:"))
+        assert any(start in body for start in ("{b.", "{b["))
     else:
-        assert text.replace("§", "{b}") == body or "{b:" in body
+        assert text.replace("§", "{b}") == body
+
+
+@seeded
+@given(prose, st.sampled_from(["1", "3", ">4", "_^5", ".1"]), prose)
+def test_a_field_with_a_format_changes_alone(before, spec, after):
+    text = interpolate(f"{before} {{b:{spec}}}{after}", {"b": "§"}).text
+    assert text == f"{before} {format('§', spec)}{after}"

@@ -53,7 +53,10 @@ def test_a_result_is_shown_once_paid_or_replayed(kernel, code):
         assert "Writer" in cell.html
         assert cell.printed == ""
     assert kernel.widgets == {}
-    assert replayed.kinds == ["display_data"] or "start" in code
+    if "start" in code:  # the output of a background run must exist before the cell ends, so it is a widget at first
+        assert [kind for kind in replayed.kinds if "display" in kind] == ["display_data", "update_display_data"]
+    else:
+        assert replayed.kinds == ["display_data"]
 
 
 def test_a_result_is_shown_again_in_a_later_cell_or_when_changed(kernel):

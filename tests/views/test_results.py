@@ -5,17 +5,11 @@ import sys
 
 import pytest
 
-from autoswarm_nb import core
+from autoswarm_nb import AutoSwarmBuilder
 from autoswarm_nb.notebook import results
 from tests.support.scripts import boss_says, builder, design
 from tests.support.server import KEY
 from tests.views.pages import cells, page, texts
-
-
-class Presenting(core.AutoSwarmBuilder):
-    def _present(self, kind, result, runs):
-        return results.present(kind, result, runs)
-
 
 CALLS = {
     "specs": lambda boss: boss.create_agents("Go"),
@@ -27,7 +21,7 @@ CALLS = {
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 def test_results_are_the_plain_ones_with_a_display(server, call):
-    rich, plain = call(builder(server, Presenting)), call(builder(server))
+    rich, plain = call(builder(server, AutoSwarmBuilder)), call(builder(server))
     assert isinstance(rich, type(plain))
     assert (rich, repr(rich), json.dumps(rich)) == (plain, repr(plain), json.dumps(plain))
     assert KEY.encode() not in pickle.dumps(rich)
@@ -37,7 +31,7 @@ def test_results_are_the_plain_ones_with_a_display(server, call):
 
 
 def test_specs_and_agents_show_what_they_hold_now(server):
-    boss = builder(server, Presenting)
+    boss = builder(server, AutoSwarmBuilder)
     specs = boss.create_agents("Go")
     specs["agents"][0] |= {"agent_name": "Renamed", "temprature": 0}
     specs["owner"] = "finance"
@@ -52,7 +46,7 @@ def test_specs_and_agents_show_what_they_hold_now(server):
 
 def test_a_config_marks_its_rules_as_not_applied_and_follows_edits(server):
     server.reply = boss_says(design("A", "B", rules="Be brief."))
-    config = builder(server, Presenting).create_router_config("Go")
+    config = builder(server, AutoSwarmBuilder).create_router_config("Go")
     assert texts(page(config), ".asw-section .asw-mark") == ["not applied"]
     assert "Rules (not applied): Be brief." in config._repr_mimebundle_()["text/plain"]
     config["swarm_type"] = "ConcurrentWorkflow"
@@ -60,7 +54,7 @@ def test_a_config_marks_its_rules_as_not_applied_and_follows_edits(server):
 
 
 def test_an_edited_execution_shows_its_own_transcript(server):
-    result = builder(server, Presenting).build_and_run_swarm("Go")
+    result = builder(server, AutoSwarmBuilder).build_and_run_swarm("Go")
     assert texts(page(result), ".asw-answer") == ["Writer says so"]
     result["output"][-1]["content"] = "Corrected"
     assert texts(page(result), ".asw-answer, .asw-status") == ["Edited", "Corrected"]
@@ -68,7 +62,7 @@ def test_an_edited_execution_shows_its_own_transcript(server):
 
 
 def test_a_reordered_batch_keeps_each_task_with_its_result(server):
-    batch = builder(server, Presenting).batch_run(["Go", "Stay"])
+    batch = builder(server, AutoSwarmBuilder).batch_run(["Go", "Stay"])
     batch.reverse()
     batch.append(None)
     assert texts(page(batch), ".asw > .asw-section > summary") == ["0 · Stay", "1 · Go", "2"]

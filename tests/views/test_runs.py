@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from autoswarm_nb import core
+from autoswarm_nb.core.api.builder import design_job
+from autoswarm_nb.core.api.team import team_job
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.core.record import events
 from autoswarm_nb.notebook import views
@@ -16,7 +18,7 @@ from tests.views.pages import cells, page, parsed, team_of, texts
 
 def streaming(team, writers, chunks=1):
     """A started run, once that many of its steps have each streamed that many chunks."""
-    run, launch = team._prepare("Go", None, None)
+    job = team_job(team, "Go")
     counts, ready = {}, threading.Event()
 
     def listen(event):
@@ -25,8 +27,8 @@ def streaming(team, writers, chunks=1):
             if sum(count >= chunks for count in counts.values()) >= writers:
                 ready.set()
 
-    run._subscribe(listen)
-    launch()
+    job.run.log.subscribe(listen)
+    run = job.start().run
     assert ready.wait(60)
     return run
 
@@ -79,8 +81,8 @@ def test_a_replay_lays_parallel_steps_under_each_other(server, tmp_path):
 
 def test_a_replayed_design_comes_before_the_work(server, tmp_path):
     for _ in range(2):
-        _, launch = builder(server, cache=tmp_path)._prepare_team("Go", execute=True)
-        soup = page(launch().wait())
+        job = design_job(builder(server, cache=tmp_path), "Go", execute=True)
+        soup = page(job.start().run.wait())
     assert re.findall(r"margin-left:([\d.]+)%", str(soup)) == ["0.0", "33.3", "66.7"]
 
 

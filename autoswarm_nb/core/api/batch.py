@@ -1,43 +1,44 @@
-"""Many runs under one budget, of which none sinks the others."""
+"""Many jobs under one budget, of which none sinks the others."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from ..base import loop
-from ..base.errors import BudgetExceeded
-from ..engine.session import SharedLimits, is_systemic
+from ..base.errors import BudgetExceeded, is_systemic
+from ..bulk.scheduler import Scheduler
+from ..engine.plan import SharedLimits
+from .job import RunJob
 from .run import Run
 
 
 def run_batch(
-    runs: Sequence[Run], perform: Callable[[Run], Awaitable[None]], pool: SharedLimits, concurrency: int
+    jobs: Sequence[RunJob[Any]], shared: SharedLimits, concurrency: int, before: Callable[[RunJob[Any]], object]
 ) -> list[Any]:
-    """Each run's result, in order. An error or interrupt carries the finished ones as `results`."""
-    waiting = iter(runs)
-    stopped = False
+    """Each job's result, in order. An error or interrupt carries the finished ones as `results`."""
+    scheduler, runs = Scheduler(concurrency), [job.run for job in jobs]
 
-    async def worker() -> None:
-        nonlocal stopped
-        while not stopped and (run := next(waiting, None)):
-            await perform(run)
-            stopped = stopped or (run.error is not None and is_systemic(run.error))
+    async def perform(job: RunJob[Any]) -> None:
+        before(job)
+        await job.plan.execute(shared)
+        if is_systemic(job.run.error):
+            scheduler.close()
 
     async def work() -> None:
-        async with pool.ledger.deadline():
-            await asyncio.gather(*(worker() for _ in range(min(concurrency, len(runs)))), return_exceptions=True)
+        async with shared.ledger.deadline():
+            await scheduler.work_through(partial(perform, job) for job in jobs)
 
     try:
         loop.wait(loop.submit(work()))
         _raise_first_failure(runs)
     except (Exception, KeyboardInterrupt) as error:
-        error.results = [run._result for run in runs]  # type: ignore[union-attr]
+        error.results = [job.plan.result for job in jobs]  # type: ignore[union-attr]
         if isinstance(error, BudgetExceeded | KeyboardInterrupt) and getattr(error, "run", None) is None:
             error.run = next((run for run in runs if run.status == "cancelled"), None)  # type: ignore[union-attr]
         raise
-    return [run._result for run in runs]
+    return [job.plan.result for job in jobs]
 
 
 def _raise_first_failure(runs: Sequence[Run]) -> None:

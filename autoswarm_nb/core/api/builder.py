@@ -3,35 +3,44 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, ClassVar, Literal, get_args
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar, get_args
 
-from ..base.limits import MAX_LOOPS, check_count, checked_task, suggestion
-from ..base.structured import answer_schema_of
-from ..config.budget import Budget, Ledger, check_budget, split_for_many
-from ..context.prepared import PreparedContext, prepare
-from ..design.boss import Boss, Design
-from ..design.request import BOSS_SYSTEM_PROMPT, DesignRequest
-from ..engine.session import Session, SharedLimits
-from ..formats.specs import ReturnMode, agents_from, joined_rules
-from ..models import profile as small
-from ..models.wrappers.cache import open_store
-from ..record import events as ev
-from ..tools.function import Function, Tool, by_name
-from .agent import DEFAULT_MODEL, Agent
+from ..base.limits import MAX_LOOPS, check_count, suggestion
+from ..config.agent import DEFAULT_MODEL
+from ..config.budget import Budget, check_budget, split_for_many
+from ..config.team import Context, check_unique
+from ..design.boss import Boss, Design, boss_and_request
+from ..design.plan import plan_design
+from ..design.request import BOSS_SYSTEM_PROMPT
+from ..engine.ledger import Ledger
+from ..engine.plan import SharedLimits
+from ..formats.specs import ReturnMode, agents_from
+from ..models.wrappers.cache import Cache
+from ..tools.function import Function, by_name
+from .agent import Agent
 from .batch import run_batch
+from .frontend import Attention, ResultKind
+from .job import RunJob
 from .run import Run
-from .team import Cache, Context, Team, check_unique
+from .team import Team
 
-Work = Callable[[Session], Awaitable[Any]]
-ResultKind = Literal["specs", "config", "agents", "execution", "batch"]
+T = TypeVar("T")
+
+_RETURNS: dict[str, ResultKind] = {
+    "return-agents": "specs",
+    "return-swarm-router-config": "config",
+    "return-agents-objects": "agents",
+}
+_FOR_A_TEAM = {"schema": "design(task).run(schema=...)", "architecture": "design(task, architecture=...)"}
 
 
 class AutoSwarmBuilder:
     """A boss model designs a team for each task. `swarm_type` chooses what `run` returns when it does not execute."""
 
-    _team_type: ClassVar[type[Team]] = Team
+    team_type: ClassVar[type[Team]] = Team
 
     def __init__(
         self,
@@ -70,31 +79,40 @@ class AutoSwarmBuilder:
         self.cache = cache
         self.max_concurrency = max_concurrency
         self.reliability_check()
+        self.team_type.frontend.created(self, lambda: [(self.model_name, self.additional_llm_args)])
 
-    def run(self, task: str, execute: bool | None = None, *args: Any, **kwargs: Any) -> Any:
+    def run(
+        self,
+        task: str,
+        execute: bool | None = None,
+        *args: Any,
+        context: Any = None,
+        tools: Sequence[Function] | None = None,
+        **kwargs: Any,
+    ) -> Any:
         """Design a team. Return it as `swarm_type` says or, with `execute`, run it. Further arguments are ignored."""
-        return self._start(task, self._run_work(execute))._finished()._result
+        for name in kwargs.keys() & _FOR_A_TEAM.keys():
+            warnings.warn(f"run() ignores {name}. Use {_FOR_A_TEAM[name]}.", stacklevel=2)
+        return self._start(self._job(task, self._kind(execute), context, tools)).result()
 
-    async def arun(self, task: str, execute: bool | None = None) -> Any:
-        return (await self._start(task, self._run_work(execute))._afinished())._result
+    async def arun(
+        self, task: str, execute: bool | None = None, *, context: Any = None, tools: Sequence[Function] | None = None
+    ) -> Any:
+        return await self._start(self._job(task, self._kind(execute), context, tools)).aresult()
 
     def batch_run(self, tasks: Iterable[str], *, concurrency: int = 1) -> list[Any]:
         """What `run` gives for each task, in order. If any fail, the error's `results` holds the rest."""
         if isinstance(tasks, str):
             raise TypeError("batch_run takes a list of tasks. For one task, call run.")
         check_count("concurrency", concurrency)
-        work, store = self._run_work(None), open_store(self.cache)
-        runs = [self._team_type._run_type(checked_task(task)) for task in tasks]
+        kind, frontend = self._kind(None), self.team_type.frontend
         whole, each = split_for_many(self.budget)
-        pool = SharedLimits(Ledger(whole), asyncio.Semaphore(self.max_concurrency))
-
-        def perform(run: Run) -> Awaitable[None]:
-            self._watch(run)
-            session = Session(run, each, store, self.max_concurrency, pool)
-            return session.perform(lambda: work(session))
-
-        results: list[Any] = self._present("batch", run_batch(runs, perform, pool, concurrency), runs)
-        return results
+        jobs = [self._job(task, kind) for task in tasks]
+        for job in jobs:
+            job.plan = replace(job.plan, budget=each)
+        shared = SharedLimits(Ledger(whole), asyncio.Semaphore(self.max_concurrency))
+        results = run_batch(jobs, shared, concurrency, lambda job: frontend.follow(job, self._attention))
+        return frontend.present("batch", results, [job.run for job in jobs])
 
     def design(
         self,
@@ -105,32 +123,29 @@ class AutoSwarmBuilder:
         tools: Sequence[Function] | None = None,
     ) -> Team:
         """A team to inspect, edit, save and run. It keeps the task and the context, and applies the boss's rules."""
-        run, launch = self._prepare_team(task, architecture=architecture, context=context, tools=tools)
-        self._watch(run)
-        team: Team = launch()._finished()._result
-        return team
+        return self._start(design_job(self, task, architecture=architecture, context=context, tools=tools)).result()
 
     def create_agents(self, task: str) -> dict[str, Any]:
-        return self._dict(task, partial(self._specs, self._boss(roster_only=True)))
+        return self._dict(task, "specs")
 
     def create_router_config(self, task: str) -> dict[str, Any]:
-        return self._dict(task, partial(self._config, self._boss()))
+        return self._dict(task, "config")
 
     def build_and_run_swarm(self, task: str) -> dict[str, Any]:
         """Design a team and run that same team. `output` is the transcript."""
-        return self._dict(task, partial(self._execution, self._boss()))
+        return self._dict(task, "execution")
 
     def initialize_swarm_router(self, agents: Sequence[Agent], task: str) -> list[dict[str, str]]:
         """Run agents that you already have, under an architecture that the boss picks. Returns the transcript."""
-        boss = self._boss(existing=Team(agents).agents)
-        return self._start(task, self._traced(partial(self._execution, boss)))._finished().transcript
+        job = self._start(self._job(task, "execution", existing=Team(agents).agents))
+        job.result()
+        return job.run.transcript
 
     def create_agents_from_specs(self, agents_dictionary: Any) -> list[Agent]:
         """Agents from a dict or Pydantic model that has `agents`. A spec that names no model gets the builder's."""
-        agents = agents_from(agents_dictionary, self._team_type._agent_type, self.model_name, self.additional_llm_args)
+        agents = agents_from(agents_dictionary, self.team_type.agent_type, self.model_name, self.additional_llm_args)
         check_unique(agent.agent_name for agent in agents)
-        presented: list[Agent] = self._present("agents", agents, [])
-        return presented
+        return self.team_type.frontend.present("agents", agents, [])
 
     def dict_to_agent(self, output: Any) -> list[Agent]:
         return self.create_agents_from_specs(output) if isinstance(output, dict) else []
@@ -152,122 +167,95 @@ class AutoSwarmBuilder:
     def __repr__(self) -> str:
         return f"<AutoSwarmBuilder {self.name!r}: {self.model_name}, {self.swarm_type}>"
 
-    def _watch(self, run: Run) -> None:
-        """A subclass's chance to follow a run, just before it starts. In a batch, that is on the loop's thread."""
+    @property
+    def _attention(self) -> Attention:
+        return "foreground" if self.verbose else "hidden"
 
-    def _present(self, kind: ResultKind, result: Any, runs: Sequence[Run]) -> Any:
-        """A subclass's chance to return a richer dict or list. It may be called on the loop's thread."""
+    def _start(self, job: RunJob[T]) -> RunJob[T]:
+        return self.team_type.frontend.start(job, self._attention)
+
+    def _dict(self, task: str, kind: ResultKind) -> dict[str, Any]:
+        result: dict[str, Any] = self._start(self._job(task, kind)).result()
         return result
 
-    def _prepare_team(
-        self,
-        task: str,
-        *,
-        architecture: str | None = None,
-        context: Context = None,
-        tools: Sequence[Function] | None = None,
-        schema: Any = None,
-        execute: bool = False,
-    ) -> tuple[Run, Callable[[], Run]]:
-        """One run that designs a team and, with `execute`, runs it; and the function that sets it going."""
-        functions, form = by_name(tools), answer_schema_of(schema)
-        for function in functions.values():
-            Tool(function)  # a function that cannot be a tool must not cost a design
-        boss = self._boss(architecture=architecture, tools=functions)
-        material = prepare(context, small=boss.request.small)
-
-        async def work(session: Session) -> Team:
-            design = await boss.design(session)
-            team = design.team
-            team.rules, team._context = joined_rules(design.rules, design.collab_prompt), context
-            if idle := [
-                name for name, tool in functions.items() if not any(tool in (a.tools or ()) for a in team.agents)
-            ]:
-                place = session.run._all(ev.StepStarted)[-1].place
-                session.run._emit(ev.Noted(place, f"The boss gave these tools to no agent: {', '.join(idle)}."))
-            snapshot = _announce(session, design)
-            if execute:
-                await snapshot._work(session, material, form)
-            else:
-                team.design_run = session.run
-            return team
-
-        return self._prepare(task, self._traced(work), material.text)
-
-    def _prepare(self, task: str, work: Work, context: str = "") -> tuple[Run, Callable[[], Run]]:
-        run = self._team_type._run_type(checked_task(task), None, context)
-        session = Session(run, self.budget, open_store(self.cache), self.max_concurrency)
-        return run, lambda: run._launch(session.perform(lambda: work(session)))
-
-    def _start(self, task: str, work: Work) -> Run:
-        run, launch = self._prepare(task, work)
-        self._watch(run)
-        return launch()
-
-    def _dict(self, task: str, work: Work) -> dict[str, Any]:
-        result: dict[str, Any] = self._start(task, self._traced(work))._finished()._result
-        return result
-
-    def _run_work(self, execute: bool | None) -> Work:
+    def _kind(self, execute: bool | None) -> ResultKind:
         if self.auto_execute if execute is None else execute:
-            return self._traced(partial(self._execution, self._boss()))
-        modes = dict(zip(self.list_types(), (self._specs, self._config, self._agents), strict=True))
-        if self.swarm_type not in modes:
+            return "execution"
+        if self.swarm_type not in _RETURNS:
             raise ValueError(
                 f"Invalid swarm_type {self.swarm_type!r}: on the builder it is what run() returns. "
-                f"{suggestion(str(self.swarm_type), modes)} For an architecture, use design(task, architecture=...)."
+                f"{suggestion(str(self.swarm_type), _RETURNS)} For an architecture, use design(task, architecture=...)."
             )
-        boss = self._boss(roster_only=self.swarm_type != "return-swarm-router-config")
-        return self._traced(partial(modes[self.swarm_type], boss))
+        return _RETURNS[self.swarm_type]
 
-    def _traced(self, work: Work) -> Work:
-        async def traced(session: Session) -> Any:
-            with session.span("AutoSwarmBuilder.run", {"autoswarm.builder.name": self.name}):
-                return await work(session)
-
-        return traced
-
-    async def _specs(self, boss: Boss, session: Session) -> Any:
-        return self._present("specs", {"agents": (await boss.design(session)).specs()}, [session.run])
-
-    async def _agents(self, boss: Boss, session: Session) -> Any:
-        return self._present("agents", (await boss.design(session)).team.agents, [session.run])
-
-    async def _config(self, boss: Boss, session: Session) -> Any:
-        _announce(session, design := await boss.design(session))
-        return self._present("config", design.config(), [session.run])
-
-    async def _execution(self, boss: Boss, session: Session) -> Any:
-        team = _announce(session, await boss.design(session))
-        await team._work(session, PreparedContext(), None)
-        result = {
-            "name": team.name,
-            "description": team.description,
-            "agents": [agent.agent_name for agent in team.agents],
-            "swarm_type": team.architecture,
-            "task": team.task,
-            "output": session.run.transcript,
-        }
-        return self._present("execution", result, [session.run])
-
-    def _boss(self, **limits: Any) -> Boss:
-        self.reliability_check()
-        agent = Agent(
-            "Boss",
-            system_prompt=self.system_prompt,
-            model_name=self.model_name,
-            max_tokens=self.max_tokens,
-            temperature=None,
-            llm_args=self.additional_llm_args,
+    def _job(
+        self,
+        task: str,
+        kind: ResultKind,
+        context: Any = None,
+        tools: Sequence[Function] | None = None,
+        existing: Sequence[Agent] = (),
+    ) -> RunJob[Any]:
+        """As in swarms, the results of these jobs hold the boss's rules and do not apply them."""
+        boss = boss_of(self, roster_only=kind in ("specs", "agents"), existing=existing, tools=by_name(tools))
+        named = context if isinstance(context, Mapping | None) else {"context": context}
+        plan = plan_design(boss, task, context=named, apply_rules=False, execute=kind == "execution")
+        frontend = self.team_type.frontend
+        return RunJob(
+            plan, frontend.run_type, lambda design, run: frontend.present(kind, _result(kind, design, run), [run])
         )
-        if is_small := agent._route().traits.small:
-            agent.max_tokens, agent.temperature = min(self.max_tokens, small.DESIGN_TOKENS), small.TEMPERATURE
-        request = DesignRequest(max_agents=self.max_agents, models=tuple(self.models or ()), small=is_small, **limits)
-        settings = {name: getattr(self, name) for name in ("max_loops", "budget", "cache", "max_concurrency")}
-        return Boss(agent, request, self.max_json_repair_attempts, self._team_type, settings)
 
 
-def _announce(session: Session, design: Design) -> Team:
-    """Show the design in the run, as a copy that later edits to the team cannot change."""
-    session.run._emit(ev.Designed(snapshot := design.team._snapshot()))
-    return snapshot
+def boss_of(builder: AutoSwarmBuilder, **limits: Any) -> Boss[Team]:
+    builder.reliability_check()
+    agent, request = boss_and_request(
+        builder.model_name,
+        builder.additional_llm_args,
+        builder.system_prompt,
+        builder.max_tokens,
+        max_agents=builder.max_agents,
+        models=tuple(builder.models or ()),
+        **limits,
+    )
+    settings = {name: getattr(builder, name) for name in ("max_loops", "budget", "cache", "max_concurrency")}
+    return Boss(agent, request, builder.max_json_repair_attempts, builder.team_type, settings, builder.name)
+
+
+def design_job(
+    builder: AutoSwarmBuilder,
+    task: str,
+    *,
+    architecture: str | None = None,
+    context: Context = None,
+    tools: Sequence[Function] | None = None,
+    schema: Any = None,
+    execute: bool = False,
+) -> RunJob[Team]:
+    """One run, checked and not yet started, that designs a team and, with `execute`, runs it."""
+
+    def finish(design: Design[Team], run: Run) -> Team:
+        design.team.design_run = None if execute else run
+        return design.team
+
+    boss = boss_of(builder, architecture=architecture, tools=by_name(tools))
+    plan = plan_design(boss, task, context=context, schema=schema, execute=execute)
+    return RunJob(plan, builder.team_type.frontend.run_type, finish)
+
+
+def _result(kind: ResultKind, design: Design[Team], run: Run) -> Any:
+    team = design.team
+    match kind:
+        case "specs":
+            return {"agents": design.specs()}
+        case "agents":
+            return team.agents
+        case "config":
+            return design.config()
+    return {
+        "name": team.name,
+        "description": team.description,
+        "agents": [agent.agent_name for agent in team.agents],
+        "swarm_type": team.architecture,
+        "task": team.task,
+        "output": run.transcript,
+    }

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..base.limits import checked_task, suggestion
-from .agent import Agent
+from .agent import Agent, start_incidentally
+from .job import warn_if_incomplete
 from .team import Team
 
 Rows = list[dict[str, str]]
@@ -48,7 +49,7 @@ class SwarmRouter:
     def run(self, task: str) -> Any:
         """The transcript, in the form that `output_type` names."""
         output, team = self._output(), self._team()
-        return output(team.agents[0]._launch(team, task)._finished()._warn_if_incomplete().transcript)
+        return output(warn_if_incomplete(start_incidentally(team, task, team.agents[0].frontend).result()).transcript)
 
     def __call__(self, task: str) -> Any:
         return self.run(task)

@@ -1,82 +1,91 @@
-"""A run: a list of events, what derives from them, and the handle to wait for it or stop it."""
+"""A run as its user holds it: what has happened so far, and the means to wait for the rest or stop it."""
 
 from __future__ import annotations
 
-import asyncio
-import time
-import warnings
-from collections.abc import Callable, Coroutine, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from loguru import logger
-
-from ..base import loop
-from ..base.errors import SwarmError
 from ..base.usage import Usage
+from ..config.team import TeamConfig
 from ..record import events as ev
-from ..record.steps import Step, steps_of, usage_of
+from ..record.log import RunLog
+from ..record.steps import Step, steps_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .team import Team
+_STEP_COLUMNS = (
+    *("agent", "purpose", "model", "status", "output", "error"),
+    *("cached", "truncated", "started", "seconds"),
+)
+_USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cost")
 
-E = TypeVar("E", bound=ev.Event)
-Listener = Callable[[ev.Event], None]
+
+class RunControl(Protocol):
+    def wait(self) -> None: ...
+
+    def cancel(self) -> None: ...
 
 
 class Run:
     """One task's journey through a team. It can be read at any time, also while it runs and after it fails."""
 
-    def __init__(self, task: str, team: Team | None = None, context: str = "") -> None:
-        self.task = task
-        self.team = team
-        """The team as it was when the run began; None until the boss has designed it."""
-        self.context = context
+    def __init__(self, task: str, team: TeamConfig | None = None, context: str = "") -> None:
+        self.log = RunLog(task, team, context)
+        self.control: RunControl | None = None
+
+    @property
+    def task(self) -> str:
+        return self.log.task
+
+    @property
+    def team(self) -> Any:
+        """The `Team` as it was when the run began; None until the boss has designed it."""
+        return self.log.team
+
+    @property
+    def context(self) -> str:
         """The description of the data, exactly as the agents received it."""
-        self._events: list[ev.Event] = []
-        self._listeners: list[Listener] = []
-        self._began = time.perf_counter()
-        self._job: loop.Job[None] | None = None
-        self._result: Any = None
+        return self.log.context
 
     @property
     def status(self) -> ev.Status:
-        return end.status if (end := self._end) else "running"
+        return self.log.status
 
     @property
     def answer(self) -> Any:
         """Text, or an instance of the run's schema. None unless the team finished."""
-        return answered.value if (answered := self._last(ev.Answered)) else None
+        return self.log.answer
 
     @property
     def error(self) -> BaseException | None:
-        return end.error if (end := self._end) else None
+        return None if (error := self.log.error) is None else carrying(self, error)
 
     @property
     def steps(self) -> list[Step]:
         """In the order of the plan, which does not depend on which call came back first."""
-        return steps_of(self._events[:])
+        return steps_of(self.log.events)
 
     @property
     def usage(self) -> Usage:
-        return usage_of(self._events[:])
+        return self.log.usage
 
     @property
     def seconds(self) -> float:
-        return end.at if (end := self._end) else self._now()
+        return end.at if (end := self.log.end) else self.log.now()
 
     @property
     def tally(self) -> Mapping[str, float] | None:
         """The last count of votes, scores or ranking points, highest first."""
-        return tallied.counts if (tallied := self._last(ev.Tallied)) else None
+        return tallied.counts if (tallied := self.log.last(ev.Tallied)) else None
 
     @property
     def transcript(self) -> list[dict[str, str]]:
         """The task, each contribution, and last the answer, as rows of `role` and `content`."""
-        spoken = sorted(self._all(ev.Spoke), key=lambda event: event.place)
+        spoken = sorted(self.log.all(ev.Spoke), key=lambda event: event.place)
         rows = [("User", self.task), *((event.speaker, event.text) for event in spoken)]
-        if (answered := self._last(ev.Answered)) and rows[-1] != (answered.speaker, answered.text):
+        if (answered := self.log.last(ev.Answered)) and rows[-1] != (answered.speaker, answered.text):
             rows.append((answered.speaker, answered.text))
         return [{"role": role, "content": content} for role, content in rows]
 
@@ -84,110 +93,40 @@ class Run:
         """A row for each step."""
         import pandas as pd
 
-        of_step = [
-            "agent",
-            "purpose",
-            "model",
-            "status",
-            "output",
-            "error",
-            "cached",
-            "truncated",
-            "started",
-            "seconds",
-        ]
-        of_usage = ["calls", "input_tokens", "output_tokens", "cost"]
         rows = [
-            [*(getattr(step, name) for name in of_step), *(getattr(step.usage, name) for name in of_usage)]
+            [*(getattr(step, name) for name in _STEP_COLUMNS), *(getattr(step.usage, name) for name in _USAGE_COLUMNS)]
             for step in self.steps
         ]
-        return pd.DataFrame(rows, columns=[*of_step, *of_usage]).astype({"cost": float}).rename_axis("step")
+        return pd.DataFrame(rows, columns=[*_STEP_COLUMNS, *_USAGE_COLUMNS]).astype({"cost": float}).rename_axis("step")
 
     def wait(self) -> Self:
         """Block until the run ends, and raise its error if it failed. An interrupt cancels it."""
-        if self._job is not None:
-            try:
-                loop.wait(self._job)
-            except asyncio.CancelledError:
-                pass
-            except KeyboardInterrupt as interrupt:
-                interrupt.run = self  # type: ignore[attr-defined]
-                raise
-        if self.error is not None:
-            raise self.error
+        if self.control is not None:
+            self.control.wait()
+        if (error := self.error) is not None:
+            raise error
         return self
 
     def cancel(self) -> None:
         """Close the open requests and start no more. The finished steps stay."""
-        if self._job is not None:
-            self._job.cancel()
+        if self.control is not None:
+            self.control.cancel()
 
     def __repr__(self) -> str:
-        return f"<Run {self.status}: {len(self._all(ev.StepStarted))} steps, {self.usage.calls} calls>"
+        return f"<Run {self.status}: {len(self.log.all(ev.StepStarted))} steps, {self.usage.calls} calls>"
 
     def __getstate__(self) -> dict[str, Any]:
-        """The record alone: a run, or an error that carries it, is passed around and must hold no key."""
-        team = self.team and self.team._without_secrets()
-        events = [ev.Designed(team) if team and type(event) is ev.Designed else event for event in self._events]
-        return {**vars(self), "team": team, "_events": events, "_listeners": [], "_job": None, "_result": None}
+        return {**vars(self), "control": None}
 
-    def _subscribe(self, listener: Listener) -> None:
-        """Hear each event, on the loop's thread. Replies stream only while somebody listens."""
-        self._listeners.append(listener)
 
-    def _launch(self, performance: Coroutine[Any, Any, None]) -> Self:
-        self._job = loop.submit(performance)
-        return self
+def run_over(log: RunLog, kind: type[Run], control: RunControl | None = None) -> Run:
+    run = kind(log.task)
+    run.log, run.control = log, control
+    return run
 
-    def _finished(self) -> Self:
-        """Like `wait`, for callers that need a result: a run that was stopped has none."""
-        return self.wait()._unless_stopped()
 
-    async def _afinished(self) -> Self:
-        assert self._job is not None
-        try:
-            await loop.await_job(self._job)
-        except asyncio.CancelledError as cancellation:
-            if (caller := asyncio.current_task()) and caller.cancelling():
-                cancellation.run = self  # type: ignore[attr-defined]
-                raise
-        return self._unless_stopped()
-
-    def _unless_stopped(self) -> Self:
-        if self.status == "cancelled":
-            stopped = SwarmError("The run was stopped. Its finished steps are in this error's `run`.")
-            stopped.run = self
-            raise stopped
-        if self.error is not None:
-            raise self.error
-        return self
-
-    def _warn_if_incomplete(self) -> Self:
-        """For callers that get only text, and so cannot see the steps."""
-        for step in {step.agent: step for step in self.steps}.values():
-            if step.truncated or step.error:
-                warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=3)
-        return self
-
-    def _emit(self, event: ev.Event) -> None:
-        if type(event) is ev.Designed:
-            self.team = event.team
-        self._events.append(event)
-        for listener in self._listeners:
-            try:
-                listener(event)
-            except Exception as error:  # a broken view must not cost a paid run
-                logger.warning("A listener failed: {!r}", error)
-
-    def _now(self) -> float:
-        return time.perf_counter() - self._began
-
-    @property
-    def _end(self) -> ev.RunEnded | None:
-        return last if self._events and isinstance(last := self._events[-1], ev.RunEnded) else None
-
-    def _all(self, kind: type[E]) -> list[E]:
-        return [event for event in self._events[:] if type(event) is kind]
-
-    def _last(self, kind: type[E]) -> E | None:
-        return found[-1] if (found := self._all(kind)) else None
+def carrying(run: Run, error: BaseException) -> BaseException:
+    """The error, with the run as its `run`. It may come from the user's own validator or architecture."""
+    with suppress(AttributeError):
+        error.run = run  # type: ignore[attr-defined]
+    return error

@@ -2,106 +2,80 @@
 
 from __future__ import annotations
 
-import copy
-import dataclasses
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..architectures import registry
 from ..architectures.estimate import Estimate, estimate
-from ..base.errors import DesignError
-from ..base.limits import MAX_AGENTS, MAX_LOOPS, check_count, checked_task
-from ..base.structured import OutputSchema, answer_schema_of
-from ..bulk.progress import Report, terminal_bar
+from ..architectures.team_plan import plan_team
+from ..architectures.validate import validate
+from ..base.errors import SwarmError
+from ..base.limits import check_count
+from ..bulk.progress import ShowProgress
 from ..config.budget import Budget, check_budget
-from ..config.flow import left_out
-from ..config.roster import named
-from ..context.prepared import PreparedContext, prepare
-from ..engine.coordinator import Coordinator
-from ..engine.session import Session
+from ..config.team import Context, TeamConfig, idle_agents, shared_profile
+from ..context.load import prepare
 from ..formats import team_file
-from ..models.connection import redacted
-from ..models.wrappers.cache import Store, open_store
+from ..models.wrappers.cache import Cache
+from ..record.log import RunLog
 from ..tools.function import Function
 from .agent import Agent
-from .run import Run
+from .frontend import Frontend
+from .job import RunJob
+from .run import Run, run_over
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from ..evaluation.compare import Comparison
-
-Cache = bool | str | os.PathLike[str] | Store | None
-Context = Mapping[str, Any] | PreparedContext | None
+    from ..evaluation.comparison import Comparison
 
 
-class Team:
+class Team(TeamConfig):
     """Its attributes can be changed between runs. A run works on a copy, so one team can serve many at once."""
 
-    _agent_type: ClassVar[type[Agent]] = Agent
-    _run_type: ClassVar[type[Run]] = Run
+    agent_type: ClassVar[type[Agent]] = Agent
+    frontend: ClassVar[Frontend] = Frontend()
 
-    def __init__(
-        self,
-        agents: Iterable[Agent],
-        architecture: str = "SequentialWorkflow",
-        *,
-        flow: str | None = None,
-        name: str = "Team",
-        description: str = "",
-        rules: str | None = None,
-        task: str | None = None,
-        max_loops: int = 1,
-        budget: Budget | None = None,
-        cache: Cache = None,
-        max_concurrency: int = 64,
-    ) -> None:
-        self.agents = [agents] if isinstance(agents, Agent) else list(agents)
-        self.architecture = registry.find(architecture).name
-        self.flow = flow
-        self.name = name
-        self.description = description
-        self.rules = rules
-        self.task = task
-        self.max_loops = max_loops
-        self.budget = budget
-        self.cache = cache
-        self.max_concurrency = max_concurrency
-        self.design_run: Run | None = None
-        """The boss's steps and their cost, for a team that came from `design`."""
-        self._context: Context = None
-        self._check()
-        if idle := self._idle_agents():
-            warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=2)
+    agents: list[Agent]
+    design_run: Run | None
+    """The boss's steps and their cost, for a team that came from `design`."""
+
+    def __post_init__(self) -> None:
+        self.architecture = registry.find(self.architecture).name
+        validate(self)
+        if idle := idle_agents(self):
+            warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
+        self.frontend.created(self, lambda: [(agent.model_name, agent.llm_args) for agent in self.agents])
 
     def run(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
         """Run to the end. The task and the context default to those that the team was designed for."""
-        return self._start(task, context, schema, background=False)._finished()
+        return self.frontend.start(team_job(self, task, context, schema)).result()
 
     def start(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
         """Like `run`, but returns at once."""
-        return self._start(task, context, schema, background=True)
+        return self.frontend.start(team_job(self, task, context, schema), "background").run
 
     async def arun(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
-        return await self._start(task, context, schema, background=False)._afinished()
+        return await self.frontend.start(team_job(self, task, context, schema)).aresult()
 
     def estimate(self, task: str | None = None, *, rows: int = 1) -> Estimate:
-        self._check()
+        validate(self)
         check_count("rows", rows, least=0)
-        return estimate(self, (task or self.task or "") + prepare(self._context, small=self._small).text, rows)
+        return estimate(self, (task or self.task or "") + prepare(self.context, shared_profile(self)).text, rows)
 
     def graph(self) -> nx.DiGraph[str]:
         """Who hands work to whom, from the task to the answer."""
-        self._check()
+        validate(self)
         return registry.find(self.architecture).graph(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the design as JSON, with no keys, endpoints or code."""
-        self._check()
+        validate(self)
         team_file.save(self, path)
 
     @classmethod
@@ -124,7 +98,8 @@ class Team:
         """Run once for each row, with the template's `{column}` names filled in."""
         from ..bulk.map import map_rows
 
-        return map_rows(self, rows, template, schema=schema, client=client)
+        with self._on_many_rows() as show:
+            return map_rows(self, rows, template, schema=schema, client=client, show=show)
 
     def compare(
         self, rows: Any, template: str, *, expected: str | Callable[..., Any], schema: Any = None
@@ -132,86 +107,22 @@ class Team:
         """Score the team against one agent, and against that agent's majority vote, on the same rows."""
         from ..evaluation.compare import compare
 
-        return compare(self, rows, template, expected=expected, schema=schema)
+        with self._on_many_rows() as show:
+            return self.frontend.displayable(compare(self, rows, template, expected=expected, schema=schema, show=show))
 
-    def __repr__(self) -> str:
-        return f"<Team {self.name!r}: {self.architecture} of {', '.join(named(self.agents))}>"
-
-    def _start(self, task: str | None, context: Context, schema: Any, *, background: bool) -> Run:
-        run, launch = self._prepare(task, context, schema)
-        self._watch(run, background=background)
-        return launch()
-
-    def _prepare(self, task: str | None, context: Context, schema: Any) -> tuple[Run, Callable[[], Run]]:
-        """Check everything that can be checked for free. Returns the run, and the function that sets it going."""
-        task = checked_task(self.task if task is None else task)
-        team, form = self._snapshot(), answer_schema_of(schema)
-        material = prepare(self._context if context is None else context, small=self._small)
-        run = self._run_type(task, team, material.text)
-        session = Session(run, team.budget, open_store(team.cache), team.max_concurrency)
-        return run, lambda: run._launch(session.perform(lambda: team._work(session, material, form)))
-
-    def _watch(self, run: Run, *, background: bool) -> None:
-        """A subclass's chance to follow a run, just before it starts."""
-
-    def _progress(self, label: str, total: int) -> AbstractContextManager[Report]:
-        """Shows how far a map or comparison has come. The function it yields is called on the caller's thread."""
-        return terminal_bar(label, total)
-
-    async def _work(self, session: Session, material: PreparedContext, form: OutputSchema | None) -> None:
-        attributes = {
-            "gen_ai.operation.name": "invoke_workflow",
-            "gen_ai.workflow.name": self.name,
-            "autoswarm.architecture": self.architecture,
-        }
-        with session.span("SwarmRouter.run", attributes):
-            stage = Coordinator(session, self, session.run.task, material, form)
-            await stage._perform(registry.find(self.architecture).run)
-
-    def _snapshot(self) -> Self:
-        self._check()
-        team = copy.copy(self)
-        team.agents = [copy.copy(agent) for agent in self.agents]
-        return team
-
-    def _without_secrets(self) -> Self:
-        team = copy.copy(self)
-        team.agents = [dataclasses.replace(agent, llm_args=redacted(agent.llm_args or {})) for agent in self.agents]
-        team.design_run = team._context = None
-        return team
-
-    @property
-    def _small(self) -> bool:
-        return any(agent._route().traits.small for agent in self.agents)
-
-    def _idle_agents(self) -> list[str]:
-        return left_out(self.flow, named(self.agents)) if self.architecture == "AgentRearrange" else []
-
-    def _check(self) -> None:
-        for agent in self.agents:
-            if not isinstance(agent, Agent):
-                raise TypeError(
-                    f"A team is made of Agent objects, not {type(agent).__name__}. "
-                    "Turn specs into agents with builder.create_agents_from_specs."
-                )
-            agent._check()
-        check_count("max_loops", self.max_loops, most=MAX_LOOPS)
-        check_count("max_concurrency", self.max_concurrency)
-        check_budget(self.budget)
-        architecture = registry.find(self.architecture)
-        if not architecture.min_agents <= len(self.agents) <= MAX_AGENTS:
-            raise DesignError(
-                f"{architecture.name} needs from {architecture.min_agents} to {MAX_AGENTS:,} agents, "
-                f"and the team has {len(self.agents):,}."
-            )
-        check_unique(agent.agent_name for agent in self.agents)
-        if architecture.check is not None:
-            architecture.check(self)
+    @contextmanager
+    def _on_many_rows(self) -> Iterator[ShowProgress]:
+        """Rows have logs but no runs, so the fault that stops them gets its `Run` here."""
+        validate(self)
+        models = " + ".join(dict.fromkeys(agent.model_name for agent in self.agents))
+        try:
+            yield partial(self.frontend.progress, models=models)
+        except SwarmError as error:
+            if isinstance(error.run, RunLog):
+                error.run = run_over(error.run, self.frontend.run_type)
+            raise
 
 
-def check_unique(names: Iterable[str]) -> None:
-    seen: set[str] = set()
-    for name in names:
-        if (key := name.strip().casefold()) in seen:
-            raise DesignError(f"Duplicate agent_name {name!r}. Give each agent a name of its own.")
-        seen.add(key)
+def team_job(team: Team, task: str | None = None, context: Context = None, schema: Any = None) -> RunJob[Run]:
+    """The team's run, checked and not yet started."""
+    return RunJob(plan_team(team, task, context, schema), team.frontend.run_type)

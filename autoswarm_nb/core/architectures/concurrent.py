@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.roster import replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 
 @register_architecture(
@@ -25,7 +21,7 @@ if TYPE_CHECKING:
 async def concurrent(stage: Coordinator) -> Turn:
     """Agents work at once and never see each other. The answer is all their replies, labelled, in roster order."""
 
-    async def alone(agent: Agent) -> Turn:
+    async def alone(agent: AgentConfig) -> Turn:
         turn = await stage.ask(agent)
         for _ in range(stage.max_loops - 1):
             turn = await stage.ask(agent, "Improve your reply, and give the new version in full.", sees=[turn])

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, create_model
 
 from ..config.roster import ANSWER_NOW, named, one_of, replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import added, layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _CHAIRMAN = "You chair a council. You write its answer, giving most weight to what its members ranked highest."
 _RANK = "Rank these anonymous responses by how well they do the task, best first. List each label once."

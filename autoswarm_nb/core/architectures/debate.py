@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..config.roster import replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _PROPOSE = "Take a position and make the strongest case for it, answering any objections so far."
 _OPPOSE = "Rebut the arguments so far, and make the strongest case for a different position."

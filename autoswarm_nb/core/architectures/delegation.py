@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, create_model
 
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.roster import named, one_of
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn, roster
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 
 async def delegate(
-    stage: Coordinator, leader: Agent, workers: Sequence[Agent], instruction: str, done: Sequence[Turn]
+    stage: Coordinator, leader: AgentConfig, workers: Sequence[AgentConfig], instruction: str, done: Sequence[Turn]
 ) -> list[Turn]:
     """Have the leader give orders, and the workers carry them out at once. Only the first round must have any."""
     agents = named(workers)

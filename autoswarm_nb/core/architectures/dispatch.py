@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..config.roster import dearest
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .delegation import delegate
 from .graphs import added, layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _DISPATCHER = "You pass requests to the specialist who is best placed to answer them."
 _CHOOSE = "Hand the task to the one agent that fits it best. Use more only if it has parts that need different agents."

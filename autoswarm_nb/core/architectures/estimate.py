@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ..api.agent import DEFAULT_MAX_TOKENS
-from ..engine.agent_runner import reply_cap
+from ..config.agent import DEFAULT_MAX_TOKENS, reply_cap, route_of
+from ..config.team import TeamConfig
 from ..engine.prompt import system_prompt
 from ..models import tokens
 from . import registry
-
-if TYPE_CHECKING:
-    from ..api.team import Team
 
 _INSTRUCTION_TOKENS = 400
 
@@ -32,15 +28,15 @@ class Estimate:
     """None when a price is unknown."""
 
 
-def estimate(team: Team, task: str, rows: int) -> Estimate:
+def estimate(team: TeamConfig, task: str, rows: int) -> Estimate:
     architecture = registry.find(team.architecture)
     least, most = architecture.call_range(team)
-    routes = [agent._route() for agent in team.agents]
+    routes = [route_of(agent) for agent in team.agents]
     prompts = [tokens.likely(system_prompt(agent, team.rules)) for agent in team.agents]
     caps = [reply_cap(agent, route) for agent, route in zip(team.agents, routes, strict=True)]
-    if any(node["kind"] == "helper" for node in team.graph().nodes.values()):
+    if any(node["kind"] == "helper" for node in architecture.graph(team).nodes.values()):
         prompts.append(0)
-        caps.append(caps[0] if routes[0].traits.small else DEFAULT_MAX_TOKENS)
+        caps.append(caps[0] if routes[0].traits.profile.reply_tokens else DEFAULT_MAX_TOKENS)
     window = max(route.traits.context_window or float("inf") for route in routes)
     opening = tokens.likely(task) + max(prompts) + _INSTRUCTION_TOKENS
     # At worst each call reads every reply before it.

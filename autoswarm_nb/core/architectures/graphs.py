@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.roster import helper_name
+from ..config.team import TeamConfig
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from ..api.team import Team
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,11 @@ class Layer:
     note: str = ""
 
 
-def members(agents: Iterable[Agent], note: str = "") -> Layer:
+def members(agents: Iterable[AgentConfig], note: str = "") -> Layer:
     return Layer([agent.agent_name for agent in agents], "agent", note)
 
 
-def added(team: Team, name: str, note: str) -> Layer:
+def added(team: TeamConfig, name: str, note: str) -> Layer:
     return Layer([helper_name(team, name)], "helper", note)
 
 
@@ -57,10 +56,12 @@ def layered(*layers: Layer, repeat: tuple[int, int, str] | None = None) -> nx.Di
     return graph
 
 
-def looping(team: Team, last: int, first: int, unit: str, *, at_most: bool = False) -> tuple[int, int, str] | None:
+def looping(
+    team: TeamConfig, last: int, first: int, unit: str, *, at_most: bool = False
+) -> tuple[int, int, str] | None:
     """The `repeat` for a team's `max_loops`, when that is more than one."""
     return (last, first, f"{'up to ' * at_most}{team.max_loops} {unit}") if team.max_loops > 1 else None
 
 
-def chain(team: Team, unit: str = "passes") -> nx.DiGraph[str]:
+def chain(team: TeamConfig, unit: str = "passes") -> nx.DiGraph[str]:
     return layered(*(members([agent]) for agent in team.agents), repeat=looping(team, -1, 0, unit))

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from pydantic import create_model
 
 from ..config.roster import ANSWER_NOW, dearest, named, one_of, replies
+from ..config.team import TeamConfig
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn, roster
 from .graphs import added, layered, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..api.team import Team
-    from ..engine.coordinator import Coordinator
 
 _MODERATOR = "You chair a discussion. You keep it short, and end it as soon as it has settled the task."
 _SPEAK = "It is your turn in the discussion. Answer the points made so far and add something new, briefly."
 
 
-def _further_turns(team: Team) -> int:
+def _further_turns(team: TeamConfig) -> int:
     return team.max_loops * len(team.agents)
 
 
-def _calls(team: Team) -> tuple[int, int]:
+def _calls(team: TeamConfig) -> tuple[int, int]:
     opening = replies(team.agents)
     return opening + 2, opening + _further_turns(team) * (1 + dearest(team.agents)) + 1
 

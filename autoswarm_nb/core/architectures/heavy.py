@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, create_model
 
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.roster import ANSWER_NOW, replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn, roster
 from .graphs import added, layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _SPLITTER = "You break a hard task into questions that different specialists can study at the same time."
 _SYNTHESISER = "You weigh specialists' findings, resolve their conflicts and write one answer."
 
 
-def _questions(agents: Sequence[Agent]) -> Any:
+def _questions(agents: Sequence[AgentConfig]) -> Any:
     # A field for each agent, so that none can be skipped or asked twice.
     fields: dict[str, Any] = {
         f"question_{number}": (str, Field(min_length=1, description=f"for {agent.agent_name}"))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.roster import ANSWER_NOW, dearest
+from ..config.team import TeamConfig
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .delegation import delegate
 from .graphs import added, layered, looping, members
@@ -14,26 +16,24 @@ from .registry import DocsRow, register_architecture
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ..api.team import Team
-    from ..engine.coordinator import Coordinator
 
 _DIRECTOR = "You direct a team: you split the task into orders, review the results and write the final answer."
 _ORDER = "Give each agent that is needed one clear order. They work at the same time."
 
 
-def _ranks(team: Team) -> tuple[Agent | None, list[Agent]]:
+def _ranks(team: TeamConfig) -> tuple[AgentConfig | None, list[AgentConfig]]:
     """The roster's own director, if it has one and someone to direct, and the workers."""
     directors = [agent for agent in team.agents if "director" in (agent.role or "").casefold().split()]
     director = directors[0] if directors and len(team.agents) > 1 else None
     return director, [agent for agent in team.agents if agent is not director]
 
 
-def _calls(team: Team) -> tuple[int, int]:
+def _calls(team: TeamConfig) -> tuple[int, int]:
     director, workers = _ranks(team)
     return 3, team.max_loops * (1 + len(workers) * dearest(workers)) + (director.max_loops if director else 1)
 
 
-def _graph(team: Team) -> nx.DiGraph[str]:
+def _graph(team: TeamConfig) -> nx.DiGraph[str]:
     director, workers = _ranks(team)
     top, bottom = (
         members([director], note) if director else added(team, "Director", note)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
+from ..config.agent import profile_of
 from ..config.roster import ANSWER_NOW, dearest, named, one_of
+from ..config.team import TeamConfig
 from ..engine.branches import BranchAbandoned
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn, roster
 from .graphs import added, layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..api.team import Team
-    from ..engine.coordinator import Coordinator
 
 _PLANNER = "You split a task into as few subtasks as it needs, and at the end assemble their results."
 _JUDGE = "You check whether a team's results are enough to answer its task."
@@ -32,7 +31,7 @@ class Verdict(BaseModel, defer_build=True):
     complete: bool
 
 
-def _most_tasks(team: Team) -> int:
+def _most_tasks(team: TeamConfig) -> int:
     return _TASKS_PER_AGENT * len(team.agents)
 
 
@@ -60,7 +59,7 @@ async def planned(stage: Coordinator) -> Turn:
     )
     form = create_model("Plan", subtasks=(list[subtask], Field(min_length=1, max_length=_most_tasks(stage.team))))
     instruction = f"Agents:\n{roster(stage.agents)}\n\n{_PLAN.format(most=_most_tasks(stage.team))}"
-    check = _drop_impossible_needs if planner._route().traits.small else _check
+    check = _check if profile_of(planner).mends_plans else _drop_impossible_needs
     results: list[Turn] = []
     verdict: list[Turn] = []
     for _ in range(stage.max_loops):

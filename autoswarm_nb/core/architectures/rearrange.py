@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ..api.agent import Agent
+from ..config.agent import AgentConfig
 from ..config.flow import parse_flow
 from ..config.roster import ANSWER_NOW, named, replies
+from ..config.team import TeamConfig
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import layered, looping, members
 from .registry import DocsRow, register_architecture
 
-if TYPE_CHECKING:
-    from ..api.team import Team
-    from ..engine.coordinator import Coordinator
 
-
-def _steps(team: Team) -> list[list[Agent]]:
+def _steps(team: TeamConfig) -> list[list[AgentConfig]]:
     agents = named(team.agents)
     return [[agents[name] for name in step] for step in parse_flow(team.flow, agents)]
 

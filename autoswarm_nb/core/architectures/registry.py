@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..base.errors import DesignError
 from ..base.limits import suggestion
+from ..config.agent import needs_a_prompt
+from ..config.team import TeamConfig
+from ..engine.coordinator import Procedure
 from .graphs import chain
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ..api.team import Team
-    from ..engine.coordinator import Coordinator
-    from ..engine.prompt import Turn
 
-Procedure = Callable[["Coordinator"], Coroutine[Any, Any, "Turn"]]
 P = TypeVar("P", bound=Procedure)
 
 _NEVER = ("auto", "autoswarmbuilder")  # a design that named these would design itself again
@@ -39,21 +38,21 @@ class Architecture:
     run: Procedure
     when: str
     title: str
-    calls: Callable[[Team], int | tuple[int, int]]
-    graph: Callable[[Team], nx.DiGraph[str]]
+    calls: Callable[[TeamConfig], int | tuple[int, int]]
+    graph: Callable[[TeamConfig], nx.DiGraph[str]]
     min_agents: int
-    check: Callable[[Team], object] | None
+    check: Callable[[TeamConfig], object] | None
     docs_row: DocsRow | None
 
     @property
     def summary(self) -> str:
         return inspect.getdoc(self.run) or ""
 
-    def call_range(self, team: Team) -> tuple[int, int]:
+    def call_range(self, team: TeamConfig) -> tuple[int, int]:
         """The fewest and most calls of a run, leaving out retries, repairs and tool rounds."""
         count = self.calls(team)
         least, most = (count, count) if isinstance(count, int) else count
-        prompts = sum(agent._needs_a_prompt for agent in team.agents)
+        prompts = sum(needs_a_prompt(agent) for agent in team.agents)
         return least + prompts, most + prompts
 
 
@@ -64,11 +63,11 @@ def register_architecture(
     name: str,
     *,
     when: str,
-    calls: Callable[[Team], int | tuple[int, int]],
+    calls: Callable[[TeamConfig], int | tuple[int, int]],
     title: str = "",
-    graph: Callable[[Team], nx.DiGraph[str]] = chain,
+    graph: Callable[[TeamConfig], nx.DiGraph[str]] = chain,
     min_agents: int = 1,
-    check: Callable[[Team], object] | None = None,
+    check: Callable[[TeamConfig], object] | None = None,
     _docs_row: DocsRow | None = None,
 ) -> Callable[[P], P]:
     """Register an async function of a stage, so that teams can use it and the boss can pick it.

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel, Field
 
 from ..config.roster import replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import layered, looping, members
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _JUDGE = "Judge that answer from your own field. Say what must change, and score it from 1 (useless) to 10 (flawless)."
 _REVISE = "Revise your answer in the light of the judges' critiques. Give only the complete revised answer."

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..config.roster import ANSWER_NOW, replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import chain
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 
 @register_architecture(

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..config.roster import replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .registry import DocsRow, register_architecture
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _LAST = "Use the work so far to do your job. Your reply is the final answer to the task, so give it in full."
 

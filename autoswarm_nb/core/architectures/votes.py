@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..base.structured import as_data
-from ..models.protocol import JsonSchema
+from ..base.structured import JsonSchema, as_data
 
 _MARKS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)

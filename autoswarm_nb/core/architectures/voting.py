@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from pydantic import create_model
 
 from ..base.errors import ModelError
 from ..base.structured import as_text
 from ..config.roster import one_of, replies
+from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .graphs import added, layered, looping, members
 from .registry import DocsRow, register_architecture
 from .votes import answer_before_cut, normalised, short_answer, typed_key, without_commentary
-
-if TYPE_CHECKING:
-    from ..engine.coordinator import Coordinator
 
 _VOTE = (
     "Give a short answer: a word, a number or a phrase. "
@@ -40,7 +37,7 @@ _JUDGE = "You settle tied votes by working out which answer is right."
 async def voting(stage: Coordinator) -> Turn:
     """Agents answer alone, and the commonest answer wins. An added judge chooses only among tied answers."""
     voters = list(stage.agents) * stage.max_loops
-    instruction = "" if stage._answer_form else _VOTE
+    instruction = "" if stage.answer_schema else _VOTE
     votes = await stage.gather((stage.ask(agent, instruction, final=True) for agent in voters), tolerant=True)
     camps: dict[str, list[tuple[str, Turn]]] = defaultdict(list)
     for key, label, ballot in _ballots(stage, votes):
@@ -62,8 +59,8 @@ async def voting(stage: Coordinator) -> Turn:
 
 def _ballots(stage: Coordinator, votes: Sequence[Turn]) -> Iterator[tuple[str, str, Turn]]:
     """For each vote that counts: what it is compared by, its label in the tally, and the answer if it wins."""
-    if stage._answer_form:
-        choices = without_commentary([vote.value for vote in votes], stage._answer_form.schema)
+    if stage.answer_schema:
+        choices = without_commentary([vote.value for vote in votes], stage.answer_schema.schema)
         yield from zip(map(typed_key, choices), map(as_text, choices), votes, strict=True)
         return
     for vote in votes:

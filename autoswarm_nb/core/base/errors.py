@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from ..api.run import Run
+from typing import Any
 
 
 class SwarmError(Exception):
-    """A run could not finish. `run` holds every step that did."""
+    """A run could not finish."""
 
-    run: Run | None = None
-    results: list[Any] | None = None
-    """After a failed `batch_run`: each task's result, with None for those that did not finish."""
-    _systemic = False
+    run: Any = None
+    """The `Run`, with every step that did finish."""
+    results: Any = None
+    """What a batch, a map or a comparison had finished."""
+    systemic = False
+    """The other runs of a batch or map would meet the same end."""
 
 
 class DesignError(SwarmError, ValueError):
@@ -27,3 +26,7 @@ class ModelError(SwarmError):
 
 class BudgetExceeded(SwarmError):
     """The next call would not fit in the budget, or the time ran out."""
+
+
+def is_systemic(error: BaseException | None) -> bool:
+    return isinstance(error, SwarmError) and error.systemic

@@ -11,8 +11,6 @@ MAX_AGENTS = 1_000
 MAX_LOOPS = 100
 MAX_JSON_DEPTH = 200  # as in Pydantic's parser
 MAX_TEAM_FILE_BYTES = 20_000_000
-MAX_TOOL_ROUNDS = 10
-MAX_TOOL_RESULT_CHARS = 20_000
 
 
 def checked_task(task: object) -> str:

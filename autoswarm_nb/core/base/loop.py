@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 # Waiting in slices lets an interrupt through on Windows and under a notebook's top-level await.
-_WAKE_SECONDS = 0.1
+WAKE_SECONDS = 0.1
 _UNWIND_SECONDS = 0.8
 _THREAD_NAME = "autoswarm-loop"
 
@@ -54,13 +54,13 @@ def submit(work: Coroutine[Any, Any, T]) -> Job[T]:
     return Job(work)
 
 
-def wait(job: Job[T]) -> T:
-    """Block until the job ends. An interrupt cancels it."""
+def wait(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
+    """Block until the job ends, calling `tick` now and then. An interrupt, or an error from `tick`, cancels it."""
     try:
         if _on_the_loop():
             raise RuntimeError("A blocking call inside an async tool would wait for itself. Use `await x.arun(...)`.")
-        while not job.outcome.done():
-            concurrent.futures.wait([job.outcome], _WAKE_SECONDS)
+        while concurrent.futures.wait([job.outcome], WAKE_SECONDS).not_done:
+            tick()
     except BaseException:
         job.cancel()
         raise
@@ -72,7 +72,7 @@ async def await_job(job: Job[T]) -> T:
     outcome = asyncio.wrap_future(job.outcome)
     try:
         while not outcome.done():
-            await asyncio.wait([outcome], timeout=_WAKE_SECONDS)
+            await asyncio.wait([outcome], timeout=WAKE_SECONDS)
     except BaseException:
         outcome.cancel()
         job.cancel()

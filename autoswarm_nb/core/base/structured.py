@@ -13,14 +13,17 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError, create_model
 from pydantic_core import from_json, to_jsonable_python
 
-from ..models.protocol import JsonSchema
 from .limits import MAX_JSON_DEPTH
+
+JsonSchema = dict[str, Any]
 
 _OBJECT_START = re.compile(r"""\{\s*["'}]""")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|[{}\[\]]', re.DOTALL)
 _FENCE_START = re.compile(r"^```", re.MULTILINE)
 _FENCE = re.compile(r"\A```\w*|```\Z")
 _MOST_PROBLEMS_LISTED = 10
+_LONGEST_TEXT = 200
+_MOST_ITEMS = 8
 
 
 class UnusableReply(ValueError):
@@ -78,7 +81,7 @@ class OutputSchema:
 
 @lru_cache(maxsize=128)
 def output_schema_of(kind: Any) -> OutputSchema:
-    """The form of a Pydantic model, or of any other type that Pydantic validates."""
+    """The output schema of a Pydantic model, or of any other type that Pydantic validates."""
     if isinstance(kind, type) and issubclass(kind, BaseModel) and not issubclass(kind, RootModel):
         model = kind
         return OutputSchema(model.model_json_schema(), lambda data: model.model_validate_json(json.dumps(data)))
@@ -88,13 +91,33 @@ def output_schema_of(kind: Any) -> OutputSchema:
 
 
 def answer_schema_of(schema: Any) -> OutputSchema | None:
-    """The form for a user's `schema=`."""
+    """The output schema for a user's `schema=`."""
     if schema is None:
         return None
     try:
         return output_schema_of(schema)
     except (PydanticUserError, TypeError, SyntaxError):
         raise TypeError(f"schema must be a Pydantic model class or another type, not {schema!r}.") from None
+
+
+def bounded(schema: Any) -> Any:
+    """The JSON Schema with an end to every string and list, so that the reply has one too."""
+    if isinstance(schema, list):
+        return [bounded(option) for option in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result: JsonSchema = dict(schema)
+    for key in ("properties", "$defs"):
+        if key in schema:
+            result[key] = {name: bounded(part) for name, part in schema[key].items()}
+    for key in ("items", "anyOf", "oneOf"):
+        if key in schema:
+            result[key] = bounded(schema[key])
+    if schema.get("type") == "string" and not {"enum", "const", "format", "pattern"} & schema.keys():
+        result.setdefault("maxLength", max(_LONGEST_TEXT, schema.get("minLength", 0)))
+    if schema.get("type") == "array":
+        result.setdefault("maxItems", max(_MOST_ITEMS, schema.get("minItems", 0)))
+    return result
 
 
 def as_text(value: Any) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from ..architectures.estimate import estimate
 from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
-from ..config.budget import Budget, Ledger, split_for_many
+from ..config.budget import Budget, split_for_many
+from ..engine.ledger import Ledger
 from .job import RowJob
 
 Amounts = dict[str, float]

@@ -22,10 +22,11 @@ from typing import Any
 
 from ..architectures import registry
 from ..base.errors import ModelError
+from ..base.loop import WAKE_SECONDS
 from ..models import routes
 from .budget import Amounts, RemainingBudget, RowCost, less
 from .job import RowJob, RowOutcome
-from .scheduler import TICK_SECONDS, Record, RowScheduler, Task
+from .row_scheduler import Record, RowScheduler, Task
 
 # Enough that the slots left idle at a partition's end count for little, and no more, as a lost one is paid for again.
 _ROWS_PER_SLOT = 16
@@ -134,7 +135,7 @@ class DaskScheduler:
         from distributed import KilledWorker
 
         try:
-            future = self._ended.get(timeout=TICK_SECONDS)
+            future = self._ended.get(timeout=WAKE_SECONDS)
         except queue.Empty:
             return
         partition = self._running.pop(future)

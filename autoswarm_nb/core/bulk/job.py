@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..api.run import Run
-from ..architectures.registry import Procedure
+from ..architectures.team_plan import run_team
 from ..base.errors import SwarmError
 from ..base.limits import checked_task
 from ..base.structured import OutputSchema, answer_schema_of
 from ..base.usage import Usage
-from ..config.budget import split_for_many
-from ..context.load import material_of
+from ..config.agent import route_of
+from ..config.budget import Budget, split_for_many
+from ..config.team import TeamConfig, portable, shared_profile
+from ..context.load import LoadedContext, prepare, tables_in, tools_for
 from ..context.prepared import PreparedContext
-from ..context.sql import sql_tool
 from ..context.tables import Table
-from ..engine.coordinator import Coordinator
-from ..engine.session import Session, SharedLimits
+from ..engine.coordinator import Coordinator, Procedure
+from ..engine.ledger import Ledger
+from ..engine.metering import Meter
+from ..engine.plan import Plan
+from ..engine.session import Session
 from ..models import tokens
 from ..models.wrappers.cache import Store, open_store
 from ..record import events as ev
-
-if TYPE_CHECKING:
-    from ..api.team import Team
+from ..record.log import RunLog
 
 _NOTHING = Usage()
 
@@ -44,7 +46,7 @@ class RowOutcome:
 
 @dataclass(frozen=True)
 class RowJob:
-    team: Team
+    team: TeamConfig
     context: str
     tables: Mapping[str, Table]
     schema: Any
@@ -53,56 +55,52 @@ class RowJob:
     """Stands in for the team's architecture."""
 
     @classmethod
-    def of(
-        cls, team: Team, context: Mapping[str, str | Table], schema: Any, procedure: Procedure | None = None
-    ) -> RowJob:
-        team = team._snapshot()
-        team._context = team.design_run = None
-        tables = {name: item for name, item in context.items() if isinstance(item, Table)}
-        text = material_of(context, small=team._small).text
-        job = cls(team, text, tables, schema, open_store(team.cache), procedure)
-        # Setting a stage checks prices and tools, so that a fault there is raised once and for free.
-        Coordinator(Session(Run(""), team.budget, None, 1), team, "", job._material, job._form)
+    def of(cls, team: TeamConfig, context: LoadedContext, schema: Any, procedure: Procedure | None = None) -> RowJob:
+        text = prepare(context, shared_profile(team)).text
+        job = cls(portable(team), text, tables_in(context), schema, open_store(team.cache), procedure)
+        job.check()
         return job
 
-    def session(self, task: str, pool: SharedLimits) -> Session:
+    def check(self) -> None:
+        """Setting up a coordinator checks prices and tools, so that a fault there is raised once and for free."""
+        meter = Meter(RunLog(""), None, [Ledger(self.team.budget or Budget())], asyncio.Semaphore())
+        Coordinator(Session(meter), self.team, self._prepared, self._answer_schema)
+
+    def plan(self, task: str) -> Plan[None]:
         _, for_each = split_for_many(self.team.budget)
-        return Session(Run(task, self.team, self.context), for_each, self.store, self.team.max_concurrency, pool)
+        return Plan(RunLog(task, self.team, self.context), self._work, for_each, self.store, self.team.max_concurrency)
 
-    async def work(self, session: Session) -> None:
-        if not session.run.task:
-            raise SwarmError("The row has no value in the template's columns.")
-        task = checked_task(session.run.task)
-        if self.procedure is None:
-            await self.team._work(session, self._material, self._form)
-        else:
-            await Coordinator(session, self.team, task, self._material, self._form)._perform(self.procedure)
-
-    def outcome(self, run: Run, *, finished: bool) -> RowOutcome:
-        error = run.error
+    def outcome(self, log: RunLog, *, finished: bool) -> RowOutcome:
+        error = log.error
         problem = None if error is None else str(error) if isinstance(error, SwarmError) else repr(error)
-        ended = [event for event in run._all(ev.StepEnded) if event.status == "done"]
-        return RowOutcome(run.answer, problem, finished, run.usage, self._replayed(run), len(ended))
+        ended = [event for event in log.all(ev.StepEnded) if event.status == "done"]
+        return RowOutcome(log.answer, problem, finished, log.usage, self._replayed(log), len(ended))
+
+    async def _work(self, session: Session) -> None:
+        if not session.log.task:
+            raise SwarmError("The row has no value in the template's columns.")
+        checked_task(session.log.task)
+        await run_team(session, self.team, self._prepared, self._answer_schema, self.procedure)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     @cached_property
-    def _material(self) -> PreparedContext:
-        return PreparedContext(self.context, (sql_tool(self.tables, small=self.team._small),) if self.tables else ())
+    def _prepared(self) -> PreparedContext:
+        return PreparedContext(self.context, tools_for(self.tables, shared_profile(self.team)))
 
     @cached_property
-    def _form(self) -> OutputSchema | None:
+    def _answer_schema(self) -> OutputSchema | None:
         return answer_schema_of(self.schema)
 
     @cached_property
     def _prices(self) -> dict[str, Any]:
-        return {route.name: route.traits.price for route in (agent._route() for agent in self.team.agents)}
+        return {route.name: route.traits.price for route in (route_of(agent) for agent in self.team.agents)}
 
-    def _replayed(self, run: Run) -> Usage:
+    def _replayed(self, log: RunLog) -> Usage:
         total = _NOTHING
-        if outputs := {event.place: event.output or "" for event in run._all(ev.StepEnded) if event.cached}:
-            for step in (event for event in run._all(ev.StepStarted) if event.place in outputs):
+        if outputs := {event.place: event.output or "" for event in log.all(ev.StepEnded) if event.cached}:
+            for step in (event for event in log.all(ev.StepStarted) if event.place in outputs):
                 read = sum(tokens.likely(message["content"] or "") for message in step.messages)
                 written, price = tokens.likely(outputs[step.place]), self._prices.get(step.model)
                 total += Usage(1, read, written, price.of(read, written) if price else None)

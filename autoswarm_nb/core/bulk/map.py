@@ -8,28 +8,30 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, RootModel
 
 from ..base.errors import BudgetExceeded
+from ..config.team import TeamConfig
 from ..context.load import LoadedContext, load
-from ..context.prepared import PreparedContext
 from ..context.tables import Table
 from .budget import RemainingBudget, RowCost
 from .job import RowJob, RowOutcome
+from .progress import ShowProgress
 from .results import RowResults, warn
+from .row_scheduler import Record, RowScheduler, Task
 from .rows import Rows
-from .scheduler import Record, RowScheduler, Task
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..api.team import Team
 
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
 
 
-def map_rows(team: Team, rows: Any, template: str, *, schema: Any = None, client: Any = None) -> pd.DataFrame:
+def map_rows(
+    team: TeamConfig, rows: Any, template: str, *, schema: Any, client: Any, show: ShowProgress
+) -> pd.DataFrame:
     table = Rows(rows, template)
-    job = RowJob.of(team, without_samples(context_of(team), table, schema), schema)
+    job = RowJob.of(team, without_samples(load(team.context or {}), table, schema), schema)
     remaining, row_cost, results = RemainingBudget(team.budget), RowCost(job), RowResults(len(table))
-    with results.shown(team._progress(team.name, len(table))) as refresh:
+    with results.shown(show(team.name, len(table))) as refresh:
 
         def tick() -> None:
             refresh()
@@ -71,11 +73,6 @@ def run_here(
     scheduler.run(tasks, tick)
     remaining.spend(scheduler.spent)
     return scheduler.stop or (remaining.exceeded(row_cost) if scheduler.out_of_budget else None)
-
-
-def context_of(team: Team) -> LoadedContext:
-    assert not isinstance(team._context, PreparedContext)
-    return load(team._context or {})
 
 
 def without_samples(context: LoadedContext, rows: Rows, schema: Any) -> LoadedContext:

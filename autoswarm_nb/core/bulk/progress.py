@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from ..base.usage import Usage
@@ -21,6 +21,8 @@ class Progress:
 
 
 Report = Callable[[Progress], None]
+ShowProgress = Callable[[str, int], AbstractContextManager[Report]]
+"""Takes a label and the number of rows."""
 
 
 @contextmanager

@@ -3,34 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from ..api.agent import Agent
-
-if TYPE_CHECKING:
-    from ..api.team import Team
+from .agent import AgentConfig
+from .team import TeamConfig
 
 ANSWER_NOW = "Now write the final answer to the task, complete in itself, from the best of the work so far."
 
 
-def replies(agents: Iterable[Agent]) -> int:
+def replies(agents: Iterable[AgentConfig]) -> int:
     """The calls that one reply from each agent takes, revisions included."""
     return sum(agent.max_loops for agent in agents)
 
 
-def dearest(agents: Iterable[Agent]) -> int:
+def dearest(agents: Iterable[AgentConfig]) -> int:
     """The most calls that one reply can take."""
     return max(agent.max_loops for agent in agents)
 
 
-def helper_name(team: Team, name: str) -> str:
+def helper_name(team: TeamConfig, name: str) -> str:
     taken = {agent.agent_name.casefold() for agent in team.agents}
     while name.casefold() in taken:
         name = f"Added {name}"
     return name
 
 
-def named(agents: Iterable[Agent]) -> dict[str, Agent]:
+def named(agents: Iterable[AgentConfig]) -> dict[str, AgentConfig]:
     return {agent.agent_name: agent for agent in agents}
 
 
@@ -39,6 +37,6 @@ def one_of(options: Iterable[str]) -> Any:
     return Literal[tuple(options)]
 
 
-def all_but_last(agents: Sequence[Agent]) -> Sequence[Agent]:
+def all_but_last(agents: Sequence[AgentConfig]) -> Sequence[AgentConfig]:
     """A lone agent plays both parts."""
     return agents[:-1] or agents

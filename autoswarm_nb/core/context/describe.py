@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..models.profile import TableDetail
 from .sql import csv_line, cut, text_rows
 from .tables import Table, quoted, sealed
 
@@ -15,44 +15,27 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 
-@dataclass(frozen=True)
-class _Bounds:
-    columns: int
-    values: int
-    """A text column with no more distinct values than this lists them."""
-    rows: int
-    whole_rows: int
-    """A table no longer than this is shown whole."""
-    cell_chars: int
-    part_chars: int
-    """For the columns, and again for the rows."""
-
-
-_USUAL = _Bounds(columns=100, values=12, rows=5, whole_rows=20, cell_chars=120, part_chars=8_000)
-_SMALL = _Bounds(columns=12, values=6, rows=2, whole_rows=5, cell_chars=40, part_chars=700)
-
 _GLANCE_ROWS = 1_000
 _UNORDERED = ("list", "array", "struct", "map", "union", "blob", "variant")
 _NUMBER_OR_DATE = r"\W{0,3}\d[\d\W]*|(\d+\W)?[A-Z][a-z]{2,8}\W(\d+\W+)?\d{4}"
 
 
-def table_profile(table: Table, name: str | None, *, small: bool) -> str:
+def describe_table(table: Table, name: str, bounds: TableDetail) -> str:
     import duckdb
 
     try:
-        return "\n".join(_lines(table, name, _SMALL if small else _USUAL))
+        return "\n".join(_lines(table, name, bounds))
     except duckdb.Error as error:
-        raise ValueError(f"DuckDB cannot read {name or 'the table'}. {str(error).splitlines()[0]}") from None
+        raise ValueError(f"DuckDB cannot read {name}. {str(error).splitlines()[0]}") from None
 
 
-def _lines(table: Table, name: str | None, bounds: _Bounds) -> list[str]:
+def _lines(table: Table, name: str, bounds: TableDetail) -> list[str]:
     length, names = len(table.frame), table.columns
-    title = f"Table {_in_sql(name)}" if name else "A table"
     # Each query of a frame inspects all its columns, so each column is described as a table of its own.
     alone = {f"c{number}": table.only([column]) for number, column in enumerate(names[: bounds.columns])}
     with sealed(alone) as connection:
         columns = _that_fit((_column(connection.table(view), length, bounds) for view in alone), bounds.part_chars)
-    lines = [f"{title}: {_counted(length, 'row')}, {_counted(len(names), 'column')}.", *columns]
+    lines = [f"Table {_in_sql(name)}: {_counted(length, 'row')}, {_counted(len(names), 'column')}.", *columns]
     if rest := names[len(columns) :]:
         lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(_in_sql, rest))}", bounds.part_chars // 4))
     shown = names[: len(columns)]
@@ -66,7 +49,7 @@ def _lines(table: Table, name: str | None, bounds: _Bounds) -> list[str]:
     return lines
 
 
-def _column(rows: DuckDBPyRelation, length: int, bounds: _Bounds) -> str:
+def _column(rows: DuckDBPyRelation, length: int, bounds: TableDetail) -> str:
     [name] = rows.columns
     values = rows.project(f"{quoted(name)} AS v").filter("v IS NOT NULL")
     kind = values.types[0]
@@ -83,7 +66,7 @@ def _column(rows: DuckDBPyRelation, length: int, bounds: _Bounds) -> str:
     return f"{head}: {'; '.join(facts)}" if facts else head
 
 
-def _text_facts(values: DuckDBPyRelation, bounds: _Bounds) -> list[str]:
+def _text_facts(values: DuckDBPyRelation, bounds: TableDetail) -> list[str]:
     glance = values.limit(_GLANCE_ROWS)
     [(kinds, numeric)] = glance.aggregate(
         f"count(DISTINCT v), avg(regexp_full_match(v, '{_NUMBER_OR_DATE}')::INTEGER)"

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..base.limits import MAX_TASK_CHARS
+from ..models.profile import Profile
+from ..tools.function import Function
 from . import files
-from .describe import table_profile
+from .describe import describe_table
 from .json_values import plain
 from .prepared import PreparedContext
 from .sql import sql_tool
@@ -28,25 +30,22 @@ class _Text(str):
     """Text that is known not to be meant as a file's name."""
 
 
-def is_table(value: object) -> bool:
-    """Whether this is a pandas or polars frame or series. Imports nothing."""
-    return is_frame(value)
-
-
-def profile(value: object, *, small: bool = False) -> str:
-    """What a model is told about one value: a bounded profile of a table, and the whole of anything else."""
-    item = _load("the value", value)
-    return table_profile(item, None, small=small) if isinstance(item, Table) else str(item)
-
-
-def material_of(context: Mapping[str, Any], *, small: bool) -> PreparedContext:
-    loaded = load(context)
-    tables = {name: item for name, item in loaded.items() if isinstance(item, Table)}
+def prepare(context: Mapping[str, Any] | None, profile: Profile) -> PreparedContext:
+    """Models get a bounded description of each table and a tool to query it, and the whole of anything else."""
+    loaded = {} if context is None else load(context)
     parts = [
-        table_profile(item, name, small=small) if isinstance(item, Table) else _fenced(name, item)
+        describe_table(item, name, profile.table_detail) if isinstance(item, Table) else _fenced(name, item)
         for name, item in loaded.items()
     ]
-    return PreparedContext("\n\n".join(parts), (sql_tool(tables, small=small),) if tables else ())
+    return PreparedContext("\n\n".join(parts), tools_for(tables_in(loaded), profile))
+
+
+def tables_in(context: LoadedContext) -> dict[str, Table]:
+    return {name: item for name, item in context.items() if isinstance(item, Table)}
+
+
+def tools_for(tables: Mapping[str, Table], profile: Profile) -> tuple[Function, ...]:
+    return (sql_tool(tables, profile),) if tables else ()
 
 
 def load(context: Mapping[str, Any]) -> LoadedContext:
@@ -58,7 +57,7 @@ def load(context: Mapping[str, Any]) -> LoadedContext:
         if not isinstance(name, str) or not name.strip() or not name.isprintable():
             raise ValueError(f"A name in context must be one line of text, not {name!r}.")
     loaded = {name: _load(f"context[{name!r}]", value) for name, value in context.items()}
-    tables = [name for name, item in loaded.items() if isinstance(item, Table)]
+    tables = tables_in(loaded)
     if len({name.lower() for name in tables}) < len(tables):
         raise ValueError(f"SQL ignores letter case, so the tables need names that differ by more: {', '.join(tables)}.")
     return loaded

@@ -11,8 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..base import loop
-from ..base.limits import MAX_TOOL_RESULT_CHARS
-from ..models.profile import TOOL_RESULT_CHARS
+from ..models.profile import Profile
 from ..tools.function import Function
 from .tables import Table, sealed
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 QUERY_SECONDS = 30.0
-MOST_ROWS, MOST_ROWS_SMALL = 200, 20
 
 _MOST_AT_ONCE = 4
 _LONGEST_CELL = 2_000
@@ -35,9 +33,8 @@ class QueryError(Exception):
     """Goes back to the agent, to correct."""
 
 
-def sql_tool(tables: Mapping[str, Table], *, small: bool) -> Function:
-    most_rows = MOST_ROWS_SMALL if small else MOST_ROWS
-    most_chars = (TOOL_RESULT_CHARS if small else MAX_TOOL_RESULT_CHARS) - _ROOM_FOR_A_NOTE
+def sql_tool(tables: Mapping[str, Table], profile: Profile) -> Function:
+    most_rows, most_chars = profile.sql_rows, profile.tool_result_chars - _ROOM_FOR_A_NOTE
     gate = asyncio.Semaphore(_MOST_AT_ONCE)
 
     async def sql(query: str) -> str:
@@ -52,7 +49,7 @@ def sql_tool(tables: Mapping[str, Table], *, small: bool) -> Function:
                 job.stop()
 
     sql.__doc__ = f"Run one DuckDB SELECT over all the rows of: {', '.join(tables)}."
-    if not small:
+    if profile.sql_advice:
         sql.__doc__ += f" Returns CSV, at most {most_rows} rows, so aggregate. Take every number you report from here."
     return sql
 

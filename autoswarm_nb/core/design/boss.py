@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel
-
-from ..api.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Agent
-from ..api.team import Team, check_unique
 from ..architectures import registry
 from ..base.errors import DesignError
 from ..base.limits import suggestion
 from ..base.structured import OutputSchema
+from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig, profile_of, route_of
 from ..config.flow import left_out
+from ..config.team import AnyTeam, check_unique
 from ..engine.agent_runner import AgentRunner
 from ..engine.prompt import Prompt
 from ..engine.session import Session
 from ..formats.specs import ToolAgentSpec, agent_from, spec_of
-from ..models import profile as small
+from ..models import routes
 from ..models.connection import args_for
-from .request import DesignRequest
+from .compact_request import CompactDesignRequest
+from .request import DesignRequest, Proposal
 
 N = TypeVar("N", int, float)
 
@@ -31,22 +30,14 @@ _MAX_TOKENS = (64, 32_768)
 _TEMPERATURE = (0.0, 1.0)
 _MAX_LOOPS = (1, 3)
 
-
-class _Proposal(BaseModel, defer_build=True):
-    name: str | None = None
-    description: str | None = None
-    agents: list[ToolAgentSpec] = []
-    swarm_type: str | None = None
-    rearrange_flow: str | None = None
-    rules: str | None = None
-    multi_agent_collab_prompt: str | None = None
+_REQUESTS = {"full": DesignRequest, "compact": CompactDesignRequest}
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(Generic[AnyTeam]):
     """A team that can run, and the boss's rules for it, which are not yet applied."""
 
-    team: Team
+    team: AnyTeam
     rules: str | None
     collab_prompt: str | None
 
@@ -67,36 +58,35 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Boss:
-    agent: Agent
+class Boss(Generic[AnyTeam]):
+    agent: AgentConfig
     request: DesignRequest
     repairs: int
-    team_type: type[Team]
+    team_type: type[AnyTeam]
     team_settings: Mapping[str, Any]
+    """For the team that it designs. The design itself is held to the same budget, cache and concurrency."""
+    builder_name: str
 
-    async def design(self, session: Session) -> Design:
-        run, route = session.run, self.agent._route()
+    async def design(self, session: Session) -> Design[AnyTeam]:
+        log, route = session.log, route_of(self.agent)
         for model_name in self.request.models:
-            session.check_price(replace(self.agent, model_name=model_name, llm_args=self._args(model_name))._route())
+            session.check_price(routes.resolve(model_name, self._args(model_name)))
         system = self.request.system_prompt(self.agent.system_prompt or "")
-        form = OutputSchema(self.request.schema(), lambda data: self._accept(data, run.task))
-        prompt = Prompt(system, run.context, run.task, instruction=self.request.question)
-        design: Design = await AgentRunner(session, self.agent, route, helper=True).decide(
-            prompt, form, "design", repairs=self.repairs, failure=DesignError
+        output = OutputSchema(self.request.schema(), lambda data: self._accept(data, log.task))
+        prompt = Prompt(system, log.context, log.task, instruction=self.request.question)
+        design: Design[AnyTeam] = await AgentRunner(session, self.agent, route, helper=True).decide(
+            prompt, output, "design", repairs=self.repairs, failure=DesignError
         )
         return design
 
-    def _accept(self, data: Any, task: str) -> Design:
+    def _accept(self, data: Any, task: str) -> Design[AnyTeam]:
         """Build the team, or raise with everything that is wrong, so that one repair can mend it all."""
         request = self.request
-        proposal = _Proposal.model_validate(data | {"agents": []} if request.existing else data)
+        proposal = Proposal.model_validate(data | {"agents": []} if request.existing else data)
+        request.normalise(proposal)
         architecture = "SequentialWorkflow" if request.roster_only else request.architecture or proposal.swarm_type
         problems: list[str] = []
         agents = list(request.existing)
-        if request.small:
-            named = [spec for spec in proposal.agents if spec.agent_name]
-            for spec, name in zip(named, small.told_apart(str(spec.agent_name) for spec in named), strict=True):
-                spec.agent_name = name
         for number, spec in enumerate(proposal.agents, 1):
             problems += self._problems_of(spec, number)
             agents.append(self._built(spec, number))
@@ -110,8 +100,6 @@ class Boss:
             architecture = chosen.name
             if len(agents) < chosen.min_agents:
                 problems.append(f"`agents` has {len(agents)} agents, and must have at least {chosen.min_agents}.")
-        if request.small and not request.architecture and len(agents) == 2:
-            architecture = "SequentialWorkflow"  # a merge of one proposal is a chain
         flow = proposal.rearrange_flow if architecture == "AgentRearrange" else None
         with _noting(problems, "rearrange_flow: "):
             if architecture == "AgentRearrange" and (idle := left_out(flow, names)):
@@ -137,7 +125,7 @@ class Boss:
             if name not in tools:
                 yield f"There is no tool {name!r}. {suggestion(name, tools)}"
 
-    def _built(self, spec: ToolAgentSpec, number: int) -> Agent:
+    def _built(self, spec: ToolAgentSpec, number: int) -> AgentConfig:
         request = self.request
         model_name = spec.model_name if spec.model_name in request.models else self._default_model
         assert model_name is not None
@@ -148,14 +136,14 @@ class Boss:
         }
         agent = agent_from(
             spec.model_copy(update=sane),
-            self.team_type._agent_type,
+            self.team_type.agent_type,
             number=number,
             model_name=model_name,
             llm_args=self._args(model_name),
             tools=[tool for name, tool in request.tools.items() if name in (spec.tools or ())],
         )
-        if agent._route().traits.small:
-            agent.max_tokens, agent.temperature = small.REPLY_TOKENS, small.TEMPERATURE
+        if (profile := profile_of(agent)).reply_tokens:
+            agent.max_tokens, agent.temperature = profile.reply_tokens, profile.temperature
         return agent
 
     @property
@@ -165,6 +153,20 @@ class Boss:
 
     def _args(self, model_name: str) -> dict[str, Any]:
         return args_for(model_name, given_for=self.agent.model_name, llm_args=self.agent.llm_args or {})
+
+
+def boss_and_request(
+    model_name: str, llm_args: Mapping[str, Any], system_prompt: str, max_tokens: int, **limits: Any
+) -> tuple[AgentConfig, DesignRequest]:
+    """The boss as an agent, and what it is asked within these limits, both as its model's profile wants them."""
+    agent = AgentConfig(
+        "Boss", system_prompt=system_prompt, model_name=model_name, max_tokens=max_tokens, llm_args=llm_args
+    )
+    profile = profile_of(agent)
+    agent.temperature = profile.temperature
+    if profile.design_tokens:
+        agent.max_tokens = min(max_tokens, profile.design_tokens)
+    return agent, _REQUESTS[profile.design_style](**limits)
 
 
 @contextmanager

@@ -7,20 +7,34 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..api.agent import Agent
+from pydantic import BaseModel
+
 from ..architectures import registry
 from ..architectures.registry import Architecture
 from ..base.errors import DesignError
 from ..base.limits import MAX_AGENTS
 from ..base.prompts import prompt_text
+from ..base.structured import JsonSchema
+from ..config.agent import AgentConfig
 from ..engine.prompt import roster
-from ..models import profile as small
-from ..models.protocol import JsonSchema
+from ..formats.specs import ToolAgentSpec
 from ..tools.function import Function
 
 BOSS_SYSTEM_PROMPT = prompt_text("boss")
 
-_TEXT: JsonSchema = {"type": "string"}
+TEXT: JsonSchema = {"type": "string"}
+
+
+class Proposal(BaseModel, defer_build=True):
+    """The boss's reply, not yet checked for sense."""
+
+    name: str | None = None
+    description: str | None = None
+    agents: list[ToolAgentSpec] = []
+    swarm_type: str | None = None
+    rearrange_flow: str | None = None
+    rules: str | None = None
+    multi_agent_collab_prompt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,13 +43,12 @@ class DesignRequest:
 
     roster_only: bool = False
     """Only agents are wanted, and no architecture."""
-    existing: Sequence[Agent] = ()
+    existing: Sequence[AgentConfig] = ()
     """Only an architecture is wanted, for these agents."""
     architecture: str | None = None
     max_agents: int | None = None
     models: Sequence[str] = ()
     tools: Mapping[str, Function] = field(default_factory=dict)
-    small: bool = False
 
     def __post_init__(self) -> None:
         if (first := self.menu[0]).min_agents > self.most_agents:
@@ -48,19 +61,19 @@ class DesignRequest:
     @cached_property
     def menu(self) -> list[Architecture]:
         if self.architecture is None:
-            offered = map(registry.find, small.ARCHITECTURES if self.small else registry.names())
-            return [option for option in offered if option.min_agents <= self.most_agents]
+            return [option for option in map(registry.find, self._offered()) if option.min_agents <= self.most_agents]
         return [registry.find(self.architecture)]
 
     @property
-    def may_have_flow(self) -> bool:
-        return not self.roster_only and any(option.name == "AgentRearrange" for option in self.menu)
+    def question(self) -> str:
+        """What follows the task."""
+        return ""
 
     def system_prompt(self, base: str) -> str:
-        parts = [prompt_text("small_boss") if self.small and base == BOSS_SYSTEM_PROMPT else base]
+        parts = [base]
         if not self.roster_only:
             parts.append("\n".join(["swarm_type is one of:", *map(_menu_line, self.menu)]))
-        if self.may_have_flow:
+        if self._may_have_flow:
             parts.append(prompt_text("boss_flow"))
         if self.existing:
             parts.append(f"{prompt_text('boss_arrange')}\n{roster(self.existing)}")
@@ -73,47 +86,44 @@ class DesignRequest:
             parts.append("\n".join(["Give each agent the tools that it needs, by name:", *lines]))
         return "\n\n".join(part for part in parts if part)
 
-    @property
-    def question(self) -> str:
-        """What follows the task. A small model does whatever it read last, which would otherwise be the task."""
-        return prompt_text("small_question") if self.small and not self.existing else ""
-
     def schema(self) -> JsonSchema:
         """Flat and free of nulls, which every provider takes. Fields that it leaves out get their defaults."""
-        agents = {"type": "array", "items": self._agent_schema(), **self._roster_bounds()}
+        agents = self._agents_schema()
         if self.roster_only:
-            return _object("Roster", agents=agents)
-        # A small model goes by what it has just written, so it starts with the agents and names the team last.
-        fields = {"agents": agents} if self.small and not self.existing else {}
-        if not self.small:
-            fields |= {"name": _TEXT, "description": _TEXT}
-        fields["swarm_type"] = _choice([option.name for option in self.menu])
-        if not self.existing:
-            fields["agents"] = agents
-        if self.may_have_flow:
-            fields["rearrange_flow"] = _TEXT
-        if self.small:
-            fields["name"] = small.TEAM_NAME
-        elif not self.existing:
-            fields["rules"] = _TEXT | {"description": "what every agent must keep to, or empty"}
-        return _object("Design", **fields)
+            return _object("Roster", {"agents": agents})
+        roster_field = {} if self.existing else {"agents": agents}
+        architecture = {"swarm_type": _choice([option.name for option in self.menu])}
+        flow = {"rearrange_flow": TEXT} if self._may_have_flow else {}
+        return _object("Design", self._design_fields(roster_field, architecture, flow))
 
-    def _agent_schema(self) -> JsonSchema:
-        names = ("agent_name", "description", "role", "system_prompt")
-        fields = dict(small.AGENT_FIELDS) if self.small else dict.fromkeys(names, _TEXT)
+    def normalise(self, proposal: Proposal) -> None:
+        """Mend, in place, what is not worth sending back to the model."""
+
+    @property
+    def _may_have_flow(self) -> bool:
+        return not self.roster_only and any(option.name == "AgentRearrange" for option in self.menu)
+
+    def _offered(self) -> Sequence[str]:
+        return registry.names()
+
+    def _design_fields(self, agents: JsonSchema, architecture: JsonSchema, flow: JsonSchema) -> JsonSchema:
+        """In the order in which the model writes them."""
+        rules = {"rules": TEXT | {"description": "what every agent must keep to, or empty"}} if agents else {}
+        return {"name": TEXT, "description": TEXT} | architecture | agents | flow | rules
+
+    def _agents_schema(self) -> JsonSchema:
+        fields = self._agent_fields()
         if self.models:
             fields["model_name"] = _choice(self.models)
         if self.tools:
-            bounds = {"minItems": 1, "maxItems": len(self.tools)} if self.small else {}
-            fields["tools"] = {"type": "array", "items": _choice(list(self.tools)), **bounds}
-        return _object("Agent", **fields)
+            fields["tools"] = self._tools_schema()
+        return {"type": "array", "items": _object("Agent", fields)}
 
-    def _roster_bounds(self) -> JsonSchema:
-        if not self.small:
-            return {}
-        needed = max(option.min_agents for option in self.menu)
-        most = min(self.most_agents, max(small.MOST_AGENTS, needed))
-        return {"minItems": min(most, max(small.LEAST_AGENTS, needed)), "maxItems": most}
+    def _agent_fields(self) -> JsonSchema:
+        return dict.fromkeys(("agent_name", "description", "role", "system_prompt"), TEXT)
+
+    def _tools_schema(self) -> JsonSchema:
+        return {"type": "array", "items": _choice(list(self.tools))}
 
 
 def _menu_line(option: Architecture) -> str:
@@ -129,5 +139,5 @@ def _choice(options: Sequence[str]) -> JsonSchema:
     return {"type": "string", "enum": list(options)}
 
 
-def _object(title: str, /, **fields: JsonSchema) -> JsonSchema:
+def _object(title: str, fields: JsonSchema) -> JsonSchema:
     return {"title": title, "type": "object", "properties": fields, "required": list(fields)}

@@ -7,18 +7,17 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from ..api.agent import DEFAULT_MAX_TOKENS, Agent
 from ..base.errors import ModelError, SwarmError
-from ..base.limits import MAX_TOOL_RESULT_CHARS, MAX_TOOL_ROUNDS
 from ..base.prompts import prompt_text
-from ..base.structured import OutputSchema, UnusableReply
-from ..models import profile as small
+from ..base.structured import JsonSchema, OutputSchema, UnusableReply, bounded
+from ..config.agent import AgentConfig, reply_cap
 from ..models import tokens
-from ..models.protocol import ContextOverflow, JsonSchema, Message, Reply, Request, Route
+from ..models.profile import Profile
+from ..models.protocol import ContextOverflow, Message, Reply, Request, Route
 from ..record import events as ev
-from ..tools import function as tools
+from ..tools.protocol import Tool, ToolCall, use
 from .metering import MeteredStep
-from .prompt import Prompt
+from .prompt import Prompt, followed_up
 from .session import Session
 
 T = TypeVar("T")
@@ -32,10 +31,14 @@ _SHORTEST_TOOL_RESULT = 300
 @dataclass(slots=True)
 class AgentRunner:
     session: Session
-    agent: Agent
+    agent: AgentConfig
     route: Route
-    tools: Mapping[str, tools.Tool] = field(default_factory=dict)
+    tools: Mapping[str, Tool] = field(default_factory=dict)
     helper: bool = False
+
+    @property
+    def profile(self) -> Profile:
+        return self.route.traits.profile
 
     async def reply(self, prompt: Prompt, purpose: ev.Purpose = "reply") -> Reply:
         return await self._step(prompt, purpose, None, self._converse)
@@ -43,20 +46,20 @@ class AgentRunner:
     async def decide(
         self,
         prompt: Prompt,
-        form: OutputSchema,
+        output: OutputSchema,
         purpose: ev.Purpose = "decision",
         *,
         repairs: int = _REPAIRS,
         failure: type[SwarmError] = ModelError,
     ) -> Any:
         """Ask for JSON, and send back whatever is wrong with it until it is right or the repairs run out."""
-        schema = small.bounded(form.schema) if self.route.traits.small else form.schema
+        schema = bounded(output.schema) if self.profile.bound_schemas else output.schema
         rejected: list[tuple[MeteredStep, Request]] = []
 
         async def read(step: MeteredStep, request: Request) -> Any:
             reply = await step.call(request)
             try:
-                return form.read(reply.text, cut=reply.finish == "length")
+                return output.read(reply.text, cut=reply.finish == "length")
             except UnusableReply as problem:
                 rejected.append((step, request))
                 if reply.finish != "length":
@@ -80,7 +83,7 @@ class AgentRunner:
         )
 
     def _for_repair(self, prompt: Prompt, schema: JsonSchema, bad: Reply | None, problem: str) -> Prompt:
-        if self.route.traits.small or bad is None:  # shown its own reply, a small model writes it again
+        if bad is None or not self.profile.echo_bad_reply:
             return replace(prompt, instruction=f"{prompt.instruction}\n{problem}".strip())
         # Some servers accept a schema and never show it to the model.
         correction = prompt_text("repair").format(problem=problem, schema=json.dumps(schema, ensure_ascii=False))
@@ -120,8 +123,8 @@ class AgentRunner:
     def _sizes(self, prompt: Prompt, schema: JsonSchema | None) -> tuple[int, int | None]:
         """The cap on the reply, and the room for the prompt."""
         max_tokens = reply_cap(self.agent, self.route)
-        if schema and self.route.traits.small:
-            max_tokens = max(max_tokens, small.DESIGN_TOKENS)  # the schema bounds it, and half an object is no use
+        if schema and (least := self.profile.design_tokens):
+            max_tokens = max(max_tokens, least)  # the schema bounds it, and half an object is no use
         if (window := self.route.traits.context_window) is None:
             return max_tokens, None
         spare = 0 if self.tools and not schema else window - prompt.size()  # tool results will need it
@@ -129,8 +132,8 @@ class AgentRunner:
         return max_tokens, window - max_tokens
 
     async def _converse(self, step: MeteredStep, request: Request) -> Reply:
-        rounds = small.TOOL_ROUNDS if self.route.traits.small else MAX_TOOL_ROUNDS
-        used: list[ev.ToolCall] = []
+        rounds = self.profile.tool_rounds
+        used: list[ToolCall] = []
         reply = await step.call(request)
         if self.tools and not reply.tool_calls:
             step.note(f"Had tools ({', '.join(self.tools)}) and used none.")
@@ -150,32 +153,21 @@ class AgentRunner:
             step.note("Every tool call failed, so this reply rests on none of them.")
         return reply
 
-    async def _use_tools(self, step: MeteredStep, request: Request, reply: Reply) -> list[ev.ToolCall]:
+    async def _use_tools(self, step: MeteredStep, request: Request, reply: Reply) -> list[ToolCall]:
         """One after another, since a reply's calls may share a connection or depend on each other."""
-        most_chars = small.TOOL_RESULT_CHARS if self.route.traits.small else MAX_TOOL_RESULT_CHARS
+        most_chars = self.profile.tool_result_chars
         if window := self.route.traits.context_window:
             spent = request.max_tokens + sum(tokens.likely(m.get("content") or "") for m in request.messages)
             # About half of the room that is left, so that there is always some for another round.
             most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
         calls = []
         for tool_request in reply.tool_calls:
-            calls.append(await tools.use(self.tools, tool_request, most_chars, self.route.secrets))
-            self.session.run._emit(ev.ToolRan(step.place, calls[-1]))
+            calls.append(await use(self.tools, tool_request, most_chars, self.route.secrets))
+            self.session.log.emit(ev.ToolRan(step.place, calls[-1]))
         return calls
 
 
-def reply_cap(agent: Agent, route: Route) -> int:
-    args = agent.llm_args or {}
-    cap = args.get("max_completion_tokens") or args.get("max_tokens") or agent.max_tokens or DEFAULT_MAX_TOKENS
-    return int(min(cap, route.traits.max_output_tokens or cap))
-
-
-def followed_up(prompt: Prompt, said: str, request: str) -> Prompt:
-    exchange = [{"role": "assistant", "content": said}, {"role": "user", "content": request}]
-    return replace(prompt, follow_ups=[*prompt.follow_ups, *exchange])
-
-
-def _tool_messages(reply: Reply, calls: list[ev.ToolCall]) -> list[Message]:
+def _tool_messages(reply: Reply, calls: list[ToolCall]) -> list[Message]:
     pairs = list(zip(reply.tool_calls, calls, strict=True))
     # Providers refuse a history that holds malformed arguments, so they go back as parsed.
     tool_requests = [

@@ -5,23 +5,20 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from ..api.agent import Agent
 from ..base.prompts import prompt_text
 from ..base.structured import OutputSchema, as_text, output_schema_of
+from ..config.agent import AgentConfig, needs_a_prompt, profile_of, route_of
 from ..config.roster import helper_name
+from ..config.team import TeamConfig
 from ..context.prepared import PreparedContext
-from ..models import profile as small
 from ..record import events as ev
-from ..tools import function as tools
+from ..tools.function import FunctionTool, by_name
 from . import branches
-from .agent_runner import AgentRunner, followed_up
-from .prompt import Prompt, Turn, system_prompt
+from .agent_runner import AgentRunner
+from .prompt import Prompt, Turn, fitted, followed_up, system_prompt
 from .session import Session
-
-if TYPE_CHECKING:
-    from ..api.team import Team
 
 T = TypeVar("T")
 
@@ -30,44 +27,46 @@ class Coordinator:
     """One team at work on one task."""
 
     def __init__(
-        self, session: Session, team: Team, task: str, material: PreparedContext, answer_schema: OutputSchema | None
+        self, session: Session, team: TeamConfig, context: PreparedContext, answer_schema: OutputSchema | None
     ) -> None:
         self.team = team
-        self.task = task
+        self.task = session.log.task
         self.agents = team.agents
         self.max_loops = team.max_loops
+        self.answer_schema = answer_schema
         self._session = session
-        self._material = material
-        self._answer_form = answer_schema
-        self._written_prompts: dict[Agent, str] = {}
+        self._context = context
+        self._written_prompts: dict[AgentConfig, str] = {}
         self._runners = {agent: self._member(agent) for agent in team.agents}
 
-    async def ask(self, agent: Agent, instruction: str = "", *, sees: Iterable[Turn] = (), final: bool = False) -> Turn:
+    async def ask(
+        self, agent: AgentConfig, instruction: str = "", *, sees: Iterable[Turn] = (), final: bool = False
+    ) -> Turn:
         """Give an agent the task, the turns it `sees` and an instruction. A `final` reply takes the run's schema."""
         runner, prompt = self._runner(agent), self._prompt(agent, instruction, sees)
-        form = self._answer_form if final else None
+        output = self.answer_schema if final else None
         # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
-        drafts = agent.max_loops if form is None or runner.tools else agent.max_loops - 1
+        drafts = agent.max_loops if output is None or runner.tools else agent.max_loops - 1
         draft = await runner.reply(prompt) if drafts else None
         for _ in range(drafts - 1):
             assert draft is not None
             revision = followed_up(prompt, draft.text, prompt_text("revise"))
             draft = await replace(runner, tools={}).reply(revision, "revision")
         if draft is not None:
-            if form is None:
+            if output is None:
                 return self._spoken(agent, draft.text, truncated=draft.finish == "length")
             prompt = followed_up(prompt, draft.text, prompt_text("typed"))
-        assert form is not None
-        prompt = _with_schema_spelt_out(prompt, form, runner)
-        return self._spoken(agent, await runner.decide(prompt, form, "reply"), typed=True)
+        assert output is not None
+        prompt = _with_schema_spelt_out(prompt, output, runner)
+        return self._spoken(agent, await runner.decide(prompt, output, "reply"), typed=True)
 
-    async def assign(self, agent: Agent, part: str, *, sees: Iterable[Turn] = ()) -> Turn:
+    async def assign(self, agent: AgentConfig, part: str, *, sees: Iterable[Turn] = ()) -> Turn:
         """Ask an agent for one part of the task. Whoever sees its turn also sees what it was asked."""
         return replace(await self.ask(agent, part and f"Do only this part: {part}", sees=sees), asked=part)
 
     async def decide(
         self,
-        agent: Agent,
+        agent: AgentConfig,
         instruction: str,
         schema: Any,
         *,
@@ -75,21 +74,21 @@ class Coordinator:
         check: Callable[[Any], object] | None = None,
     ) -> Turn:
         """Get an instance of `schema` as the turn's `value`. A ValueError from `check` goes back to the model."""
-        form = output_schema_of(schema) if check is None else output_schema_of(schema).checked_by(check)
-        return self._spoken(agent, await self._runner(agent).decide(self._prompt(agent, instruction, sees), form))
+        output = output_schema_of(schema) if check is None else output_schema_of(schema).checked_by(check)
+        return self._spoken(agent, await self._runner(agent).decide(self._prompt(agent, instruction, sees), output))
 
     async def gather(self, work: Iterable[Coroutine[Any, Any, T]], *, tolerant: bool = False) -> list[T]:
         """Do the work at once; results keep its order. With `tolerant`, failed parts are left out unless all fail."""
         return await branches.gather(work, tolerant=tolerant)
 
-    def helper(self, name: str, system_prompt: str) -> Agent:
+    def helper(self, name: str, system_prompt: str) -> AgentConfig:
         """An added agent, on the first agent's model and connection."""
         first = self.agents[0]
-        return Agent(
+        return self.team.agent_type(
             helper_name(self.team, name),
             system_prompt=system_prompt,
             model_name=first.model_name,
-            max_tokens=first.max_tokens if first._route().traits.small else None,
+            max_tokens=first.max_tokens if profile_of(first).reply_tokens else None,
             temperature=first.temperature,
             llm_args=first.llm_args,
         )
@@ -97,7 +96,7 @@ class Coordinator:
     def tally(self, unit: str, counts: Mapping[str, float]) -> dict[str, float]:
         """Record a count made in code as `run.tally`, and return it highest first."""
         ranked = dict(sorted(counts.items(), key=lambda item: -item[1]))
-        self._session.run._emit(ev.Tallied(unit, ranked))
+        self._session.log.emit(ev.Tallied(unit, ranked))
         return ranked
 
     def combined(self, turns: Sequence[Turn], *, always_label: bool = False) -> Turn:
@@ -106,57 +105,61 @@ class Coordinator:
             return turns[0]
         return Turn(self.team.name, "\n\n".join(f"### {turn.speaker}\n\n{turn.text}" for turn in turns))
 
-    async def _perform(self, architecture: Callable[[Coordinator], Coroutine[Any, Any, Turn]]) -> None:
+    async def perform(self, architecture: Procedure) -> None:
+        """For the engine, not for architectures: do the whole run, and record its answer."""
         branches.begin(branches.WORK)
-        if unprompted := [agent for agent in self.agents if agent._needs_a_prompt]:
+        if unprompted := [agent for agent in self.agents if needs_a_prompt(agent)]:
             await self.gather(map(self._write_prompt, unprompted))
         answer = await architecture(self)
         if not isinstance(answer, Turn):
             raise TypeError(f"{self.team.architecture} must return a turn from `ask`, not {type(answer).__name__}.")
-        if self._answer_form and not answer.typed:
+        if self.answer_schema and not answer.typed:
             scribe = self.helper("Scribe", "You put a team's conclusion into the form that was asked for.")
             answer = await self.ask(scribe, prompt_text("typed"), sees=[answer], final=True)
-        self._session.run._emit(ev.Answered(answer.speaker, answer.text, answer.value if answer.typed else answer.text))
+        self._session.log.emit(ev.Answered(answer.speaker, answer.text, answer.value if answer.typed else answer.text))
 
-    async def _write_prompt(self, agent: Agent) -> None:
+    async def _write_prompt(self, agent: AgentConfig) -> None:
         facts = {"Name": agent.name, "Description": agent.description, "Role": agent.role, "Goal": agent.goal}
         about = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
         prompt = Prompt(prompt_text("write_prompt"), "", self.task, instruction=about)
         self._written_prompts[agent] = (await replace(self._runner(agent), tools={}).reply(prompt, "prompt")).text
 
-    def _member(self, agent: Agent) -> AgentRunner:
-        route = agent._route()
+    def _member(self, agent: AgentConfig) -> AgentRunner:
+        route = route_of(agent)
         self._session.check_price(route)
-        functions = tools.by_name([*self._material.tools, *(agent.tools or ())])
-        return AgentRunner(self._session, agent, route, {name: tools.Tool(fn) for name, fn in functions.items()})
+        functions = by_name([*self._context.tools, *(agent.tools or ())])
+        return AgentRunner(self._session, agent, route, {name: FunctionTool(fn) for name, fn in functions.items()})
 
-    def _runner(self, agent: Agent) -> AgentRunner:
-        return self._runners.get(agent) or AgentRunner(self._session, agent, agent._route(), helper=True)
+    def _runner(self, agent: AgentConfig) -> AgentRunner:
+        return self._runners.get(agent) or AgentRunner(self._session, agent, route_of(agent), helper=True)
 
-    def _prompt(self, agent: Agent, instruction: str, sees: Iterable[Turn]) -> Prompt:
+    def _prompt(self, agent: AgentConfig, instruction: str, sees: Iterable[Turn]) -> Prompt:
         system = system_prompt(agent, self.team.rules, self._written_prompts.get(agent))
         earlier = [_as_seen_by(agent, turn) for turn in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
-        prompt = Prompt(system, self._material.text, self.task, earlier, instruction)
-        return small.fitted(prompt, agent.max_tokens) if self._runner(agent).route.traits.small else prompt
+        prompt = Prompt(system, self._context.text, self.task, earlier, instruction)
+        return fitted(prompt, self._runner(agent).profile, agent.max_tokens)
 
-    def _spoken(self, agent: Agent, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:
+    def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:
         turn = Turn(agent.agent_name, as_text(value), value, typed, truncated)
-        self._session.run._emit(ev.Spoke(branches.next_place(), turn.speaker, turn.text))
+        self._session.log.emit(ev.Spoke(branches.next_place(), turn.speaker, turn.text))
         return turn
 
 
-def _as_seen_by(agent: Agent, turn: Turn) -> Turn:
+Procedure = Callable[[Coordinator], Coroutine[Any, Any, Turn]]
+"""An architecture's function."""
+
+
+def _as_seen_by(agent: AgentConfig, turn: Turn) -> Turn:
     if turn.asked:
         turn = replace(turn, text=f"(Asked: {turn.asked})\n{turn.text}")
     return replace(turn, speaker=f"{turn.speaker} (you)") if turn.speaker == agent.agent_name else turn
 
 
-def _with_schema_spelt_out(prompt: Prompt, form: OutputSchema, runner: AgentRunner) -> Prompt:
-    """Providers show their models the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
-    if runner.route.endpoint == runner.route.provider:
+def _with_schema_spelt_out(prompt: Prompt, output: OutputSchema, runner: AgentRunner) -> Prompt:
+    if runner.route.traits.shows_schema:
         return prompt
     # Ahead of the task: a small model that reads the schema last ignores the task and picks the first option.
-    request = prompt_text("fit_schema").format(schema=json.dumps(form.schema, ensure_ascii=False))
+    request = prompt_text("fit_schema").format(schema=json.dumps(output.schema, ensure_ascii=False))
     return replace(prompt, system=f"{prompt.system}\n\n{request}")

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
+import asyncio
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from ..base import tracing
 from ..base.errors import ModelError
 from ..base.usage import Usage
-from ..config.budget import Reservation
 from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route
 from ..models.routes import stand_in_for
-from ..models.wrappers.adapting import Adapting
-from ..models.wrappers.cache import Cached
-from ..models.wrappers.retry import Retrying, wait_turn
+from ..models.wrappers.cache import Cached, Store
+from ..models.wrappers.retry import wait_turn
+from ..models.wrappers.stack import model_stack
 from ..record import events as ev
+from ..record.log import RunLog
 from . import branches
-
-if TYPE_CHECKING:
-    from .session import Session
+from .ledger import Ledger, Reservation
 
 # No tokenizer packs ordinary text this tightly, so a server that reports it has dropped some of the prompt.
 _IMPLAUSIBLE_CHARS_PER_TOKEN = 10
 _LONG_PROMPT_CHARS = 10_000
 
 
+@dataclass(frozen=True, slots=True)
+class Meter:
+    """What the requests of one run share."""
+
+    log: RunLog
+    store: Store | None
+    ledgers: Sequence[Ledger]
+    """The run's own, and then that of its map or batch."""
+    gate: asyncio.Semaphore
+    dead_ends: dict[object, ModelFault] = field(default_factory=dict)
+    """The connections on which every request would fail alike."""
+
+
 @dataclass(slots=True)
 class MeteredStep:
     """A step in progress. It is also the innermost model wrapper, and so meters each single request."""
 
-    session: Session
+    meter: Meter
     place: ev.Place
     agent: str
     route: Route
@@ -42,7 +54,7 @@ class MeteredStep:
         return self.reply is not None and self.reply.cached and not self.usage.calls
 
     def note(self, note: str) -> None:
-        self.session.run._emit(ev.Noted(self.place, note))
+        self.meter.log.emit(ev.Noted(self.place, note))
 
     async def call(self, request: Request) -> Reply:
         """Get a usable reply, from the cache or through retries."""
@@ -50,12 +62,12 @@ class MeteredStep:
         if (stand_in := stand_in_for(self.route)) and not self._model().holds(request):
             self._hand_over_to(stand_in)
         try:
-            self.reply = await self._model().complete(request, self._on_text if self.session.run._listeners else None)
+            self.reply = await self._model().complete(request, self._on_text if self.meter.log.is_watched else None)
         except ModelFault as fault:
             error = ModelError(f"{self.agent} ({self.route.name}): {fault}")
-            error._systemic = fault.systemic
+            error.systemic = fault.systemic
             if fault.systemic:
-                self.session.dead_ends[self._connection] = fault
+                self.meter.dead_ends[self._connection] = fault
             raise error from fault
         for note in self.reply.notes:
             self.note(note)
@@ -66,16 +78,16 @@ class MeteredStep:
         await self._model().forget(self._placed(request))
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        session = self.session
+        meter = self.meter
         reservations: list[Reservation] = []
         bill: Usage | None = Usage()
-        async with session.gate:
+        async with meter.gate:
             await wait_turn(self.route.endpoint)
             try:
-                for ledger in session.ledgers:
+                for ledger in meter.ledgers:
                     reservations.append(await ledger.reserve(self.route, request))
                 branches.check_still_needed()
-                if fault := session.dead_ends.get(self._connection):
+                if fault := meter.dead_ends.get(self._connection):
                     raise ModelFault(str(fault), systemic=True)
                 affordable = min(reservation.max_tokens for reservation in reservations)
                 shortened = affordable < request.max_tokens
@@ -87,15 +99,15 @@ class MeteredStep:
                     raise
                 bill = reply.usage if reply.usage.tokens else None
             finally:
-                for ledger, reservation in zip(session.ledgers, reservations, strict=False):
+                for ledger, reservation in zip(meter.ledgers, reservations, strict=False):
                     ledger.settle(reservation, bill)
         if shortened and reply.finish == "length":
             self.reply = reply
-            raise session.ledgers[[reservation.max_tokens for reservation in reservations].index(affordable)].exceeded()
+            raise meter.ledgers[[reservation.max_tokens for reservation in reservations].index(affordable)].exceeded()
         return reply
 
     async def _send(self, request: Request, on_text: OnText | None) -> Reply:
-        route, run = self.route, self.session.run
+        route, log = self.route, self.meter.log
         attributes: dict[str, str | float] = {
             "gen_ai.operation.name": "chat",
             "gen_ai.provider.name": route.provider,
@@ -103,7 +115,7 @@ class MeteredStep:
             "gen_ai.request.max_tokens": request.max_tokens,
         }
         usage, uncounted = Usage(calls=1, cost=0.0 if route.traits.price else None), route.traits.price != Price(0, 0)
-        run._emit(ev.RequestSent(self.place))
+        log.emit(ev.RequestSent(self.place))
         with tracing.span(f"chat {route.name}", attributes, client=True) as span:
             span.content("gen_ai.input.messages", request.messages)
             try:
@@ -117,27 +129,27 @@ class MeteredStep:
                 raise
             finally:
                 self.usage += usage
-                run._emit(ev.Charged(self.place, usage, uncounted))
+                log.emit(ev.Charged(self.place, usage, uncounted))
                 span.usage(usage)
             span.content("gen_ai.output.messages", [{"role": "assistant", "content": reply.text}])
         return _noting_dropped_input(request, reply)
 
     def _model(self) -> Cached:
-        return Cached(Retrying(Adapting(self, self.route), self.route), self.route, self.session.store)
+        return model_stack(self.route, self.meter.store, self)
 
     def _hand_over_to(self, stand_in: Route) -> None:
         note = f"{stand_in.name} answered, because no reply of {self.route.name} is recorded for this request."
         self.route = stand_in
-        self.session.run._emit(ev.Rerouted(self.place, stand_in.name))
+        self.meter.log.emit(ev.Rerouted(self.place, stand_in.name))
         self.note(note)
-        if self.session.pool is not None:  # a map shows no steps
+        if len(self.meter.ledgers) > 1:  # a map shows no steps
             warnings.warn(note, stacklevel=1)
 
     def _placed(self, request: Request) -> Request:
         return replace(request, place=".".join(map(str, self.place)))
 
     def _on_text(self, text: str) -> None:
-        self.session.run._emit(ev.TextArrived(self.place, text))
+        self.meter.log.emit(ev.TextArrived(self.place, text))
 
     @property
     def _connection(self) -> object:

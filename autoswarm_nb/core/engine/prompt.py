@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..api.agent import DEFAULT_ROLE, Agent
+from ..base.prompts import prompt_text
+from ..config.agent import DEFAULT_ROLE, AgentConfig
 from ..models import tokens
+from ..models.profile import Profile
 from ..models.protocol import Message
 
 _SHORTEST_USEFUL_EXCERPT = 200
+_PARAGRAPH_CAPS = range(120, 401)
+"""Under a larger cap a reply ends by itself, and a limit of very few words is echoed in place of an answer."""
+_TOKENS_PER_WORD_ASKED = 3
+"""A word takes about 1.3 tokens, and a small model writes up to twice what it is asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +71,21 @@ class Prompt:
         return sum(map(tokens.likely, texts + [turn.text for turn in self.earlier if with_earlier]))
 
 
-def system_prompt(agent: Agent, rules: str | None, written: str | None = None) -> str:
+def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None) -> Prompt:
+    """The prompt as this model needs to be asked."""
+    instruction = prompt.instruction
+    if profile.word_limit and max_tokens and max_tokens in _PARAGRAPH_CAPS:
+        words = max_tokens // _TOKENS_PER_WORD_ASKED // 10 * 10
+        instruction = f"{instruction} {prompt_text('small_brevity').format(words=words)}".lstrip()
+    return replace(prompt, instruction=instruction, label=profile.turn_label)
+
+
+def followed_up(prompt: Prompt, said: str, request: str) -> Prompt:
+    exchange = [{"role": "assistant", "content": said}, {"role": "user", "content": request}]
+    return replace(prompt, follow_ups=[*prompt.follow_ups, *exchange])
+
+
+def system_prompt(agent: AgentConfig, rules: str | None, written: str | None = None) -> str:
     own = written or (agent.system_prompt or "").strip()
     parts = [
         own or f"You are {agent.agent_name}. {agent.agent_description or ''}".strip(),
@@ -76,7 +96,7 @@ def system_prompt(agent: Agent, rules: str | None, written: str | None = None) -
     return "\n\n".join(part for part in parts if part)
 
 
-def roster(agents: Sequence[Agent]) -> str:
+def roster(agents: Sequence[AgentConfig]) -> str:
     """Who is who, for whoever hands out work."""
     return "\n".join(
         f"- {agent.agent_name}: {agent.agent_description or agent.goal or (agent.system_prompt or '')[:200]}"

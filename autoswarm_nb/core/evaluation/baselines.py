@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..api.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, Agent
-from ..architectures.registry import Procedure
-from ..engine.coordinator import Coordinator
+from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig
+from ..config.team import TeamConfig
+from ..engine.coordinator import Coordinator, Procedure
 from ..engine.prompt import Turn
 from ..tools.function import name_of
-
-if TYPE_CHECKING:
-    from ..api.team import Team
 
 _GENERALIST = (
     "You are a careful expert in whatever the task concerns. Do the whole task yourself, follow its instructions "
@@ -21,12 +18,11 @@ _GENERALIST = (
 )
 
 
-def single_agent(team: Team, *, sampled: bool = False) -> Team:
-    from ..api.team import Team
+def single_agent(team: TeamConfig, *, sampled: bool = False) -> TeamConfig:
 
     first = team.agents[0]
     tools = {name_of(tool): tool for agent in team.agents for tool in agent.tools or ()}
-    agent = Agent(
+    agent = AgentConfig(
         "Generalist",
         system_prompt=_GENERALIST,
         model_name=first.model_name,
@@ -36,7 +32,9 @@ def single_agent(team: Team, *, sampled: bool = False) -> Team:
         tools=list(tools.values()),
         llm_args=first.llm_args,
     )
-    return Team([agent], rules=team.rules, budget=team.budget, cache=team.cache, max_concurrency=team.max_concurrency)
+    return TeamConfig(
+        [agent], rules=team.rules, budget=team.budget, cache=team.cache, max_concurrency=team.max_concurrency
+    )
 
 
 def samples_to_match(team_steps: float, single_steps: float) -> int:

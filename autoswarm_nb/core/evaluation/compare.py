@@ -14,10 +14,12 @@ from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
 from ..bulk.budget import RemainingBudget, RowCost
 from ..bulk.job import RowJob, RowOutcome
-from ..bulk.map import column_of, context_of, run_here, why, without_samples
+from ..bulk.map import column_of, run_here, why, without_samples
+from ..bulk.progress import ShowProgress
 from ..bulk.results import RowResults
 from ..bulk.rows import Rows
-from ..context.load import LoadedContext
+from ..config.team import TeamConfig
+from ..context.load import LoadedContext, load
 from ..context.tables import Table
 from .baselines import majority_of, samples_to_match, single_agent
 from .comparison import Comparison, Score
@@ -27,9 +29,6 @@ from .significance import mcnemar_p, wilson_interval
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..api.team import Team
-
-__all__ = ["Comparison", "Score", "compare"]
 
 # The three take turns on a few rows at a time, so that a stop leaves rows that all of them have answered.
 _SHORT_ROUND = 10
@@ -55,35 +54,37 @@ class _Contender:
 
 
 def compare(
-    team: Team, rows: Any, template: str, *, expected: str | Callable[..., Any], schema: Any = None
+    team: TeamConfig, rows: Any, template: str, *, expected: str | Callable[..., Any], schema: Any, show: ShowProgress
 ) -> Comparison:
     table = Rows(rows, template)
     if not len(table):
         raise ValueError("There are no rows to compare on.")
     scorer = Scorer(table, expected, schema)
     context, notes = _without_the_answers(team, table, scorer, schema)
-    contest = _Contest(team, list(table.tasks()), scorer, context, schema)
-    with contest.results.shown(team._progress(f"{team.name} against one agent", 3 * len(table))) as refresh:
+    evaluation = _Evaluation(team, list(table.tasks()), scorer, context, schema)
+    with evaluation.results.shown(show(f"{team.name} against one agent", 3 * len(table))) as refresh:
         try:
-            stop = contest.run(refresh)
+            stop = evaluation.run(refresh)
         except KeyboardInterrupt as interrupt:
             stop = interrupt
-    if stop is not None and not contest.judged:
+    if stop is not None and not evaluation.judged:
         raise stop
     if stop is not None:
-        notes.append(f"Only the first {contest.judged:,} of {len(table):,} rows were compared. {why(stop)}")
-    scores = tuple(_score(contender, contest.contenders[0], contest.judged) for contender in contest.contenders)
-    frame, differ = _frame(contest, table, scorer)
+        notes.append(f"Only the first {evaluation.judged:,} of {len(table):,} rows were compared. {why(stop)}")
+    scores = tuple(
+        _score(contender, evaluation.contenders[0], evaluation.judged) for contender in evaluation.contenders
+    )
+    frame, differ = _frame(evaluation, table, scorer)
     result = Comparison(scores, _verdict(scores), frame, frame[differ], (*notes, *_caveats(team, scores)))
     if stop is None or isinstance(stop, KeyboardInterrupt | BudgetExceeded):
         return result
     stop.results = result  # type: ignore[attr-defined]
-    stop.add_note(f"The comparison of the first {contest.judged:,} rows is this error's `results`.")
+    stop.add_note(f"The comparison of the first {evaluation.judged:,} rows is this error's `results`.")
     raise stop
 
 
-class _Contest:
-    def __init__(self, team: Team, tasks: list[str], scorer: Scorer, context: LoadedContext, schema: Any) -> None:
+class _Evaluation:
+    def __init__(self, team: TeamConfig, tasks: list[str], scorer: Scorer, context: LoadedContext, schema: Any) -> None:
         self.tasks = tasks
         self.results = RowResults(3 * len(tasks))
         self.judged = 0
@@ -147,7 +148,7 @@ class _Contest:
         return None
 
 
-def _without_the_answers(team: Team, rows: Rows, scorer: Scorer, schema: Any) -> tuple[LoadedContext, list[str]]:
+def _without_the_answers(team: TeamConfig, rows: Rows, scorer: Scorer, schema: Any) -> tuple[LoadedContext, list[str]]:
     secrets = {name.casefold() for name in scorer.secrets}
     words = set(re.findall(r"\w+", " ".join([*rows.columns, *secrets]).casefold()))
 
@@ -163,7 +164,7 @@ def _without_the_answers(team: Team, rows: Rows, scorer: Scorer, schema: Any) ->
         cells = set(re.findall(r"\w+", line))
         return len(cells) > 1 and cells <= words and any(name in line for name in secrets)
 
-    context = context_of(team)
+    context = load(team.context or {})
     withheld = [name for name, item in context.items() if holds_answers(item)]
     kept = without_samples(context, rows, schema)
     notes = [
@@ -192,16 +193,16 @@ def _score(contender: _Contender, team: _Contender, rows: int) -> Score:
     )
 
 
-def _frame(contest: _Contest, rows: Rows, scorer: Scorer) -> tuple[pd.DataFrame, list[bool]]:
+def _frame(evaluation: _Evaluation, rows: Rows, scorer: Scorer) -> tuple[pd.DataFrame, list[bool]]:
     """The table of rows, and on which of them the contenders differ."""
     import pandas as pd
 
-    count = contest.judged
-    columns: dict[str, Any] = {"task": contest.tasks[:count]}
+    count = evaluation.judged
+    columns: dict[str, Any] = {"task": evaluation.tasks[:count]}
     if scorer.labels is not None:
         columns["expected"] = scorer.labels[:count]
     stances = []
-    for name, contender in zip(("team", "single", "vote"), contest.contenders, strict=True):
+    for name, contender in zip(("team", "single", "vote"), evaluation.contenders, strict=True):
         outcomes = contender.outcomes[:count]
         columns[name] = column_of([None if o.error else scorer.shown(o.answer) for o in outcomes])
         columns[f"{name}_correct"] = contender.marks[:count]
@@ -223,7 +224,7 @@ def _verdict(scores: Sequence[Score]) -> str:
     return f"On {team.rows:,} {'row' if team.rows == 1 else 'rows'}, the team ({team.accuracy:.0%}) {findings}."
 
 
-def _caveats(team: Team, scores: Sequence[Score]) -> list[str]:
+def _caveats(team: TeamConfig, scores: Sequence[Score]) -> list[str]:
     notes = []
     if failures := [f"{score.name} {score.failed:,}" for score in scores if score.failed]:
         notes.append(f"Rows that failed count as wrong: {', '.join(failures)}.")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
-from ..api.agent import DEFAULT_MAX_TOKENS, DEFAULT_MODEL, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
 from ..architectures import registry
 from ..base.errors import DesignError
 from ..base.structured import describe
+from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_MODEL, DEFAULT_ROLE, DEFAULT_TEMPERATURE, AgentConfig
 from ..models.connection import args_for
 from ..tools.function import Function, name_of
+
+AnyAgent = TypeVar("AnyAgent", bound=AgentConfig)
 
 SwarmType = Literal[
     "AgentRearrange",
@@ -79,13 +81,13 @@ class ToolAgentSpec(AgentSpec):
 
 def agent_from(
     spec: AgentSpec,
-    kind: type[Agent],
+    kind: type[AnyAgent],
     *,
     number: int,
     model_name: str,
     llm_args: Mapping[str, Any],
     tools: Sequence[Function] = (),
-) -> Agent:
+) -> AnyAgent:
     return kind(
         (spec.agent_name or "").strip() or f"Agent-{number}",
         agent_description=spec.description,
@@ -102,7 +104,7 @@ def agent_from(
     )
 
 
-def agents_from(given: Any, kind: type[Agent], model_name: str, llm_args: Mapping[str, Any]) -> list[Agent]:
+def agents_from(given: Any, kind: type[AnyAgent], model_name: str, llm_args: Mapping[str, Any]) -> list[AnyAgent]:
     """Agents from a user's dict or Pydantic model that has `agents`. The model and its arguments are the defaults."""
     holder = dict(given) if isinstance(given, BaseModel) else given
     entries = holder.get("agents", holder or []) if isinstance(holder, Mapping) else holder
@@ -124,7 +126,7 @@ def agents_from(given: Any, kind: type[Agent], model_name: str, llm_args: Mappin
     return agents
 
 
-def spec_of(agent: Agent) -> dict[str, Any]:
+def spec_of(agent: AgentConfig) -> dict[str, Any]:
     """An agent as an AgentSpec's dict. It holds no connection, and only the names of tools."""
     spec = {name: getattr(agent, name) for name in AgentSpec.model_fields}
     return spec | {"tools": [name_of(tool) for tool in agent.tools]} if agent.tools else spec

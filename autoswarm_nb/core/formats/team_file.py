@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import json
 import os
-import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
-from ..api.agent import DEFAULT_MODEL, Agent
 from ..architectures import registry
+from ..base.atomic import write_atomically
 from ..base.errors import DesignError
 from ..base.limits import MAX_TEAM_FILE_BYTES, suggestion
 from ..base.structured import describe
+from ..config.agent import DEFAULT_MODEL, AgentConfig
+from ..config.team import AnyTeam, TeamConfig
 from ..models.connection import args_for_loaded
 from ..tools.function import Function, by_name
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
-
-if TYPE_CHECKING:
-    from ..api.team import Team
-
-AnyTeam = TypeVar("AnyTeam", bound="Team")
 
 VERSION = 1
 
@@ -45,7 +41,7 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     agents: list[_SavedAgent]
 
 
-def as_json(team: Team) -> str:
+def as_json(team: TeamConfig) -> str:
     saved = {
         "autoswarm_team": VERSION,
         "name": team.name,
@@ -60,17 +56,8 @@ def as_json(team: Team) -> str:
     return _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
 
 
-def save(team: Team, path: str | os.PathLike[str]) -> None:
-    text = as_json(team)
-    target = Path(path).expanduser().resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Written beside the target and then swapped in, so that a full disk cannot destroy the earlier file.
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-    try:
-        draft.write_bytes(f"{text}\n".encode())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+def save(team: TeamConfig, path: str | os.PathLike[str]) -> None:
+    write_atomically(Path(path).expanduser().resolve(), f"{as_json(team)}\n".encode())
 
 
 def load(
@@ -115,8 +102,12 @@ def _read(path: Path) -> _SavedTeam:
 
 
 def _agent(
-    spec: ToolAgentSpec, number: int, kind: type[Team], llm_args: Mapping[str, Any], functions: Mapping[str, Function]
-) -> Agent:
+    spec: ToolAgentSpec,
+    number: int,
+    kind: type[TeamConfig],
+    llm_args: Mapping[str, Any],
+    functions: Mapping[str, Function],
+) -> AgentConfig:
     for name in spec.tools or ():
         if name not in functions:
             hint = suggestion(name, functions) if functions else f"Pass the function as tools=[{name}]."
@@ -124,7 +115,7 @@ def _agent(
     model_name = spec.model_name or DEFAULT_MODEL
     return agent_from(
         spec,
-        kind._agent_type,
+        kind.agent_type,
         number=number,
         model_name=model_name,
         llm_args=args_for_loaded(model_name, llm_args),

@@ -1,75 +1,65 @@
-"""Bounds that keep a small embedded model short and on topic. Constrained decoding enforces them."""
+"""How much a model can be asked to read and write, and how it must be asked. Each model has one profile."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
-
-from ..base.prompts import prompt_text
-from ..engine.prompt import Prompt
-from .protocol import JsonSchema
-
-ARCHITECTURES = ("SequentialWorkflow", "MixtureOfAgents")
-LEAST_AGENTS, MOST_AGENTS = 2, 3
-DESIGN_TOKENS = 600
-REPLY_TOKENS = 260
-TEMPERATURE = 0.3
-TOOL_ROUNDS = 3
-TOOL_RESULT_CHARS = 1_500
-
-# A pattern gives the shape that an example would, with no words to copy. It also ends text at a full stop, where
-# maxLength would cut it anywhere.
-AGENT_FIELDS: dict[str, JsonSchema] = {
-    "agent_name": {"type": "string", "pattern": "^[A-Z][A-Za-z]{1,15}( [A-Z][A-Za-z]{1,15}){0,2}$"},
-    "system_prompt": {
-        "type": "string",
-        "pattern": r"^You are an? [A-Za-z -]{3,50}\. Your job is to [A-Za-z0-9 ,'%$/+#&-]{20,200}\.$",
-    },
-}
-TEAM_NAME: JsonSchema = {"type": "string", "maxLength": 50}
-
-_LONGEST_TEXT = 200
-_MOST_ITEMS = 8
-_PARAGRAPH_CAPS = range(120, 401)
-"""Under a larger cap a reply ends by itself, and a limit of very few words is echoed in place of an answer."""
-_TOKENS_PER_WORD_ASKED = 3
-"""A word takes about 1.3 tokens, and a small model writes up to twice what it is asked for."""
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 
-def fitted(prompt: Prompt, max_tokens: int | None) -> Prompt:
-    """Ask for a reply that ends before a tight cap would cut it, under labels that are not copied into the reply."""
-    instruction = prompt.instruction
-    if max_tokens and max_tokens in _PARAGRAPH_CAPS:
-        words = max_tokens // _TOKENS_PER_WORD_ASKED // 10 * 10
-        instruction = f"{instruction} {prompt_text('small_brevity').format(words=words)}".lstrip()
-    return replace(prompt, instruction=instruction, label="The {} wrote:")
+@dataclass(frozen=True)
+class TableDetail:
+    """How much of a table its description shows."""
+
+    columns: int = 100
+    values: int = 12
+    """A text column with no more distinct values than this lists them."""
+    rows: int = 5
+    whole_rows: int = 20
+    """A table no longer than this is shown whole."""
+    cell_chars: int = 120
+    part_chars: int = 8_000
+    """For the columns, and again for the rows."""
 
 
-def bounded(schema: Any) -> Any:
-    """The schema with an end to every string and list, so that the reply has one too."""
-    if isinstance(schema, list):
-        return [bounded(option) for option in schema]
-    if not isinstance(schema, dict):
-        return schema
-    result: JsonSchema = dict(schema)
-    for key in ("properties", "$defs"):
-        if key in schema:
-            result[key] = {name: bounded(part) for name, part in schema[key].items()}
-    for key in ("items", "anyOf", "oneOf"):
-        if key in schema:
-            result[key] = bounded(schema[key])
-    if schema.get("type") == "string" and not {"enum", "const", "format", "pattern"} & schema.keys():
-        result.setdefault("maxLength", max(_LONGEST_TEXT, schema.get("minLength", 0)))
-    if schema.get("type") == "array":
-        result.setdefault("maxItems", max(_MOST_ITEMS, schema.get("minItems", 0)))
-    return result
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The defaults suit a capable model. They reach the prompts, so a change to one loses people's cached replies."""
+
+    design_style: Literal["full", "compact"] = "full"
+    """A compact design is a few agents with a line each, under a schema that bounds every field."""
+    design_tokens: int | None = None
+    """The cap on a design, and the least that any other structured reply gets."""
+    reply_tokens: int | None = None
+    """The `max_tokens` of a designed agent. With one, an added helper gets the cap of the team's first agent."""
+    temperature: float | None = None
+    """Of the boss, of the agents that it designs, and of a request that names none."""
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    prose_sampling: Mapping[str, Any] = field(default_factory=dict)
+    """Further sampling arguments, for replies that are not JSON."""
+
+    turn_label: str = "[{}]"
+    """How a speaker's name heads their turn."""
+    word_limit: bool = False
+    """Ask for a reply that ends before a tight `max_tokens` would cut it."""
+    bound_schemas: bool = False
+    """Give every string and list an end, so that the reply has one too."""
+    echo_bad_reply: bool = True
+    """A repair shows the model what it wrote. A small one would write the same again."""
+    mends_plans: bool = True
+    """A plan whose subtasks wait in a circle goes back to the model. Otherwise those waits are dropped."""
+
+    tool_rounds: int = 10
+    tool_result_chars: int = 20_000
+    sql_rows: int = 200
+    sql_advice: bool = True
+    """The query tool's description says what it returns and how to use it."""
+    table_detail: TableDetail = TableDetail()
 
 
-def told_apart(names: Iterable[str]) -> Iterator[str]:
-    """Number the names that repeat. No grammar can forbid a repeat, and a small model repeats it when asked again."""
-    seen: Counter[str] = Counter()
-    for name in names:
-        seen[name.casefold()] += 1
-        yield name if (count := seen[name.casefold()]) == 1 else f"{name} {count}"
+CAPABLE = Profile()
+
+
+def tightest(profiles: Iterable[Profile]) -> Profile:
+    """The agents of a team share one description of their data, so it must suit the one that can read least."""
+    return min(profiles, key=lambda profile: profile.tool_result_chars, default=CAPABLE)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from ..base.structured import JsonSchema
 from ..base.usage import Usage
+from .profile import CAPABLE, Profile
 
 Message = dict[str, Any]
 """A chat message in OpenAI's form."""
-JsonSchema = dict[str, Any]
 OnText = Callable[[str], None]
 SchemaForm = Literal["schema", "json", "prompt"]
 
@@ -88,8 +89,11 @@ class Traits:
     context_window: int | None = None
     max_output_tokens: int | None = None
     price: Price | None = None
-    small: bool = False
-    """An embedded model, which needs short prompts, small teams and bounded replies."""
+    profile: Profile = CAPABLE
+    keeps_bounds: bool = False
+    """The server's grammars can express a whole JSON Schema, with its bounds."""
+    shows_schema: bool = False
+    """The server shows the model the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
 
 
 @dataclass(frozen=True, slots=True)

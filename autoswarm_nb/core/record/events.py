@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ..base.usage import Usage
+from ..config.team import TeamConfig
 from ..models.protocol import Message
-
-if TYPE_CHECKING:
-    from ..api.team import Team
+from ..tools.protocol import ToolCall
 
 Place = tuple[int, ...]
 """Where something stands in a run's plan. Places sort the same way however the calls raced."""
@@ -19,18 +18,8 @@ Purpose = Literal["design", "prompt", "reply", "revision", "decision", "repair"]
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall:
-    """A call that an agent really made. It has a result or an error."""
-
-    name: str
-    arguments: Mapping[str, Any]
-    result: str | None = None
-    error: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Designed:
-    team: Team
+    team: TeamConfig
 
 
 @dataclass(frozen=True, slots=True)

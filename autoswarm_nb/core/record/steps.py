@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..base.usage import Usage
 from ..models.protocol import Message
+from ..tools.protocol import ToolCall
 from . import events as ev
 
 
@@ -24,7 +25,7 @@ class Step:
     """The reply; while the step runs or after it is cut short, the text so far."""
     error: str | None = None
     tools: tuple[str, ...] = ()
-    tool_calls: tuple[ev.ToolCall, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     started: float = 0.0
     """Seconds after the start of the run."""

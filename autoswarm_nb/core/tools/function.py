@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import inspect
-import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated, Any, get_type_hints
 
@@ -13,18 +12,17 @@ from pydantic import ConfigDict, Field, PydanticUserError, create_model
 from pydantic.fields import FieldInfo
 
 from ..base import loop
-from ..base.limits import suggestion
 from ..base.structured import as_text, describe
-from ..models.connection import is_secret, scrub
-from ..models.protocol import ToolRequest, ToolSchema
-from ..record.events import ToolCall
+from ..models.connection import is_secret
+from ..models.protocol import ToolSchema
+from .protocol import WrongArguments
 
 Function = Callable[..., Any]
 
 _NAME_THAT_PROVIDERS_TAKE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
-class Tool:
+class FunctionTool:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.name = name_of(function)
@@ -53,8 +51,16 @@ class Tool:
                 described.pop("default", None)
         self.schema = ToolSchema(self.name, inspect.getdoc(_unwrapped(function)) or "", parameters)
 
-    def bind(self, arguments: str) -> Callable[[], Any]:
-        checked = self._arguments.model_validate_json(arguments)
+    async def call(self, arguments: str) -> str:
+        bound = self._bind(arguments)
+        result = bound() if inspect.iscoroutinefunction(bound) else await loop.in_thread(bound)
+        return _rendered(await result if inspect.isawaitable(result) else result)
+
+    def _bind(self, arguments: str) -> Callable[[], Any]:
+        try:
+            checked = self._arguments.model_validate_json(arguments)
+        except ValueError as error:
+            raise WrongArguments(describe(error)) from None
         positional, named = [], {}
         for parameter, (field, value) in zip(self._parameters, checked, strict=True):
             if field not in checked.model_fields_set and not isinstance(parameter.default, FieldInfo):
@@ -85,31 +91,6 @@ def by_name(functions: Iterable[Function] | None) -> dict[str, Function]:
     return named
 
 
-async def use(tools: Mapping[str, Tool], request: ToolRequest, most_chars: int, secrets: Sequence[str]) -> ToolCall:
-    """Run what a model asked for. Whatever goes wrong becomes an error that the model can read and correct."""
-    text = request.arguments.strip() or "{}"
-    try:
-        arguments = json.loads(text)
-    except (ValueError, RecursionError):
-        arguments = None
-    if not isinstance(arguments, dict):
-        return ToolCall(request.name, {}, error="The arguments must be one JSON object.")
-    if request.name not in tools:
-        return ToolCall(request.name, arguments, error=f"There is no such tool. {suggestion(request.name, tools)}")
-    try:
-        call = tools[request.name].bind(text)
-    except ValueError as error:
-        return ToolCall(request.name, arguments, error=f"Wrong arguments. {describe(error)}")
-    try:
-        result = call() if inspect.iscoroutinefunction(call) else await loop.in_thread(call)
-        if inspect.isawaitable(result):
-            result = await result
-        return ToolCall(request.name, arguments, result=_capped(scrub(_rendered(result), secrets), most_chars))
-    except (Exception, SystemExit) as error:
-        problem = scrub(f"{type(error).__name__}: {error}", secrets)
-        return ToolCall(request.name, arguments, error=_capped(problem, most_chars))
-
-
 def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
     default = ... if parameter.default is parameter.empty else parameter.default
     return Annotated[hint, Field(alias=parameter.name)], default
@@ -125,9 +106,3 @@ def _rendered(result: Any) -> str:
     if hasattr(result, "write_csv"):
         return str(result.write_csv())
     return as_text(result)
-
-
-def _capped(text: str, most_chars: int) -> str:
-    if len(text) <= most_chars:
-        return text
-    return f"{text[:most_chars]}\n[{len(text) - most_chars:,} more characters were left out]"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
-from ...core.api.team import Team
+from ...core.config.team import TeamConfig
 from ...core.evaluation.comparison import Comparison
 from . import markup, plain, runs, teams
 from .comparisons import comparison_html
@@ -25,7 +25,7 @@ def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
     match subject:
         case Run():
             return markup.bundled(runs.run_html(subject, notices), plain.run_text(subject, notices))
-        case Team():
+        case TeamConfig():
             return markup.bundled(teams.team_html(subject, notices), plain.team_text(subject, notices))
         case Agent():
             return markup.bundled(teams.agent_html(subject), plain.agent_text(subject))

@@ -8,7 +8,7 @@ from itertools import islice
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
-from ...core.api.team import Team
+from ...core.config.team import TeamConfig
 from ...core.record import events as ev
 from . import runs, teams
 from .markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
@@ -24,7 +24,7 @@ def agent_text(agent: Agent) -> str:
     return lines(title, shortened(agent.description or ""), clipped(agent.system_prompt or "", PARAGRAPH_CHARS))
 
 
-def team_text(team: Team, notices: Sequence[str] = ()) -> str:
+def team_text(team: TeamConfig, notices: Sequence[str] = ()) -> str:
     try:
         facts = " · ".join(teams.expectations(team))
     except (ValueError, TypeError) as problem:
@@ -42,7 +42,7 @@ def builder_text(builder: AutoSwarmBuilder) -> str:
 
 def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) -> str:
     steps, replay = run.steps, is_replay(run)
-    if answered := run._last(ev.Answered):
+    if answered := run.log.last(ev.Answered):
         lead = clipped(answered.text, most)
     elif run.error is not None:
         lead = f"{type(run.error).__name__}: {clipped(str(run.error), PARAGRAPH_CHARS)}"
@@ -81,12 +81,12 @@ def lines(*texts: str) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _title(team: Team) -> str:
+def _title(team: TeamConfig) -> str:
     return f"{shortened(team.name)}: {teams.architecture_title(team)} ({shortened(team.architecture)})"
 
 
 def _tally(run: Run) -> str:
-    if (tallied := run._last(ev.Tallied)) is None:
+    if (tallied := run.log.last(ev.Tallied)) is None:
         return ""
     counts = (f"{shortened(label, 60)} {count:g}" for label, count in islice(tallied.counts.items(), _MOST_LINES))
     return f"Tally ({tallied.unit}): {', '.join(counts)}"

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...core.api.run import Run
-from ...core.api.team import Team
 from ...core.base.structured import as_text
 from ...core.base.usage import Usage
+from ...core.config.team import TeamConfig
 from ...core.record import events as ev
 from ...core.record.steps import Step
 from . import markup, prose, teams, timeline, values
@@ -67,7 +67,7 @@ def status(run: Run) -> str:
 
 
 def is_design(run: Run) -> bool:
-    return run.status == "done" and run._last(ev.Answered) is None
+    return run.status == "done" and run.log.last(ev.Answered) is None
 
 
 def summary(runs: Sequence[Run], notices: Sequence[str] = ()) -> str:
@@ -83,8 +83,8 @@ def figures(runs: Sequence[Run]) -> list[str]:
     named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
     if all(map(is_replay, runs)):
         return [f"Replies from {named}", "replayed for free, with no calls"]
-    replayed = sum(event.cached for run in runs for event in run._all(ev.StepEnded))
-    stopped = any(event.status == "cancelled" for run in runs for event in run._all(ev.StepEnded))
+    replayed = sum(event.cached for run in runs for event in run.log.all(ev.StepEnded))
+    stopped = any(event.status == "cancelled" for run in runs for event in run.log.all(ev.StepEnded))
     parts = [
         named,
         *spend_parts(sum((run.usage for run in runs), Usage())),
@@ -111,7 +111,7 @@ def warnings(run: Run, steps: Sequence[Step]) -> list[str]:
 
 
 def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
-    if answered := run._last(ev.Answered):
+    if answered := run.log.last(ev.Answered):
         cautions = "\n".join(warnings(run, steps))
         return _answer(answered, most) + (cautions and markup.callout("caution", "", cautions))
     kept = sum(step.status == "done" for step in steps)
@@ -137,7 +137,7 @@ def _answer(answered: ev.Answered, most: int) -> str:
 
 
 def _tally(run: Run) -> str:
-    if (tallied := run._last(ev.Tallied)) is None or not tallied.counts:
+    if (tallied := run.log.last(ev.Tallied)) is None or not tallied.counts:
         return ""
     scale = tallied.unit.removeprefix("out of ")
     whole = float(scale) if scale.isdecimal() else max(tallied.counts.values())
@@ -149,7 +149,7 @@ def _tally(run: Run) -> str:
     return markup.block("tally", table, markup.more(len(tallied.counts) - len(rows), "in run.tally"))
 
 
-def _team(run: Run, team: Team, room: int) -> str:
+def _team(run: Run, team: TeamConfig, room: int) -> str:
     rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
     aside = markup.DOT.join(filter(None, [counted(len(team.agents), "agent"), markup.line(team.description, 120)]))

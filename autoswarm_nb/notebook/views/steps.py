@@ -27,7 +27,7 @@ _PURPOSES = {
 
 
 def is_replay(run: Run) -> bool:
-    return not run.usage.calls and any(event.cached for event in run._all(ev.StepEnded))
+    return not run.usage.calls and any(event.cached for event in run.log.all(ev.StepEnded))
 
 
 def steps_html(run: Run, steps: Sequence[Step], room: int) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...core.api.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE, Agent
+from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
-from ...core.api.team import Team
 from ...core.architectures import registry
+from ...core.architectures.validate import validate
+from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
+from ...core.config.team import TeamConfig, idle_agents
 from ...core.formats.specs import AgentSpec, spec_of
 from . import markup
 from .drawing import MOST_NODES, TOO_LARGE, diagram
@@ -39,7 +41,7 @@ def agent_html(agent: Agent) -> str:
     return markup.heading(agent.agent_name, "Agent") + about + prompt
 
 
-def team_html(team: Team, notices: Sequence[str] = ()) -> str:
+def team_html(team: TeamConfig, notices: Sequence[str] = ()) -> str:
     body = markup.paragraph(team.description) + plan(team) + cards(specs_of(team))
     return (
         markup.heading(team.name, architecture_name(team))
@@ -49,7 +51,7 @@ def team_html(team: Team, notices: Sequence[str] = ()) -> str:
     )
 
 
-def outline(team: Team) -> str:
+def outline(team: TeamConfig) -> str:
     """The diagram and the calls to expect, or what is wrong with the team. It needs `stylesheet()`."""
     return markup.frame(plan(team), bordered=False)
 
@@ -80,46 +82,47 @@ def builder_settings(builder: AutoSwarmBuilder) -> dict[str, object]:
     return {label: value for label, value in settings.items() if value}
 
 
-def plan(team: Team) -> str:
+def plan(team: TeamConfig) -> str:
     try:
         facts = expectations(team)
     except (ValueError, TypeError) as problem:
         return markup.callout("problem", "This team cannot run.", problem)
-    idle = team._idle_agents()
+    idle = idle_agents(team)
     warning = markup.callout("caution", "Never called:", f"the flow leaves out {', '.join(idle)}.") if idle else ""
     return drawing(team) + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
 
 
-def drawing(team: Team, states: Callable[[nx.DiGraph[str]], Mapping[str, str]] = lambda graph: {}) -> str:
+def drawing(team: TeamConfig, states: Callable[[nx.DiGraph[str]], Mapping[str, str]] = lambda graph: {}) -> str:
     if len(team.agents) > MOST_NODES:  # its graph may have a million edges
         return TOO_LARGE
     try:
-        graph = team.graph()
+        validate(team)
+        graph = registry.find(team.architecture).graph(team)
         return diagram(graph, states(graph))
     except Exception as error:  # a user's own architecture brings its own graph, which must not hide a paid answer
         return markup.callout("caution", "No diagram.", f"The architecture’s graph gave {error!r}.")
 
 
-def expectations(team: Team) -> list[str]:
-    team._check()
+def expectations(team: TeamConfig) -> list[str]:
+    validate(team)
     least, most = registry.find(team.architecture).call_range(team)
     calls = f"{least:,} to {counted(most, 'call')}" if least < most else counted(most, "call")
-    extra = ", plus tool rounds" if any(agent.tools for agent in team.agents) or team._context else ""
+    extra = ", plus tool rounds" if any(agent.tools for agent in team.agents) or team.context else ""
     return [counted(len(team.agents), "agent"), f"{calls} a run{extra}", *_design_cost(team)]
 
 
-def architecture_name(team: Team) -> str:
+def architecture_name(team: TeamConfig) -> str:
     title = architecture_title(team)
     code = f"<code>{markup.line(team.architecture)}</code>"
     return code if title == team.architecture else f"{markup.line(title)} {code}"
 
 
-def architecture_title(team: Team) -> str:
+def architecture_title(team: TeamConfig) -> str:
     found = registry.architectures.get(str(team.architecture).strip().lower())
     return found.title if found else str(team.architecture)
 
 
-def specs_of(team: Team) -> list[Spec]:
+def specs_of(team: TeamConfig) -> list[Spec]:
     return [spec_of(agent) for agent in team.agents if isinstance(agent, Agent)]
 
 
@@ -168,7 +171,7 @@ def _prompt(spec: Spec, most: int) -> str:
     return markup.paragraph(absent) + goal
 
 
-def _design_cost(team: Team) -> list[str]:
+def _design_cost(team: TeamConfig) -> list[str]:
     if (run := team.design_run) is None or not (steps := run.steps):
         return []
     paid = money(run.usage.cost) if run.usage.calls else "replayed for free"

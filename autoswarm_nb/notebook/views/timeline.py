@@ -26,7 +26,7 @@ def by_clock(steps: Sequence[Step], seconds: float) -> list[Stretch]:
 
 def by_plan(run: Run) -> list[Stretch]:
     """For a replay, whose times are noise: steps are of one length, and parallel ones stand under each other."""
-    places = sorted(event.place for event in run._all(ev.StepStarted))
+    places = sorted(event.place for event in run.log.all(ev.StepStarted))
     # The phases, design and then work, are a sequence in which each has a single branch.
     slots = list(_slots([(phase, 0, *rest) for phase, *rest in places], 0))
     whole = max(slots, default=0) + 1
@@ -41,9 +41,9 @@ def states(run: Run, graph: nx.DiGraph[str], *, done: str = "done") -> dict[str,
             nodes[facts["label"]].append(key)
     found = {key: "waiting" for keys in nodes.values() for key in keys}
     words = {"done": done, "failed": "failed", "cancelled": "stopped"}
-    ended = {event.place: words[event.status] for event in run._all(ev.StepEnded)}
+    ended = {event.place: words[event.status] for event in run.log.all(ev.StepEnded)}
     turns: Counter[str] = Counter()
-    happenings: list[ev.StepStarted | ev.Spoke] = [*run._all(ev.StepStarted), *run._all(ev.Spoke)]
+    happenings: list[ev.StepStarted | ev.Spoke] = [*run.log.all(ev.StepStarted), *run.log.all(ev.Spoke)]
     for event in sorted(happenings, key=attrgetter("place")):
         if isinstance(event, ev.Spoke):
             turns[event.speaker] += 1

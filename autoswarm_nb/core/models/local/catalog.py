@@ -7,6 +7,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..profile import CAPABLE, Profile
+from .profiles import SMOLLM2
+
 CONTEXT_WINDOW = 8192
 _FORMAT = "v1"
 """Part of a converted file's name. A new conversion needs a new value, or old files would be taken for it."""
@@ -23,6 +26,7 @@ class SmolLM2:
     precision: str
     download_bytes: int
     file_bytes: int
+    profile: Profile = SMOLLM2
 
     @property
     def path(self) -> Path:
@@ -34,6 +38,7 @@ class HubFile:
     name: str
     repo: str
     file: str
+    profile: Profile = CAPABLE
 
     @property
     def path(self) -> Path:
@@ -44,11 +49,12 @@ class HubFile:
 class OwnFile:
     name: str
     path: Path
+    profile: Profile = CAPABLE
 
 
 Source = SmolLM2 | HubFile | OwnFile
 
-_SMOLLM2 = {
+_PUBLISHED = {
     model.name: model
     for model in (
         SmolLM2(
@@ -77,7 +83,7 @@ _SMOLLM2 = {
         ),
     )
 }
-_SMOLLM2["local/1.7b"] = _SMOLLM2["local"]
+_PUBLISHED["local/1.7b"] = _PUBLISHED["local"]
 
 
 def models_dir() -> Path:
@@ -91,7 +97,7 @@ def models_dir() -> Path:
 
 def find(model_name: str) -> Source:
     """Resolve a name. A GGUF file need not be there yet, since a replayed run never opens it."""
-    if model := _SMOLLM2.get(model_name.strip().lower()):
+    if model := _PUBLISHED.get(model_name.strip().lower()):
         return model
     prefix, _, place = model_name.strip().partition("/")
     if prefix.lower() != "local" or not place.lower().endswith(".gguf"):

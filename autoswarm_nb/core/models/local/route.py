@@ -18,16 +18,6 @@ Transport = Callable[[Address, dict[str, Any]], Model]
 _FREE = Price(0.0, 0.0)
 _TIMEOUT_SECONDS = 3600
 """A slow processor reads a full window for many minutes before it writes a word."""
-_TEMPERATURE = 0.3
-_SAMPLING = {"min_p": 0.1}
-# DRY resists repeating a long run of tokens, which is how a small model loops. Digits and the punctuation of code
-# end a run and are never held back, so that figures and code are still quoted exactly.
-_AGAINST_LOOPS = {
-    "dry_multiplier": 0.8,
-    "dry_allowed_length": 8,
-    "dry_penalty_last_n": 256,
-    "dry_sequence_breakers": list("0123456789()[]{}=_`"),
-}
 
 
 def _direct(address: Address, args: dict[str, Any]) -> Model:
@@ -47,9 +37,8 @@ def _direct(address: Address, args: dict[str, Any]) -> Model:
 def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transport = _direct) -> Route:
     """Resolve the name. Nothing is downloaded or loaded before the first call."""
     source = find(model_name)
-    small = isinstance(source, SmolLM2)
     window = llm_args.get("context_window") or CONTEXT_WINDOW
-    if small and window > CONTEXT_WINDOW:
+    if isinstance(source, SmolLM2) and window > CONTEXT_WINDOW:
         raise ValueError(f"The context_window of {source.name!r} is at most {CONTEXT_WINDOW}, not {window}.")
     args = {
         **wire_args(llm_args),
@@ -60,7 +49,9 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
     return Route(
         name=source.name,
         model=ToolsBySchema(_Embedded(source, window, args, transport)),
-        traits=Traits(context_window=window, max_output_tokens=window // 2, price=_FREE, small=small),
+        traits=Traits(
+            context_window=window, max_output_tokens=window // 2, price=_FREE, profile=source.profile, keeps_bounds=True
+        ),
         provider="llama.cpp",
         endpoint="embedded",
         settings=settings_in(llm_args),
@@ -75,12 +66,10 @@ class _Embedded:
     transport: Transport
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        args = self.args
-        if isinstance(self.source, SmolLM2):
-            # JSON repeats its keys by design, and its bounds end it.
-            args = _SAMPLING | ({} if request.schema else _AGAINST_LOOPS) | args
-            if request.temperature is None:
-                request = replace(request, temperature=_TEMPERATURE)
+        profile = self.source.profile
+        args = {**profile.sampling, **({} if request.schema else profile.prose_sampling), **self.args}
+        if request.temperature is None:
+            request = replace(request, temperature=profile.temperature)
         server = server_for(self.source.path, self.window)
         async with server.turn:
             client = self.transport(await server.address(self.source), args)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..protocol import JsonSchema, Message, Model, OnText, Reply, Request, ToolRequest, ToolSchema
+from ...base.structured import JsonSchema
+from ..protocol import Message, Model, OnText, Reply, Request, ToolRequest, ToolSchema
 from ..wire.strict_schema import NotStrict, wire_schema
 
 _NO_TOOL = "no-tool"

@@ -53,7 +53,7 @@ class DirectModel:
 
         body = parameters(request, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
         body["model"] = self._model
-        builder = ReplyBuilder(self._model, request, on_text, self._secrets)
+        builder = ReplyBuilder(self._endpoint, self._model, request, on_text, self._secrets)
         try:
             await self._exchange(body, builder)
             return builder.reply(self._price)

@@ -83,7 +83,9 @@ class LitellmModel:
         while True:
             fitted = replace(request, refused=request.refused | self._unsupported)
             body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
-            builder = ReplyBuilder(self._model, request, on_text, self._secrets, carry_plain=carry_plain)
+            builder = ReplyBuilder(
+                self._endpoint, self._model, request, on_text, self._secrets, carry_plain=carry_plain
+            )
             building = _building.set(builder)
             try:
                 with quiet(litellm):

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ...base.usage import Usage
 from ..connection import scrub
+from ..endpoints import states
 from ..protocol import ModelFault, OnText, Price, Reply, Request, ToolRequest
 from . import faults, provider_state
 from .reasoning import AnswerFilter, has_opening_tag, may_begin_in_reasoning, split_reasoning
@@ -23,8 +24,6 @@ _FINISH: dict[str, Literal["stop", "length", "filtered", "refused"]] = {
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _SHORTEST_REAL_KEY = 12
 """A shorter key may be an ordinary word, which must not be struck from answers."""
-
-_models_that_begin_in_reasoning: set[str] = set()
 
 
 def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_bounds: bool) -> dict[str, Any]:
@@ -66,12 +65,19 @@ class ReplyBuilder:
     """Gathers a reply from a whole completion, or from the chunks of a stream."""
 
     def __init__(
-        self, model: str, request: Request, on_text: OnText | None, secrets: Sequence[str], *, carry_plain: bool = True
+        self,
+        endpoint: str,
+        model: str,
+        request: Request,
+        on_text: OnText | None,
+        secrets: Sequence[str],
+        *,
+        carry_plain: bool = True,
     ) -> None:
         self.accepted = False
         """The server has answered with a 200."""
         self._provider_state = provider_state.ProviderState(plain=carry_plain) if request.tools else None
-        self._model = model
+        self._state = states[endpoint].models[model]
         self._request = request
         self._on_text = on_text
         self._all_secrets = secrets
@@ -85,9 +91,7 @@ class ReplyBuilder:
         self._size = 0
         self._unsent = ""
         self._shown = False
-        self._filter = AnswerFilter(
-            in_reasoning=model in _models_that_begin_in_reasoning or may_begin_in_reasoning(model)
-        )
+        self._filter = AnswerFilter(in_reasoning=self._state.begins_in_reasoning or may_begin_in_reasoning(model))
 
     def add(self, chunk: Any) -> bool:
         """Whether the chunk brought the reply any further."""
@@ -106,9 +110,9 @@ class ReplyBuilder:
         content = "".join(self._content)
         thought, text = split_reasoning(content, may_be_open=not self._reasoning)
         if thought and not has_opening_tag(content):
-            _models_that_begin_in_reasoning.add(self._model)
+            self._state.begins_in_reasoning = True
         elif text:  # or one stray tag would hold back this model's live text for good
-            _models_that_begin_in_reasoning.discard(self._model)
+            self._state.begins_in_reasoning = False
         reasoning = "".join(self._reasoning) + thought
         finish = _FINISH.get("refusal" if self._refusal else self._finish, "stop")
         text = (text.lstrip() if reasoning else text) or "".join(self._refusal)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..protocol import JsonSchema
+from ...base.structured import JsonSchema
 
 _PLAIN = ("type", "enum", "description")
 _BOUNDS = (

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from ..protocol import ContextOverflow, JsonSchema, Model, ModelFault, OnText, Reply, Request, Route, SchemaForm
+from ...base.structured import JsonSchema
+from ..endpoints import LearnedLimits, states
+from ..protocol import ContextOverflow, Model, ModelFault, OnText, Reply, Request, Route, SchemaForm
 from ..wire.strict_schema import NotStrict, wire_schema
 
 _WEAKER: dict[SchemaForm, SchemaForm] = {"schema": "json", "json": "prompt"}
@@ -15,30 +17,14 @@ _FORM_NOTES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class LearnedLimits:
-    refused: frozenset[str] = frozenset()
-    schema_form: SchemaForm = "schema"
-    reply_limit: int | None = None
-
-
-@dataclass(slots=True)
-class _Record:
-    learned: LearnedLimits = LearnedLimits()
-    noted: set[str] = field(default_factory=set)
-
-
-_records: dict[tuple[str, str], _Record] = {}
-
-
 class Adapting:
     def __init__(self, model: Model, route: Route) -> None:
         self._model = model
         self._route = route
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        key = (self._route.endpoint, self._route.name)
-        learned = known = _records[key].learned if key in _records else LearnedLimits()
+        state = states[self._route.endpoint].models[self._route.name]
+        learned = known = state.limits
         notes: list[str] = []
         overflowed = False
         while True:
@@ -55,11 +41,10 @@ class Adapting:
         if learned is known:
             return reply
         # Remembered only now that it has worked, so that one misread error cannot spoil later calls.
-        record = _records.setdefault(key, _Record())
         # The room left in the window depends on the prompt, so it says nothing about the next call.
-        record.learned = replace(learned, reply_limit=known.reply_limit) if overflowed else learned
-        fresh = [note for note in notes if note not in record.noted]
-        record.noted.update(fresh)
+        state.limits = replace(learned, reply_limit=known.reply_limit) if overflowed else learned
+        fresh = [note for note in notes if note not in state.noted]
+        state.noted.update(fresh)
         return replace(reply, notes=(*reply.notes, *fresh))
 
     def _fit(self, request: Request, learned: LearnedLimits) -> Request:
@@ -79,7 +64,7 @@ class Adapting:
     def _form(self, schema: JsonSchema, form: SchemaForm) -> SchemaForm:
         if form == "schema":
             try:
-                wire_schema(schema, keep_bounds=self._route.traits.small)
+                wire_schema(schema, keep_bounds=self._route.traits.keeps_bounds)
             except NotStrict:
                 form = "json"
         # JSON mode can only write objects.

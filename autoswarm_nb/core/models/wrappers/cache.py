@@ -11,6 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ...base.atomic import write_atomically
 from ...base.usage import Usage
 from ..connection import scrub
 from ..protocol import Model, ModelFault, OnText, Reply, Request, Route, ToolRequest
@@ -54,16 +55,7 @@ class Store:
             stored["carried"] = dict(reply.provider_state)
         entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
         content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-        self.directory.mkdir(parents=True, exist_ok=True)
-        # A rename is atomic, on NFS too, so readers and other writers need no lock.
-        draft = self.directory / f".{os.urandom(8).hex()}.tmp"
-        try:
-            draft.write_bytes(content)
-            draft.replace(self._path(key))
-        except OSError:
-            with suppress(OSError):
-                draft.unlink()
-            raise
+        write_atomically(self._path(key), content)
 
     def discard(self, key: str) -> None:
         with suppress(OSError):
@@ -71,6 +63,9 @@ class Store:
 
     def _path(self, key: str) -> Path:
         return self.directory / f"{key}.json"
+
+
+Cache = bool | str | os.PathLike[str] | Store | None
 
 
 def user_cache_dir() -> Path:
@@ -81,7 +76,7 @@ def user_cache_dir() -> Path:
     return user_cache_path("autoswarm", appauthor=False) / "replies"
 
 
-def open_store(cache: bool | str | os.PathLike[str] | Store | None, *, fresh: bool = False) -> Store | None:
+def open_store(cache: Cache, *, fresh: bool = False) -> Store | None:
     """Touches no file: the directory is made when the first reply arrives."""
     if cache is None or cache is False:
         return None

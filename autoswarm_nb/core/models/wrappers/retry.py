@@ -7,6 +7,7 @@ import random
 import time
 from dataclasses import replace
 
+from ..endpoints import states
 from ..protocol import Model, ModelFault, OnText, Reply, Request, Route
 from ..wire.faults import ReplyTimeout
 
@@ -18,9 +19,6 @@ _ROOM_TO_THINK = 4096
 
 _jitter = random.Random()
 """Our own generator, so that retries do not disturb a notebook's seeded one."""
-_paused_until: dict[str, float] = {}
-_slow: set[tuple[str, str]] = set()
-"""Models that are streamed even when nobody watches, because only a stream tells a slow reply from a dead server."""
 
 
 class Retrying:
@@ -65,7 +63,7 @@ class Retrying:
                     raise
                 pause = _pause_after(fault, attempt)
                 if fault.status == 429 and fault.transient:
-                    _paused_until[endpoint] = max(_paused_until.get(endpoint, 0), time.monotonic() + pause)
+                    states[endpoint].paused_until = max(states[endpoint].paused_until, time.monotonic() + pause)
                 if not fault.transient or attempt >= retries:
                     if attempt and fault.transient:
                         fault.args = (f"{fault} It was tried {attempt + 1} times.",)
@@ -76,15 +74,15 @@ class Retrying:
     async def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
         if on_text:
             return await self._model.complete(request, on_text)
-        model = (self._route.endpoint, self._route.name)
+        state = states[self._route.endpoint].models[self._route.name]
         try:
-            return await self._model.complete(request, (lambda _: None) if model in _slow else None)
+            return await self._model.complete(request, (lambda _: None) if state.is_slow else None)
         except ReplyTimeout:
-            _slow.add(model)
+            state.is_slow = True
             raise
         except ModelFault as fault:
             if fault.status and not fault.transient:
-                _slow.discard(model)  # It may be the stream that was refused.
+                state.is_slow = False  # It may be the stream that was refused.
             raise
 
     def _larger_cap(self, request: Request) -> int:
@@ -94,7 +92,7 @@ class Retrying:
 
 async def wait_turn(endpoint: str) -> None:
     """Wait out a rate limit that any call to this endpoint has met. The callers then go at different moments."""
-    while (pause := _paused_until.get(endpoint, 0) - time.monotonic()) > 0:
+    while (pause := states[endpoint].paused_until - time.monotonic()) > 0:
         await asyncio.sleep(pause + BACKOFF_SECONDS * _jitter.random())
 
 

@@ -1,0 +1,45 @@
+"""Where runs and results are shown. This one serves scripts and terminals, and a notebook brings its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, TypeVar
+
+from ..bulk.progress import Report, terminal_bar
+from .job import RunJob
+from .run import Run
+
+T = TypeVar("T")
+
+Attention = Literal["foreground", "background", "hidden", "incidental"]
+"""How a run concerns its user. An incidental one is never held, as that of a lone agent or a router."""
+ResultKind = Literal["specs", "config", "agents", "execution", "batch"]
+Models = Iterable[tuple[str, Mapping[str, Any] | None]]
+"""Names, each with its LLM arguments."""
+
+
+class Frontend:
+    run_type: type[Run] = Run
+
+    def created(self, owner: Any, models: Callable[[], Models]) -> None:
+        """A team or builder now exists, and will probably call these models."""
+
+    def follow(self, job: RunJob[Any], attention: Attention) -> None:
+        """The job is about to start. In a batch, this is called on the loop's thread."""
+
+    def present(self, kind: ResultKind, result: T, runs: Sequence[Run]) -> T:
+        """A dict or list equal to the builder's result. It may be called on the loop's thread."""
+        return result
+
+    def displayable(self, result: T) -> T:
+        """The same for a result that is a dataclass."""
+        return result
+
+    def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
+        """Shows how far work on many rows has come. The function it yields is called on the caller's thread."""
+        return terminal_bar(label, total)
+
+    def start(self, job: RunJob[T], attention: Attention = "foreground") -> RunJob[T]:
+        self.follow(job, attention)
+        return job.start()

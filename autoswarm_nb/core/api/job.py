@@ -1,0 +1,88 @@
+"""A plan on its way to the background loop, and the ways to wait for what it gives."""
+
+from __future__ import annotations
+
+import asyncio
+import warnings
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar, cast
+
+from ..base import loop
+from ..base.errors import SwarmError
+from ..engine.plan import Plan
+from .run import Run, carrying, run_over
+
+T = TypeVar("T")
+
+
+class RunJob(Generic[T]):
+    """Whoever wants to follow `run` subscribes to its log before `start`.
+
+    `finish` turns the plan's result into the caller's, on the loop's thread. By default that is the run itself.
+    """
+
+    def __init__(
+        self, plan: Plan[Any], run_type: type[Run], finish: Callable[[Any, Run], T] = lambda _, run: cast("T", run)
+    ) -> None:
+        self.run = run_over(plan.log, run_type, self)
+        self.plan = plan.then(lambda result: finish(result, self.run))
+        self.after_wait: Callable[[], object] | None = None
+        """Called once, on the thread of whoever first stops waiting."""
+        self._task: loop.Job[None] | None = None
+
+    def start(self) -> Self:
+        self._task = loop.submit(self.plan.execute())
+        return self
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+    def wait(self) -> None:
+        try:
+            if self._task is not None:
+                loop.wait(self._task)
+        except asyncio.CancelledError:
+            pass
+        except KeyboardInterrupt as interrupt:
+            carrying(self.run, interrupt)
+            raise
+        finally:
+            self._waited()
+
+    def result(self) -> T:
+        """Block until the end. A run that failed or was stopped has no result, and raises."""
+        self.wait()
+        return self._outcome()
+
+    async def aresult(self) -> T:
+        assert self._task is not None
+        try:
+            await loop.await_job(self._task)
+        except asyncio.CancelledError as cancellation:
+            if (caller := asyncio.current_task()) and caller.cancelling():
+                carrying(self.run, cancellation)
+                raise
+        finally:
+            self._waited()
+        return self._outcome()
+
+    def _waited(self) -> None:
+        action, self.after_wait = self.after_wait, None
+        if action is not None:
+            action()
+
+    def _outcome(self) -> T:
+        if self.run.status == "cancelled":
+            raise carrying(self.run, SwarmError("The run was stopped. Its finished steps are in this error's `run`."))
+        if (error := self.run.error) is not None:
+            raise error
+        return cast("T", self.plan.result)
+
+
+def warn_if_incomplete(run: Run) -> Run:
+    """For callers that get only text, and so cannot see the steps."""
+    for step in {step.agent: step for step in run.steps}.values():
+        if step.truncated or step.error:
+            warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=3)
+    return run

@@ -1,0 +1,59 @@
+"""A run that designs a team for a task and, if asked, goes on to run it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..architectures.team_plan import run_team
+from ..base.limits import checked_task
+from ..base.structured import answer_schema_of
+from ..config.agent import profile_of
+from ..config.team import AnyTeam, Context, snapshot
+from ..context.load import prepare
+from ..engine.plan import Plan
+from ..engine.session import Session
+from ..formats.specs import joined_rules
+from ..models.wrappers.cache import open_store
+from ..record import events as ev
+from ..record.log import RunLog
+from ..tools.function import FunctionTool
+from .boss import Boss, Design
+
+
+def plan_design(
+    boss: Boss[AnyTeam],
+    task: str,
+    *,
+    context: Context = None,
+    schema: Any = None,
+    apply_rules: bool = True,
+    execute: bool = False,
+) -> Plan[Design[AnyTeam]]:
+    answer_schema = answer_schema_of(schema)
+    for function in boss.request.tools.values():
+        FunctionTool(function)  # a function that cannot be a tool must not cost a design
+    prepared = prepare(context, profile_of(boss.agent))
+
+    async def work(session: Session) -> Design[AnyTeam]:
+        with session.span("AutoSwarmBuilder.run", {"autoswarm.builder.name": boss.builder_name}):
+            design = await boss.design(session)
+            design.team.context = context
+            if apply_rules:
+                design.team.rules = joined_rules(design.rules, design.collab_prompt)
+            _note_idle_tools(session.log, boss, design)
+            if not boss.request.roster_only:
+                session.log.emit(ev.Designed(team := snapshot(design.team)))
+                if execute:
+                    await run_team(session, team, prepared, answer_schema)
+            return design
+
+    settings = boss.team_settings
+    log = RunLog(checked_task(task), None, prepared.text)
+    return Plan(log, work, settings["budget"], open_store(settings["cache"]), settings["max_concurrency"])
+
+
+def _note_idle_tools(log: RunLog, boss: Boss[AnyTeam], design: Design[AnyTeam]) -> None:
+    given = [tool for agent in design.team.agents for tool in agent.tools or ()]
+    if idle := [name for name, tool in boss.request.tools.items() if tool not in given]:
+        place = log.all(ev.StepStarted)[-1].place
+        log.emit(ev.Noted(place, f"The boss gave these tools to no agent: {', '.join(idle)}."))

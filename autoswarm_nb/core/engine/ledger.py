@@ -1,0 +1,107 @@
+"""Holds a budget under fan-out, by reserving each request's worst case before it leaves."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from ..base.errors import BudgetExceeded, DesignError
+from ..base.usage import Usage
+from ..config.budget import Budget
+from ..models import tokens
+from ..models.protocol import Price, Request, Route
+
+_SHORTEST_USEFUL_REPLY = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """The share of a budget set aside for one request."""
+
+    input_tokens: int
+    max_tokens: int
+    usd: float
+
+
+class Ledger:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.calls = 0
+        self.tokens = 0
+        self.usd = 0.0
+        self._open_reservations = 0
+        self._settled = asyncio.Event()
+
+    @asynccontextmanager
+    async def deadline(self) -> AsyncIterator[None]:
+        timeout = asyncio.timeout(self.budget.seconds)
+        try:
+            async with timeout:
+                yield
+        except TimeoutError:
+            if timeout.expired():
+                raise self.exceeded("seconds") from None
+            raise
+
+    def check_price(self, route: Route) -> None:
+        if self.budget.usd is not None and route.traits.price is None:
+            raise DesignError(
+                f"A dollar cap cannot hold, because the price of {route.name} is unknown. Cap calls or tokens instead, "
+                "or give input_cost_per_token and output_cost_per_token among the LLM arguments."
+            )
+
+    async def reserve(self, route: Route, request: Request) -> Reservation:
+        """Set aside the request's worst case. The last of a budget buys a shorter reply."""
+        self.check_price(route)
+        price = route.traits.price or Price(0, 0)
+        counts_tokens = self.budget.tokens is not None or self.budget.usd is not None
+        input_tokens = tokens.input_ceiling(request) if counts_tokens else 0
+        while True:
+            if self.budget.calls is not None and self.calls >= self.budget.calls:
+                raise self.exceeded("calls")
+            room, limit = self._room_for_reply(input_tokens, price)
+            if room >= request.max_tokens or not self._open_reservations:
+                break
+            # Calls in flight nearly always cost less than they reserved.
+            self._settled.clear()
+            await self._settled.wait()
+        max_tokens = int(min(room, request.max_tokens))
+        if max_tokens < min(request.max_tokens, _SHORTEST_USEFUL_REPLY):
+            raise self.exceeded(limit)
+        reservation = Reservation(input_tokens, max_tokens, price.of(input_tokens, max_tokens))
+        self.calls += 1
+        self.tokens += input_tokens + max_tokens
+        self.usd += reservation.usd
+        self._open_reservations += 1
+        return reservation
+
+    def settle(self, reservation: Reservation, usage: Usage | None) -> None:
+        """Swap a reservation for what was spent. With None the bill is unknown, and the whole of it stays spent."""
+        if usage is not None:
+            self.calls += usage.calls - 1
+            self.tokens += usage.tokens - reservation.input_tokens - reservation.max_tokens
+            self.usd += (usage.cost or 0.0) - reservation.usd
+        self._open_reservations -= 1
+        self._settled.set()
+
+    def exceeded(self, limit: str | None = None) -> BudgetExceeded:
+        limit = limit or ("usd" if self.budget.usd is not None else "tokens")
+        amount = getattr(self.budget, limit)
+        what = f"${amount:g}" if limit == "usd" else f"{amount:,} {limit}"
+        return BudgetExceeded(
+            f"The budget of {what} does not cover the rest of the work. Raise Budget({limit}=...) and run again; "
+            "with a cache, the finished steps are not paid for twice."
+        )
+
+    def _room_for_reply(self, input_tokens: int, price: Price) -> tuple[float, str]:
+        rooms = [(math.inf, "tokens")]
+        if self.budget.tokens is not None:
+            rooms.append((self.budget.tokens - self.tokens - input_tokens, "tokens"))
+        if self.budget.usd is not None:
+            left = self.budget.usd - self.usd - price.of(input_tokens, 0)
+            rooms.append((0 if left < 0 else left / price.output if price.output else math.inf, "usd"))
+        room, limit = min(rooms)
+        return max(room, 0), limit

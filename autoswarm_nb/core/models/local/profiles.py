@@ -1,0 +1,34 @@
+"""The profiles of the embedded models."""
+
+from __future__ import annotations
+
+from ..profile import Profile, TableDetail
+
+# DRY resists repeating a long run of tokens, which is how a small model loops. Digits and the punctuation of code
+# end a run and are never held back, so that figures and code are still quoted exactly. JSON repeats its keys by
+# design, and its bounds end it.
+_AGAINST_LOOPS = {
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 8,
+    "dry_penalty_last_n": 256,
+    "dry_sequence_breakers": list("0123456789()[]{}=_`"),
+}
+
+SMOLLM2 = Profile(
+    design_style="compact",
+    design_tokens=600,
+    reply_tokens=260,
+    temperature=0.3,
+    sampling={"min_p": 0.1},
+    prose_sampling=_AGAINST_LOOPS,
+    turn_label="The {} wrote:",  # a name in brackets is copied into the reply
+    word_limit=True,
+    bound_schemas=True,
+    echo_bad_reply=False,
+    mends_plans=False,
+    tool_rounds=3,
+    tool_result_chars=1_500,
+    sql_rows=20,
+    sql_advice=False,
+    table_detail=TableDetail(columns=12, values=6, rows=2, whole_rows=5, cell_chars=40, part_chars=700),
+)

@@ -1,0 +1,89 @@
+"""The events of one run. It can be read from any thread, also while the run goes on."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from loguru import logger
+
+from ..base.usage import Usage
+from ..config.team import TeamConfig, redacted
+from . import events as ev
+from .steps import usage_of
+
+E = TypeVar("E", bound=ev.Event)
+Listener = Callable[[ev.Event], None]
+
+
+class RunLog:
+    def __init__(self, task: str, team: TeamConfig | None = None, context: str = "") -> None:
+        self.task = task
+        self.team = team
+        self.context = context
+        self._events: list[ev.Event] = []
+        self._listeners: list[Listener] = []
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        self._began = time.perf_counter()
+
+    def now(self) -> float:
+        """Seconds since the run began."""
+        return time.perf_counter() - self._began
+
+    def emit(self, event: ev.Event) -> None:
+        if type(event) is ev.Designed:
+            self.team = event.team
+        self._events.append(event)
+        for listener in self._listeners:
+            try:
+                listener(event)
+            except Exception as error:  # a broken view must not cost a paid run
+                logger.warning("A listener failed: {!r}", error)
+
+    def subscribe(self, listener: Listener) -> None:
+        """Hear each event, on the loop's thread."""
+        self._listeners.append(listener)
+
+    @property
+    def is_watched(self) -> bool:
+        """Replies stream only while somebody listens."""
+        return bool(self._listeners)
+
+    @property
+    def events(self) -> list[ev.Event]:
+        return self._events[:]
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if type(event) is kind]
+
+    def last(self, kind: type[E]) -> E | None:
+        return next((event for event in reversed(self._events) if type(event) is kind), None)
+
+    @property
+    def end(self) -> ev.RunEnded | None:
+        return last if self._events and isinstance(last := self._events[-1], ev.RunEnded) else None
+
+    @property
+    def status(self) -> ev.Status:
+        return end.status if (end := self.end) else "running"
+
+    @property
+    def error(self) -> BaseException | None:
+        return end.error if (end := self.end) else None
+
+    @property
+    def answer(self) -> Any:
+        return answered.value if (answered := self.last(ev.Answered)) else None
+
+    @property
+    def usage(self) -> Usage:
+        return usage_of(self.events)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A run, or an error that carries it, is passed around and must hold no key."""
+        team = self.team and redacted(self.team)
+        events = [ev.Designed(team) if team and type(event) is ev.Designed else event for event in self._events]
+        return {**vars(self), "team": team, "_events": events, "_listeners": []}

@@ -1,0 +1,50 @@
+"""The frontend of the displayed classes. Outside a notebook it shows no more than the core's own does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
+
+from ..core import Run
+from ..core.api.frontend import Attention, Frontend, Models, ResultKind
+from ..core.api.job import RunJob
+from ..core.bulk.progress import Report
+from . import kernel, results, watching
+from .history import history
+
+T = TypeVar("T")
+
+
+class NotebookFrontend(Frontend):
+    def __init__(self, run_type: type[Run], result_types: Sequence[type]) -> None:
+        """Each of `result_types` is the displayed subclass of one of the core's dataclasses."""
+        self.run_type = run_type
+        self._result_types = result_types
+
+    def created(self, owner: Any, models: Callable[[], Models]) -> None:
+        watching.preload_after_cell(owner, models)
+
+    def follow(self, job: RunJob[Any], attention: Attention) -> None:
+        if kernel.shell() is None:
+            return
+        if attention == "incidental":
+            history.count(job.run)
+            return
+        history.add(job.run)
+        if attention != "hidden":
+            watching.watch(job, background=attention == "background")
+
+    def present(self, kind: ResultKind, result: T, runs: Sequence[Run]) -> T:
+        return cast("T", results.present(kind, result, runs))
+
+    def displayable(self, result: T) -> T:
+        kind = next(kind for kind in self._result_types if issubclass(kind, type(result)))
+        return kind(**vars(result))
+
+    def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
+        if kernel.shell() is None:
+            return super().progress(label, total, models)
+        from .progress import counted, progress_bar
+
+        return counted(progress_bar(label) if kernel.in_cell() else super().progress(label, total, models), models)
