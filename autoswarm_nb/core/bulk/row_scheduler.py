@@ -1,52 +1,8 @@
-<<<<<<< Updated upstream
-"""Work begun in order, a bounded amount at a time."""
-=======
 """Rows worked through in this process, as many at a time as the budget is likely to finish."""
->>>>>>> Stashed changes
 
 from __future__ import annotations
 
 import asyncio
-<<<<<<< Updated upstream
-from collections.abc import Callable, Coroutine, Iterable
-from typing import Any
-
-
-class Scheduler:
-    """`admits` hears how many pieces are open, and may hold the next one back until another ends."""
-
-    def __init__(self, most_open: int, admits: Callable[[int], bool] = lambda _: True) -> None:
-        self._most_open = most_open
-        self._admits = admits
-        self._open: set[asyncio.Task[None]] = set()
-        self._one_ended = asyncio.Event()
-        self._closed = False
-
-    async def work_through(self, pieces: Iterable[Callable[[], Coroutine[Any, Any, None]]]) -> None:
-        async with asyncio.TaskGroup() as group:
-            for piece in pieces:
-                while (count := len(self._open)) and not (count < self._most_open and self._admits(count)):
-                    self._one_ended.clear()
-                    await self._one_ended.wait()
-                if self._closed:
-                    break
-                self._open.add(task := group.create_task(piece()))
-                task.add_done_callback(self._end)
-
-    def close(self) -> None:
-        """Begin nothing more."""
-        self._closed = True
-
-    def abort(self) -> None:
-        """From within a piece: cancel the others too."""
-        self.close()
-        for task in self._open - {asyncio.current_task()}:
-            task.cancel()
-
-    def _end(self, task: asyncio.Task[None]) -> None:
-        self._open.discard(task)
-        self._one_ended.set()
-=======
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -111,4 +67,3 @@ def _hit_the_shared_budget(plan: Plan[None]) -> bool:
     own = plan.ledger
     used_its_own = own.budget.calls is not None and own.calls >= own.budget.calls
     return isinstance(plan.log.error, BudgetExceeded) and not used_its_own
->>>>>>> Stashed changes
