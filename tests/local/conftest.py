@@ -8,6 +8,7 @@ import pytest
 
 WIDTH = 64
 CONFIG = {
+    "model_type": "llama",
     "vocab_size": 4,
     "max_position_embeddings": 128,
     "num_hidden_layers": 1,
@@ -22,7 +23,7 @@ CONFIG = {
 }
 TOKENIZER = {
     "model": {"vocab": {"ab": 3, "<|end|>": 0, "a": 1, "b": 2}, "merges": ["a b"]},
-    "added_tokens": [{"content": "<|end|>", "special": True}],
+    "added_tokens": [{"id": 0, "content": "<|end|>", "special": True}],
 }
 
 
@@ -40,17 +41,36 @@ def weights():
     return {name: (random.integers(-64, 65, shape) / 64).astype(np.float32) for name, shape in shapes.items()}
 
 
-@pytest.fixture
-def published(weights):
-    """The files of a tiny model, laid out as SmolLM2's are."""
+def safetensors(weights):
     header, data = {}, b""
     for name, values in weights.items():
         raw = (values.view(np.uint32) >> 16).astype("<u2").tobytes()
         header[name] = {"dtype": "BF16", "shape": values.shape, "data_offsets": [len(data), len(data) + len(raw)]}
         data += raw
     head = json.dumps(header).encode()
+    return len(head).to_bytes(8, "little") + head + data
+
+
+@pytest.fixture
+def published_in_shards(weights):
+    """The files of a tiny model, laid out as SmolLM3's are."""
+    tensors = list(weights.items())
+    added = [{"id": 3, "content": "<|end|>", "special": True}, {"id": 4, "content": "<think>", "special": False}]
+    tokenizer = {"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}, "added_tokens": added}
     return {
-        "model.safetensors": len(head).to_bytes(8, "little") + head + data,
+        "model-00001-of-00002.safetensors": safetensors(dict(tensors[:2])),
+        "model-00002-of-00002.safetensors": safetensors(dict(tensors[2:])),
+        "config.json": json.dumps(CONFIG | {"model_type": "smollm3"}).encode(),
+        "tokenizer.json": json.dumps(tokenizer).encode(),
+        "tokenizer_config.json": b"{}",
+    }
+
+
+@pytest.fixture
+def published(weights):
+    """The files of a tiny model, laid out as SmolLM2's are."""
+    return {
+        "model.safetensors": safetensors(weights),
         "config.json": json.dumps(CONFIG).encode(),
         "tokenizer.json": json.dumps(TOKENIZER).encode(),
         "tokenizer_config.json": json.dumps({"chat_template": "{{ messages }}"}).encode(),

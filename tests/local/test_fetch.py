@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import gguf
+import jinja2
 import psutil
 import pytest
 
@@ -32,6 +33,23 @@ def test_the_size_is_told_and_only_the_converted_file_stays_and_then_the_hub_is_
     assert fetch(NAME) == path
     assert not hub.requests
     assert not capsys.readouterr().err
+
+
+def test_a_model_in_shards_becomes_one_file_with_its_added_tokens_and_an_undated_template(hub, published_in_shards):
+    hub.files = published_in_shards
+    path = fetch("local/3b")
+    assert kept(hub) == [path]
+    model = gguf.GGUFReader(path)
+    field = {name.removeprefix("tokenizer."): field.contents() for name, field in model.fields.items()}
+    assert len(model.tensors) == 5
+    assert (field["general.architecture"], field["ggml.pre"], field["ggml.merges"]) == ("smollm3", "smaug-bpe", ["a b"])
+    assert field["ggml.tokens"] == ["a", "b", "ab", "<|end|>", "<think>"]
+    assert field["ggml.token_type"][2:] == [gguf.TokenType.NORMAL, gguf.TokenType.CONTROL, gguf.TokenType.USER_DEFINED]
+    messages = [{"role": "system", "content": "Be brief. /think"}, {"role": "user", "content": "{{ 1 + 1 }}"}]
+    assert jinja2.Template(field["chat_template"]).render(messages=messages, add_generation_prompt=True) == (
+        "<|im_start|>system\n## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\nBe brief. /think\n\n"
+        "<|im_start|>user\n{{ 1 + 1 }}<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n"
+    )
 
 
 def test_two_processes_download_once(hub):

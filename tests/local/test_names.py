@@ -39,10 +39,13 @@ def test_paths_are_told_from_hub_files(tmp_path, monkeypatch):
     assert local_route("local/a.gguf", {}).traits.profile is CAPABLE
 
 
-def test_the_window_can_change_but_not_beyond_what_smollm2_has():
+def test_the_window_can_change_but_not_beyond_what_a_model_has():
     assert local_route("local/a.gguf", {"context_window": 32768}).traits.context_window == 32768
     with pytest.raises(ValueError, match="at most 8192"):
         local_route("local", {"context_window": 32768})
+    assert local_route("local/3B", {"context_window": 65536}).traits.context_window == 65536
+    with pytest.raises(ValueError, match="at most 65536"):
+        local_route("local/3b", {"context_window": 65537})
 
 
 def test_without_the_runtime_nothing_is_downloaded(hub, monkeypatch):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..profile import CAPABLE, Profile
-from .profiles import SMOLLM2
+from .profiles import SMOLLM2, SMOLLM3
 
 CONTEXT_WINDOW = 8192
 _FORMAT = "v1"
@@ -17,7 +17,7 @@ _HUB_FILE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)/(?P<file>(?:\w[\w.+-]*/)*
 
 
 @dataclass(frozen=True, slots=True)
-class SmolLM2:
+class Published:
     """Published weights that are converted on this machine."""
 
     name: str
@@ -27,6 +27,8 @@ class SmolLM2:
     download_bytes: int
     file_bytes: int
     profile: Profile = SMOLLM2
+    weights: tuple[str, ...] = ("model.safetensors",)
+    longest_window: int = CONTEXT_WINDOW
 
     @property
     def path(self) -> Path:
@@ -52,12 +54,23 @@ class OwnFile:
     profile: Profile = CAPABLE
 
 
-Source = SmolLM2 | HubFile | OwnFile
+Source = Published | HubFile | OwnFile
 
 _PUBLISHED = {
     model.name: model
     for model in (
-        SmolLM2(
+        Published(
+            name="local/3b",
+            repo="HuggingFaceTB/SmolLM3-3B",
+            revision="fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+            precision="Q4_0",
+            download_bytes=6_150_235_008,
+            file_bytes=1_869_429_184,
+            profile=SMOLLM3,
+            weights=("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+            longest_window=65_536,
+        ),
+        Published(
             name="local",
             repo="HuggingFaceTB/SmolLM2-1.7B-Instruct",
             revision="31b70e2e869a7173562077fd711b654946d38674",
@@ -65,7 +78,7 @@ _PUBLISHED = {
             download_bytes=3_422_777_952,
             file_bytes=1_015_107_680,
         ),
-        SmolLM2(
+        Published(
             name="local/360m",
             repo="HuggingFaceTB/SmolLM2-360M-Instruct",
             revision="a10cc1512eabd3dde888204e902eca88bddb4951",
@@ -73,7 +86,7 @@ _PUBLISHED = {
             download_bytes=723_674_912,
             file_bytes=386_404_384,
         ),
-        SmolLM2(
+        Published(
             name="local/135m",
             repo="HuggingFaceTB/SmolLM2-135M-Instruct",
             revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
@@ -102,8 +115,8 @@ def find(model_name: str) -> Source:
     prefix, _, place = model_name.strip().partition("/")
     if prefix.lower() != "local" or not place.lower().endswith(".gguf"):
         raise ValueError(
-            f"There is no embedded model {model_name!r}. Use 'local' (the same as 'local/1.7b'), 'local/360m', "
-            "'local/135m', 'local/<path>.gguf' or 'local/<hub repo>/<file>.gguf'."
+            f"There is no embedded model {model_name!r}. Use 'local/3b', 'local' (the same as 'local/1.7b'), "
+            "'local/360m', 'local/135m', 'local/<path>.gguf' or 'local/<hub repo>/<file>.gguf'."
         )
     path = Path(os.path.expanduser(place)).absolute()  # noqa: PTH111 - Path.expanduser raises on "~typo/"
     on_hub = _HUB_FILE.fullmatch(place)

@@ -1,29 +1,45 @@
-"""Turn SmolLM2's published weights into a GGUF file, one tensor at a time and without torch."""
+"""Turn the published weights of SmolLM2 or SmolLM3 into a GGUF file, one tensor at a time and without torch."""
 
 from __future__ import annotations
 
 import json
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Precision
+from gguf import TokenType
 from numpy.typing import NDArray
 
-SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+FILES_BESIDE_WEIGHTS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class _Family:
+    pre_tokenizer: str
+    """llama.cpp's name for the way that text is split before tokens are merged."""
+    chat_template: Path | None = None
+    """In place of the published one."""
+
+
+# By `model_type`, which is also llama.cpp's name for the architecture. SmolLM3's own template thinks at length before
+# it answers, and writes today's date into the prompt.
+_FAMILIES = {"llama": _Family("smollm"), "smollm3": _Family("smaug-bpe", Path(__file__).with_name("smollm3.jinja"))}
 
 
 def convert(source: Path, target: Path, precision: Precision, on_bytes: Callable[[int], object]) -> None:
     """Write the model in the folder `source` to `target`. `on_bytes` hears how much more of the weights is done."""
     config = _read_json(source / "config.json")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = gguf.SafetensorsLocal(source / "model.safetensors").tensors
+    shards = map(gguf.SafetensorsLocal, sorted(source.glob("model*.safetensors")))
+    tensors = {name: tensor for shard in shards for name, tensor in shard.tensors.items()}
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     try:
         _describe_network(writer, config)
         _describe_tokenizer(writer, source, config)
@@ -79,18 +95,23 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     tokenizer = _read_json(source / "tokenizer.json")
-    ids = tokenizer["model"]["vocab"]
+    family, added = _FAMILIES[config["model_type"]], tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(ids, key=ids.get)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    kinds = {token["content"]: TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED for token in added}
+    merges = [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(family.pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(source / "tokenizer_config.json")["chat_template"])
+    if family.chat_template:
+        writer.add_chat_template(family.chat_template.read_text(encoding="utf-8"))
+    else:
+        writer.add_chat_template(_read_json(source / "tokenizer_config.json")["chat_template"])
 
 
 def _read_json(path: Path) -> Any:

@@ -15,12 +15,12 @@ import gguf
 import huggingface_hub as hub
 from tqdm import tqdm
 
-from .catalog import HubFile, SmolLM2, find
+from .catalog import HubFile, Published, find
 from .child import take_orders
-from .convert import SOURCE_FILES, convert
+from .convert import FILES_BESIDE_WEIGHTS, convert
 
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {n_fmt}B of {total_fmt}B, {remaining} left"
-_SMALL_FILE = 10_000_000
+_SMALL_FILE = 20_000_000
 _scratch = contextlib.ExitStack()
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class _Bar(_Tqdm):
         )
 
 
-def install(source: SmolLM2 | HubFile) -> None:
+def install(source: Published | HubFile) -> None:
     """Make the file in a scratch folder and move it into place, so that a file under its own name is always whole."""
     target = source.path
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -54,14 +54,14 @@ def install(source: SmolLM2 | HubFile) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         _scratch.callback(shutil.rmtree, folder, ignore_errors=True)
-        made = _make_smollm2(source, folder) if isinstance(source, SmolLM2) else _copy_hub_file(source, folder)
+        made = _make_from_weights(source, folder) if isinstance(source, Published) else _copy_hub_file(source, folder)
         with made.open("rb+") as file:
             os.fsync(file.fileno())
         made.replace(target)
 
 
 @contextlib.contextmanager
-def _only_installer(source: SmolLM2 | HubFile) -> Iterator[None]:
+def _only_installer(source: Published | HubFile) -> Iterator[None]:
     lock = filelock.FileLock(source.path.with_suffix(".lock"))
     try:
         lock.acquire(blocking=False)
@@ -74,8 +74,9 @@ def _only_installer(source: SmolLM2 | HubFile) -> Iterator[None]:
         lock.release()
 
 
-def _make_smollm2(model: SmolLM2, folder: Path) -> Path:
-    found = [hub.try_to_load_from_cache(model.repo, name, revision=model.revision) for name in SOURCE_FILES]
+def _make_from_weights(model: Published, folder: Path) -> Path:
+    names = (*FILES_BESIDE_WEIGHTS, *model.weights)
+    found = [hub.try_to_load_from_cache(model.repo, name, revision=model.revision) for name in names]
     if all(isinstance(path, str) for path in found):
         _check_space(folder, model.file_bytes)
         print(f"Preparing {model.repo} from your Hugging Face cache. This happens once.", flush=True)
@@ -87,7 +88,7 @@ def _make_smollm2(model: SmolLM2, folder: Path) -> Path:
             f"{_size(model.file_bytes)} is kept in {folder.parent}.",
             flush=True,
         )
-        for name in SOURCE_FILES:
+        for name in names:
             hub.hf_hub_download(model.repo, name, revision=model.revision, local_dir=folder, tqdm_class=_Bar)
         weights = folder
     made = folder / "model.gguf"
@@ -117,7 +118,7 @@ def _size(count: int) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
-def _explain(error: Exception, source: SmolLM2 | HubFile) -> str:
+def _explain(error: Exception, source: Published | HubFile) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     if isinstance(error, hub.errors.LocalEntryNotFoundError | hub.errors.OfflineModeIsEnabled):
         return (
@@ -139,7 +140,7 @@ def _explain(error: Exception, source: SmolLM2 | HubFile) -> str:
 
 def main() -> None:
     source = find(take_orders(before_exit=_scratch.close)["name"])
-    assert isinstance(source, SmolLM2 | HubFile)
+    assert isinstance(source, Published | HubFile)
     try:
         install(source)
     except Exception as error:

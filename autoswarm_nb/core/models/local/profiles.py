@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..profile import Profile, TableDetail
 
 # DRY resists repeating a long run of tokens, which is how a small model loops. Digits and the punctuation of code
@@ -31,4 +33,13 @@ SMOLLM2 = Profile(
     sql_rows=20,
     sql_advice=False,
     table_detail=TableDetail(columns=12, values=6, rows=2, whole_rows=5, cell_chars=40, part_chars=700),
+)
+
+# What is left of these limits is there for time: a processor reads some 30 tokens a second.
+SMOLLM3 = replace(
+    SMOLLM2,
+    tool_rounds=5,
+    tool_result_chars=3_000,
+    sql_rows=50,
+    table_detail=TableDetail(columns=30, values=12, rows=3, whole_rows=12, cell_chars=60, part_chars=1_500),
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..llm_args import settings_in, wire_args
 from ..protocol import Model, ModelFault, OnText, Price, Reply, Request, Route, Traits
-from .catalog import CONTEXT_WINDOW, SmolLM2, Source, find
+from .catalog import CONTEXT_WINDOW, Published, Source, find
 from .server import Address, server_for
 from .tool_choice import ToolsBySchema
 
@@ -38,8 +38,8 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
     """Resolve the name. Nothing is downloaded or loaded before the first call."""
     source = find(model_name)
     window = llm_args.get("context_window") or CONTEXT_WINDOW
-    if isinstance(source, SmolLM2) and window > CONTEXT_WINDOW:
-        raise ValueError(f"The context_window of {source.name!r} is at most {CONTEXT_WINDOW}, not {window}.")
+    if isinstance(source, Published) and window > source.longest_window:
+        raise ValueError(f"The context_window of {source.name!r} is at most {source.longest_window}, not {window}.")
     args = {
         **wire_args(llm_args),
         "timeout": llm_args.get("timeout") or _TIMEOUT_SECONDS,
