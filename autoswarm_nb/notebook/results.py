@@ -24,7 +24,8 @@ class _Presented:
     origin = _Origin()
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        from .views import markup, runs
+        from ..core.render import markup
+        from .views import runs
 
         return markup.bundled(*_view(self, runs.RUN_CHARS))
 

@@ -9,11 +9,12 @@ from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
 from ...core.config.team import TeamConfig
 from ...core.evaluation.comparison import Comparison
-from . import markup, plain, runs, teams
+from ...core.render import markup
+from ...core.render.figures import spend
+from ...core.render.markup import Bundle, stylesheet
+from . import plain, runs, teams
 from .comparisons import comparison_html
 from .drawing import diagram
-from .figures import spend
-from .markup import Bundle, stylesheet
 from .progress import live
 from .teams import outline
 

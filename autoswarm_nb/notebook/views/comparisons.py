@@ -8,9 +8,10 @@ from typing import Any
 
 from ...core.base.structured import as_text
 from ...core.evaluation.comparison import Comparison, Score
-from . import lettering, markup
+from ...core.render import markup
+from ...core.render.figures import counted, duration, money
+from . import lettering
 from .drawing import picture
-from .figures import counted, duration, money
 
 _MOST_ROWS = 25
 _LONG_TEMPLATE_CHARS = 40

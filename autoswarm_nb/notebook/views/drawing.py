@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
-from . import lettering, markup
+from ...core.render import markup
+from . import lettering
 from .layout import GAP, LINE_HEIGHT, NOTE_SIZE, Box, Column, Layout, Node, lay_out
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def picture(shapes: str, width: int, height: int, words: str, css_file: str) -> 
     """As an image, because an untrusted notebook drops inline SVG. It shrinks a little to fit, and then scrolls."""
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">'
-        f"<style>{markup.css(css_file)}</style>{shapes}</svg>"
+        f"<style>{markup.css(css_file, __package__)}</style>{shapes}</svg>"
     )
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     return markup.block(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from .markup import writable
+from ...core.render.markup import writable
 
 _WORD_END = re.compile(r"(?<=[ _/-])(?=\S)|(?<=[a-z])(?=[A-Z])")
 _LONGEST_READ = 60

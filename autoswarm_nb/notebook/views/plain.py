@@ -10,8 +10,8 @@ from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
 from ...core.config.team import TeamConfig
 from ...core.record import events as ev
+from ...core.render.markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from . import runs, teams
-from .markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from .steps import chosen, gist, is_replay, marks
 
 ANSWER_CHARS = 10_000

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from ...core.api.run import Run
 from ...core.record.steps import Step
-from . import markup, runs, teams, timeline
-from .figures import counted, duration
+from ...core.render import markup
+from ...core.render.figures import counted, duration
+from . import runs, teams, timeline
 from .steps import gist
 
 _MOST_STREAMS = 6

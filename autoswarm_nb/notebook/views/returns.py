@@ -9,8 +9,9 @@ from ...core.api.agent import Agent
 from ...core.api.run import Run
 from ...core.api.team import Team
 from ...core.formats.specs import AgentSpec, SwarmRouterConfig, agent_from, spec_of
-from . import markup, plain, prose, runs, teams, values
-from .figures import counted
+from ...core.render import markup, prose, values
+from ...core.render.figures import counted
+from . import plain, runs, teams
 
 View = tuple[str, str]
 """HTML without its frame, and plain text."""

@@ -12,8 +12,9 @@ from ...core.base.usage import Usage
 from ...core.config.team import TeamConfig
 from ...core.record import events as ev
 from ...core.record.steps import Step
-from . import markup, prose, teams, timeline, values
-from .figures import counted, duration, spend_parts
+from ...core.render import markup, prose, values
+from ...core.render.figures import counted, duration, spend_parts
+from . import teams, timeline
 from .steps import is_replay, steps_html
 
 RUN_CHARS = 120_000

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from ...core.api.run import Run
 from ...core.record import events as ev
 from ...core.record.steps import Step
-from . import markup, prose, timeline
-from .figures import counted, duration, money
-from .tool_calls import calls_html
+from ...core.render import markup, prose
+from ...core.render.figures import counted, duration, money
+from ...core.render.tool_calls import calls_html
+from . import timeline
 
 _ROW_CHARS = 1_000
 _MOST_TEXT_CHARS = 8_000

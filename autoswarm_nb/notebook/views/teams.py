@@ -13,9 +13,9 @@ from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPE
 from ...core.config.budget import Budget
 from ...core.config.team import TeamConfig, idle_agents
 from ...core.formats.specs import AgentSpec, spec_of
-from . import markup
+from ...core.render import markup
+from ...core.render.figures import counted, money
 from .drawing import MOST_NODES, TOO_LARGE, diagram
-from .figures import counted, money
 
 if TYPE_CHECKING:
     import networkx as nx

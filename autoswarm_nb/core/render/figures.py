@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ...core.base.usage import Usage
+from ..base.usage import Usage
 
 
 def counted(number: int, noun: str) -> str:

@@ -177,9 +177,9 @@ def stylesheet() -> str:
 
 
 @cache
-def css(file_name: str) -> str:
+def css(file_name: str, package: str = __package__) -> str:
     """Without comments and spare spaces, since every output carries a copy."""
-    source = re.sub(r"/\*.*?\*/", "", files(__package__).joinpath(file_name).read_text("utf-8"), flags=re.DOTALL)
+    source = re.sub(r"/\*.*?\*/", "", files(package).joinpath(file_name).read_text("utf-8"), flags=re.DOTALL)
     return re.sub(r" ?([{};,>]) ?|(:) ", r"\1\2", " ".join(source.split())).replace(";}", "}")
 
 

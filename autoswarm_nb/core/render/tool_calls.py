@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from ...core.tools.protocol import ToolCall
+from ..tools.protocol import ToolCall
 from . import markup, values
 
 _MOST_ROWS = 20

@@ -1,0 +1,1 @@
+"""Answers and their evidence as HTML that runs nothing and fetches nothing. The same data gives the same bytes."""
