@@ -21,6 +21,8 @@ Context = Mapping[str, Any] | None
 class TeamConfig:
     agent_type: ClassVar[type[AgentConfig]] = AgentConfig
     """The class of the agents that are made for this kind of team: by the boss, from a file, or as helpers."""
+    data_names: tuple[str, ...] = ()
+    """What `context` held when the team was saved. A file keeps the names, and not the data."""
 
     def __init__(
         self,
@@ -93,6 +95,18 @@ def shared_profile(team: TeamConfig) -> Profile:
 def idle_agents(team: TeamConfig) -> list[str]:
     names = [agent.agent_name for agent in team.agents]
     return left_out(team.flow, names) if team.architecture == "AgentRearrange" else []
+
+
+def missing_data(team: TeamConfig, context: Context = None) -> str | None:
+    """What to say before a loaded team runs with less data than it was designed with."""
+    given = (team.context if context is None else context) or {}
+    if len(given) >= len(team.data_names):  # under other names, the agents still see it
+        return None
+    absent = [name for name in team.data_names if name not in given]
+    return (
+        f"{team.name} was designed with data that it does not have now: {', '.join(absent)}. "
+        f"Pass it as context={{{absent[0]!r}: ...}}."
+    )
 
 
 def check_unique(names: Iterable[str]) -> None:

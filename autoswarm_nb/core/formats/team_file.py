@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from ..architectures import registry
 from ..base.atomic import write_atomically
@@ -19,9 +19,12 @@ from ..config.agent import DEFAULT_MODEL, AgentConfig
 from ..config.team import AnyTeam, TeamConfig
 from ..models.connection import args_for_loaded
 from ..tools.function import Function, by_name
+from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
 VERSION = 1
+
+_DESIGNED_WITH = "Designed with the data: "
 
 
 class _SavedAgent(ToolAgentSpec, extra="forbid"):
@@ -45,7 +48,7 @@ def as_json(team: TeamConfig) -> str:
     saved = {
         "autoswarm_team": VERSION,
         "name": team.name,
-        "description": team.description,
+        "description": _with_data_names(team),
         "task": team.task,
         "swarm_type": team.architecture,
         "rearrange_flow": team.flow,
@@ -65,40 +68,57 @@ def load(
 ) -> AnyTeam:
     functions = by_name(tools)
     try:
-        saved = _read(Path(path).expanduser())
-        return kind(
-            [_agent(spec, number, kind, llm_args, functions) for number, spec in enumerate(saved.agents, 1)],
-            saved.swarm_type,
-            flow=saved.rearrange_flow,
-            name=saved.name,
-            description=saved.description,
-            rules=joined_rules(saved.rules, saved.multi_agent_collab_prompt),
-            task=saved.task,
-            max_loops=saved.max_loops,
-        )
+        return from_data(kind, read_json(Path(path).expanduser(), "team", MAX_TEAM_FILE_BYTES), llm_args, functions)
     except ValueError as error:
         raise DesignError(f"Cannot load {path}: {describe(error)}") from None
 
 
-def _read(path: Path) -> _SavedTeam:
-    with path.open("rb") as file:
-        content = file.read(MAX_TEAM_FILE_BYTES + 1)
-    if len(content) > MAX_TEAM_FILE_BYTES:
-        raise ValueError(f"a team file may have at most {MAX_TEAM_FILE_BYTES:,} bytes.")
-    try:
-        data = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not JSON in UTF-8. {error}.") from None
+def from_data(
+    kind: type[AnyTeam], data: Any, llm_args: Mapping[str, Any], functions: Mapping[str, Function]
+) -> AnyTeam:
+    """The team that parsed JSON describes, or a ValueError."""
+    saved = _checked(data)
+    description, data_names = _without_data_names(saved.description)
+    team = kind(
+        [_agent(spec, number, kind, llm_args, functions) for number, spec in enumerate(saved.agents, 1)],
+        saved.swarm_type,
+        flow=saved.rearrange_flow,
+        name=saved.name,
+        description=description,
+        rules=joined_rules(saved.rules, saved.multi_agent_collab_prompt),
+        task=saved.task,
+        max_loops=saved.max_loops,
+    )
+    team.data_names = data_names
+    return team
+
+
+def _checked(data: Any) -> _SavedTeam:
     if not isinstance(data, dict):
         raise ValueError("it must hold one JSON object, with the fields swarm_type and agents.")
-    if isinstance(version := data.get("autoswarm_team"), int) and version > VERSION:
-        raise ValueError(f"autoswarm_team is {version}, and this release reads up to {VERSION}. Upgrade autoswarm_nb.")
+    if "autoswarm_run" in data:
+        raise ValueError("it holds a run, not a team. Use Run.load(path).team, or --continue.")
+    check_version(data, "autoswarm_team", VERSION)
     saved = _SavedTeam.model_validate(data)
     try:
         registry.find(saved.swarm_type)
     except DesignError as error:
         raise ValueError(f"swarm_type: {error}") from None
     return saved
+
+
+def _with_data_names(team: TeamConfig) -> str:
+    """They end the description, which no model reads, because a reader of version 1 refuses any new field."""
+    names = json.dumps(list(team.context or team.data_names), ensure_ascii=False)
+    return team.description if names == "[]" else f"{team.description}\n\n{_DESIGNED_WITH}{names}"
+
+
+def _without_data_names(description: str) -> tuple[str, tuple[str, ...]]:
+    own, found, names = description.rpartition(f"\n\n{_DESIGNED_WITH}")
+    try:
+        return (own, TypeAdapter(tuple[str, ...]).validate_json(names)) if found else (description, ())
+    except ValueError:
+        return description, ()
 
 
 def _agent(
