@@ -16,6 +16,7 @@ from .core import AutoSwarmBuilder, Budget, Run, SwarmError, Team
 from .core.api.builder import design_job
 from .core.api.job import RunJob
 from .core.api.team import team_job
+from .core.config.team import every_agent
 from .core.formats import team_file
 from .core.models import routes
 
@@ -81,7 +82,7 @@ def _prepare(options: argparse.Namespace) -> tuple[Run, RunJob[Any] | None]:
     llm_args = {name: value for name, value in connection.items() if value}
     if options.team:
         team = Team.load(options.team, llm_args=llm_args, budget=budget)
-        _tell(f"Model: {', '.join(dict.fromkeys(agent.model_name for agent in team.agents))}")
+        _tell(f"Model: {', '.join(dict.fromkeys(agent.model_name for agent in every_agent(team))) or 'none'}")
         if options.no_execute:
             return Run("", team), None
         job: RunJob[Any] = team_job(team, task)

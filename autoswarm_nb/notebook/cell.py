@@ -15,7 +15,8 @@ from ..core.api.builder import design_job
 from ..core.api.job import RunJob
 from ..core.api.team import team_job
 from ..core.architectures.validate import validate
-from ..core.config.team import snapshot
+from ..core.config.agent import AgentConfig
+from ..core.config.team import every_agent, snapshot, whole_context
 from ..core.context.tables import is_frame
 from ..core.models import connection, routes
 from ..core.models.wrappers.cache import Cache, open_store
@@ -89,7 +90,7 @@ class Cell:
         team.budget = self._budget(team.budget)
         self.cache = self.cache if team.cache is None else team.cache
         team.cache = open_store(self.cache, fresh=options.fresh)
-        context = {**(team.context or {}), **self._context} if self._context else None
+        context = {**(whole_context(team) or {}), **self._context} if self._context else None
         return team_job(team, task if task.strip() else None, context, schema)
 
     def _copy_of_team(self, tools: list[Any]) -> core.Team:
@@ -104,14 +105,14 @@ class Cell:
         else:
             hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
             raise ValueError(f"--team needs a Team, and {options.team} is of type {type(found).__name__}. {hint}")
-        used = {id(tool) for agent in team.agents for tool in agent.tools or ()}
-        for agent in team.agents:
+        used = {id(tool) for agent in every_agent(team) for tool in agent.tools or ()}
+        for agent in every_agent(team):
             agent.tools = [*(agent.tools or ()), *(tool for tool in tools if id(tool) not in used)]
             if options.model or from_file or options.api_base or options.api_key_name:
                 self._reconnect(agent)
         return team
 
-    def _reconnect(self, agent: core.Agent) -> None:
+    def _reconnect(self, agent: AgentConfig) -> None:
         model = self._options.model or agent.model_name
         own = connection.args_for(model, given_for=agent.model_name, llm_args=agent.llm_args or {})
         given = self._connection(model, configured=not connection.api_base_in(own) and "api_key" not in own)

@@ -18,7 +18,8 @@ from ..core.architectures import registry
 from ..core.architectures.validate import validate
 from ..core.base.limits import MAX_LOOPS
 from ..core.config.flow import parse_flow
-from ..core.config.team import idle_agents
+from ..core.config.team import every_agent, idle_agents
+from ..core.formats import team_file
 from . import kernel, views
 from .agent_card import AgentCard, button, field, row, slot, text_area
 from .history import history
@@ -91,7 +92,7 @@ class Editor:
         taken = {card.name.value.strip().casefold() for card in self.cards}
         name = next(f"Agent {n}" for n in count(len(self.cards) + 1) if f"agent {n}" not in taken)
         settings = ("model_name", "llm_args", "max_tokens", "temperature")
-        like = {setting: getattr(agent, setting) for agent in self.team.agents[:1] for setting in settings}
+        like = {setting: getattr(agent, setting) for agent in every_agent(self.team)[:1] for setting in settings}
         self.cards.append(card := self._card(self.team.agent_type(name, **like)))
         if self._flow_steps is not None:
             self._flow_steps.append([card])
@@ -212,13 +213,13 @@ class Editor:
                 self.save.description = "Replace"
                 self._say(f"{typed} exists already. Choose another name, or press Replace.", "aswx-bad")
                 return
-            self.team.save(path)
+            notice = team_file.save(self.team, path)
             self._ours[path] = path.read_bytes()
         except (ValueError, OSError) as problem:
             self._say(f"Not saved. {problem}", "aswx-bad")
         else:
             self.save.description = "Save"
-            self._say(f"Saved as {typed}.", "aswx-good")
+            self._say(f"Saved as {typed}. {notice}".strip(), "aswx-good")
 
     def _close(self) -> None:
         self._output.show(views.bundle(self.team))

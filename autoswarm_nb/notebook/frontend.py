@@ -42,6 +42,23 @@ class NotebookFrontend(Frontend):
         kind = next(kind for kind in self._result_types if issubclass(kind, type(result)))
         return kind(**vars(result))
 
+    def tell(self, text: str) -> None:
+        if kernel.shell() is None:
+            super().tell(text)
+        else:
+            print(text, flush=True)
+
+    def keep(self, result: object) -> str:
+        if kernel.shell() is None:
+            return super().keep(result)
+        history.last = result
+        load = "" if "autoswarm_nb" in kernel.shell().extension_manager.loaded else "%load_ext autoswarm_nb, then "
+        return f"kept. To get it, run {load}kept = %autoswarm last"
+
+    def interrupted(self) -> None:
+        if kernel.in_cell():
+            kernel.stop_run_all()
+
     def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
         if kernel.shell() is None:
             return super().progress(label, total, models)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
+from typing import Any
 
 from ..core import Run
 from ..core.base.usage import Usage
@@ -11,7 +12,8 @@ from ..core.base.usage import Usage
 
 class History:
     def __init__(self) -> None:
-        self.last: Run | None = None
+        self.last: Any = None
+        """A run or, after work on many rows, a tuning or what a fault left of a map."""
         self._open: list[Run] = []
         self._settled: defaultdict[str, Usage] = defaultdict(Usage)
         self._lock = threading.Lock()

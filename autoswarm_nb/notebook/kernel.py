@@ -24,13 +24,16 @@ def attended() -> bool:
 
 
 def after_cell(action: Callable[[], object]) -> None:
-    events = shell().events
+    _with_the_cells_result(lambda _: action())
 
-    def once(result: object) -> None:
-        events.unregister("post_run_cell", once)
-        action()
 
-    events.register("post_run_cell", once)
+def stop_run_all() -> None:
+    """Let this cell run to its end, so that its variables are set, and then have it count as interrupted."""
+
+    def fail(result: Any) -> None:
+        result.error_in_exec = result.error_in_exec or KeyboardInterrupt()
+
+    _with_the_cells_result(fail)
 
 
 def instead_of_showing(value: object, action: Callable[[], object]) -> None:
@@ -38,6 +41,16 @@ def instead_of_showing(value: object, action: Callable[[], object]) -> None:
     printers = shell().display_formatter.ipython_display_formatter.singleton_printers
     printers[id(value)] = lambda _: action()
     after_cell(lambda: printers.pop(id(value), None))
+
+
+def _with_the_cells_result(action: Callable[[Any], object]) -> None:
+    events = shell().events
+
+    def once(result: object) -> None:
+        events.unregister("post_run_cell", once)
+        action(result)
+
+    events.register("post_run_cell", once)
 
 
 def _request() -> dict[str, Any]:

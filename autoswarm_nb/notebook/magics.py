@@ -12,7 +12,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
-from ..core import BudgetExceeded, Run, SwarmError, Team
+from ..core import BudgetExceeded, SwarmError, Team
 from ..core.api.job import RunJob
 from ..core.architectures import registry
 from ..core.base.limits import suggestion
@@ -55,7 +55,7 @@ class AutoSwarmMagics(Magics):
 
     @no_var_expand
     @line_cell_magic
-    def autoswarm(self, line: str, cell: str | None = None) -> Run | None:
+    def autoswarm(self, line: str, cell: str | None = None) -> Any:
         """Design a team of agents for the task in the cell, and run it.
 
             %%autoswarm [MODEL] [options]
@@ -154,7 +154,7 @@ class AutoSwarmMagics(Magics):
             nest_asyncio.apply()
 
 
-def _line_form(name: str) -> Run | None:
+def _line_form(name: str) -> Any:
     match name:
         case "help" | "--help" | "-h":
             rows = [(f"{', '.join(option.flags)} {option.placeholder}".strip(), option.meaning) for option in OPTIONS]

@@ -32,7 +32,7 @@ def counted(bar: AbstractContextManager[Report], models: str) -> Iterator[Report
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Report]:
-    """Appears with the first paid call, and leaves one line that says what was spent. A replay shows nothing."""
+    """Appears with the first paid request, and leaves one line that says what was spent. A replay shows nothing."""
     latest: Progress | None = None
     attended = kernel.attended()
     animation = Animation(Output(), lambda: _bar(label, latest) if latest else "")
@@ -40,13 +40,13 @@ def progress_bar(label: str) -> Iterator[Report]:
     def report(progress: Progress) -> None:
         nonlocal latest
         latest = progress
-        if attended and progress.usage.calls:
+        if attended and progress.is_paying:
             animation.start()
 
     try:
         yield report
     finally:
-        if attended and latest and latest.usage.calls:
+        if attended and latest and latest.is_paying:
             facts = [*_facts(latest), _duration(latest.seconds)]
             animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
 

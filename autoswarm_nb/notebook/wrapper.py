@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import core
-from ..core.evaluation import comparison
+from ..core.evaluation import comparison, tuning
 from . import kernel
 from .frontend import NotebookFrontend
 
@@ -25,7 +25,11 @@ class Comparison(Displayed, comparison.Comparison):
     pass
 
 
-_FRONTEND = NotebookFrontend(Run, [Comparison])
+class Tuning(Displayed, tuning.Tuning):
+    pass
+
+
+_FRONTEND = NotebookFrontend(Run, [Comparison, Tuning])
 
 
 class Agent(Displayed, core.Agent):

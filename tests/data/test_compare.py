@@ -44,13 +44,18 @@ def test_the_formulas_match_known_values():
     [
         (27, 15, "(90%) beats a single agent (50%) and a vote of 3 (50%)."),
         (15, 27, "(50%) loses to a single agent (90%) and a vote of 3 (90%)."),
-        (27, 24, "(90%) shows no clear difference from a single agent (80%) and a vote of 3 (80%)."),
+        (
+            27,
+            24,
+            "(90%) shows no clear difference from a single agent (80%) and a vote of 3 (80%). "
+            "That is too few rows to tell: a gap of 21 points could hide in them.",
+        ),
     ],
 )
 def test_the_verdict_follows_the_paired_test(server, team, single, verdict):
     server.reply = pupils(team, single)
     result = team_of(server, "A", "B", "C").compare(ROWS, "{n}", expected="parity")
-    assert result.verdict == f"On 30 rows, the team {verdict}"
+    assert result.verdict.startswith(f"On 30 rows, the team {verdict} 1,000 rows take 3,000 calls and ")
     assert [(score.correct, score.calls) for score in result.scores] == [(team, 90), (single, 30), (single, 90)]
     assert result.scores[1].p_value == 2 / 2 ** abs(team - single)
     assert result.to_frame().tokens.sum() == server.usage.tokens
@@ -159,7 +164,7 @@ def test_no_model_sees_the_answers(server, tmp_path, expected):
     team = builder(server).design("Label rows such as SECRET1", context=context)
     server.requests.clear()
     result = team.compare(rows, "{text}", expected=expected)
-    assert len(result.notes) == 8
+    assert sum("may hold the right answers" in note for note in result.notes) == 8
     for request in server.requests:
         assert "SECRET" not in json.dumps(request.body)
         assert "Pick a label" in request.prompt
@@ -194,7 +199,7 @@ def test_mistakes_cost_nothing(server, rows, template, settings, words):
 
 def test_one_budget_covers_all_three_and_keeps_the_rows_that_all_answered(server):
     result = team_of(server, "A", "B", "C", budget=Budget(calls=150)).compare(ROWS, "{n}", expected="parity")
-    assert server.usage.calls == 150
+    assert server.usage.calls == 149
     assert [score.rows for score in result.scores] == [20] * 3
     assert result.notes[0].startswith("Only the first 20 of 30 rows were compared. The budget of 150 calls")
     with pytest.raises(BudgetExceeded):

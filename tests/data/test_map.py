@@ -13,7 +13,8 @@ import polars as pl
 import pytest
 from pydantic import BaseModel, create_model
 
-from autoswarm_nb.core import Budget, DesignError, ModelError, Run, Team
+from autoswarm_nb.core import Budget, DesignError, ModelError, Team
+from autoswarm_nb.core.record.log import RunLog
 from tests.data.helpers import interrupt, task_of, team_of
 from tests.support.scripts import agents, builder, obliging
 from tests.support.server import Say
@@ -161,9 +162,9 @@ def test_a_bad_key_stops_at_once(server):
 def test_a_budget_covers_the_whole_map_and_buys_whole_rows(server):
     with pytest.warns(RuntimeWarning, match="10 of 40 rows answered.*budget of 31 calls"):
         result = team_of(server, "A", "B", "C", budget=Budget(calls=31)).map(NUMBERS, "{n}")
-    assert server.usage.calls == result.calls.sum() == 31
+    assert server.usage.calls == result.calls.sum() == 30
     assert result.answer[:10].notna().all()
-    assert list(result.error[10:]) == ["Not finished: the budget ran out.", *["Not run: the budget ran out."] * 29]
+    assert list(result.error[10:]) == ["Not run: the budget ran out."] * 30
 
 
 @pytest.mark.parametrize(("limit", "column", "amount"), [("tokens", "tokens", 2000), ("usd", "cost", 0.006)])
@@ -231,12 +232,12 @@ def test_progress_is_reported_and_silent_off_a_terminal(server, capsys, monkeypa
 def test_finished_runs_are_let_go(server):
     def count_runs():
         gc.collect()
-        return sum(type(thing) is Run for thing in gc.get_objects())
+        return sum(type(thing) is RunLog for thing in gc.get_objects())
 
     before, alive = count_runs(), []
     server.reply = lambda request: alive.append(count_runs()) or "ok" if request.number == 199 else "ok"
     team_of(server, max_concurrency=4).map(range(200), "{n}")
-    assert alive[0] - before <= 10
+    assert 0 < alive[0] - before <= 10
 
 
 def test_map_keeps_the_context_of_the_design_but_not_a_sample_of_the_rows(server):

@@ -46,7 +46,8 @@ def test_a_replay_is_free_silent_and_the_same(store):
     with MockServer(lambda _: Say("One\r\ntwo\u2028\n", reasoning="Hm", finish_reason="length")) as server:
         live = ask(server, store=store)
         replayed = ask(server, on_text=deltas.append, store=store)
-    assert replayed == replace(live, cached=True, usage=Usage())
+    paid = live.usage.input_tokens, live.usage.output_tokens
+    assert replayed == replace(live, cached=True, usage=Usage(), paid_tokens=paid)
     assert (len(server.requests), deltas, live.cached) == (1, [], False)
 
 

@@ -164,12 +164,13 @@ def test_traits_agree_with_litellm(name):
     listed = litellm.model_cost[name]
     price = Price(listed["input_cost_per_token"], listed["output_cost_per_token"])
     route = routes.resolve(name, {})
-    assert route.traits == Traits(listed["max_input_tokens"], listed["max_output_tokens"], price, shows_schema=True)
+    sizes = listed["max_input_tokens"], listed["max_output_tokens"]
+    assert route.traits == Traits(*sizes, price, shows_schema=True, gives_logprobs=name == "gpt-4o-mini")
     assert route.provider == litellm.get_llm_provider(name)[1]
 
 
 def test_traits_of_an_unlisted_model_are_unknown_until_given():
-    assert routes.resolve("openai/mine", BASE).traits == Traits()
+    assert routes.resolve("openai/mine", BASE).traits == Traits(gives_logprobs=True)
     assert prices.traits("groq/gpt-5.4", "groq") == Traits()
     given = {**BASE, "context_window": 4096, "input_cost_per_token": 0, "output_cost_per_token": 2e-6}
-    assert routes.resolve("openai/mine", given).traits == Traits(4096, None, Price(0, 2e-6))
+    assert routes.resolve("openai/mine", given).traits == Traits(4096, None, Price(0, 2e-6), gives_logprobs=True)

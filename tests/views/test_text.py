@@ -2,7 +2,7 @@ import pytest
 from pydantic import BaseModel
 
 from autoswarm_nb import core
-from autoswarm_nb.core.render.figures import money
+from autoswarm_nb.core.base.figures import money
 from autoswarm_nb.notebook import results, views
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.views.pages import cells, page, parsed, run_saying, texts

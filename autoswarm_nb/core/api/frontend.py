@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from typing import Any, Literal, TypeVar
 
-from ..bulk.progress import Report, terminal_bar
+from ..bulk.progress import Audience
 from .job import RunJob
 from .run import Run
 
@@ -19,7 +18,7 @@ Models = Iterable[tuple[str, Mapping[str, Any] | None]]
 """Names, each with its LLM arguments."""
 
 
-class Frontend:
+class Frontend(Audience):
     run_type: type[Run] = Run
 
     def created(self, owner: Any, models: Callable[[], Models]) -> None:
@@ -31,14 +30,6 @@ class Frontend:
     def present(self, kind: ResultKind, result: T, runs: Sequence[Run]) -> T:
         """A dict or list equal to the builder's result. It may be called on the loop's thread."""
         return result
-
-    def displayable(self, result: T) -> T:
-        """The same for a result that is a dataclass."""
-        return result
-
-    def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
-        """Shows how far work on many rows has come. The function it yields is called on the caller's thread."""
-        return terminal_bar(label, total)
 
     def start(self, job: RunJob[T], attention: Attention = "foreground") -> RunJob[T]:
         self.follow(job, attention)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from ..architectures import registry
-from ..architectures.estimate import Estimate, estimate
+from ..architectures.cascade import graph_of
+from ..architectures.estimate import Estimate, TaskSize, estimate
 from ..architectures.team_plan import plan_team
 from ..architectures.validate import validate
 from ..base.errors import SwarmError
 from ..base.limits import check_count
-from ..bulk.progress import ShowProgress
 from ..config.budget import Budget, check_budget
-from ..config.team import Context, TeamConfig, idle_agents, shared_profile
+from ..config.team import Context, TeamConfig, every_agent, idle_agents, shared_profile, whole_context
 from ..context.load import prepare
 from ..formats import team_file
 from ..models.wrappers.cache import Cache
@@ -32,7 +32,10 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+    from ..bulk.rows import Rows
     from ..evaluation.comparison import Comparison
+    from ..evaluation.scoring import Expected
+    from ..evaluation.tuning import Tuning
 
 
 class Team(TeamConfig):
@@ -42,6 +45,7 @@ class Team(TeamConfig):
     frontend: ClassVar[Frontend] = Frontend()
 
     agents: list[Agent]
+    escalate: Team | None
     design_run: Run | None
     """The boss's steps and their cost, for a team that came from `design`."""
 
@@ -50,7 +54,7 @@ class Team(TeamConfig):
         validate(self)
         if idle := idle_agents(self):
             warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
-        self.frontend.created(self, lambda: [(agent.model_name, agent.llm_args) for agent in self.agents])
+        self.frontend.created(self, lambda: [(agent.model_name, agent.llm_args) for agent in every_agent(self)])
 
     def run(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
         """Run to the end. The task and the context default to those that the team was designed for."""
@@ -63,20 +67,48 @@ class Team(TeamConfig):
     async def arun(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
         return await self.frontend.start(team_job(self, task, context, schema)).aresult()
 
-    def estimate(self, task: str | None = None, *, rows: int = 1) -> Estimate:
+    def estimate(
+        self,
+        task: str | None = None,
+        *,
+        rows: Any = 1,
+        template: str | None = None,
+        schema: Any = None,
+        sample: int = 0,
+    ) -> Estimate:
+        """What a run will take, or a map of `rows`: their number, or the table itself with its `template`.
+
+        It makes no call unless `sample` is given. Then that many rows are really run, and the cost is projected.
+        """
         validate(self)
-        check_count("rows", rows, least=0)
-        return estimate(self, (task or self.task or "") + prepare(self.context, shared_profile(self)).text, rows)
+        check_count("sample", sample, least=0)
+        if not isinstance(rows, numbers.Number | str):
+            from ..bulk.projection import project
+
+            if template is None and task is None:
+                raise TypeError('A table of rows needs its template, as in template="Label this: {text}".')
+            with self._on(rows, template or task or "") as table:
+                return project(self, table, schema, sample, self.frontend)
+        check_count("rows", count := cast("int", rows), least=0)
+        if sample:
+            raise ValueError("sample runs real rows. Pass the table as rows, with its template.")
+        text, context = template or task or self.task or "", prepare(whole_context(self), shared_profile(self)).text
+        # A map's rows are not the task of the design, and it leaves out a table that was only a sample of them.
+        size = (
+            TaskSize.of([], text + context) if count == 1 else TaskSize.of([], task or "", text * (not task) + context)
+        )
+        return estimate(self, size, count)
 
     def graph(self) -> nx.DiGraph[str]:
-        """Who hands work to whom, from the task to the answer."""
+        """Who hands work to whom, from the task to the answer. In a cascade, those are its stages."""
         validate(self)
-        return registry.find(self.architecture).graph(self)
+        return graph_of(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the design as JSON, with no keys, endpoints or code."""
+        """Write the design as JSON, with no keys, endpoints or code. Any examples are part of it."""
         validate(self)
-        team_file.save(self, path)
+        if notice := team_file.save(self, path):
+            self.frontend.tell(notice)
 
     @classmethod
     def load(
@@ -98,25 +130,64 @@ class Team(TeamConfig):
         """Run once for each row, with the template's `{column}` names filled in."""
         from ..bulk.map import map_rows
 
-        with self._on_many_rows() as show:
-            return map_rows(self, rows, template, schema=schema, client=client, show=show)
+        with self._on(rows, template) as table:
+            return map_rows(self, table, schema, client, self.frontend)
 
     def compare(
-        self, rows: Any, template: str, *, expected: str | Callable[..., Any], schema: Any = None
+        self,
+        rows: Any,
+        template: str,
+        *,
+        expected: Expected,
+        schema: Any = None,
+        against: Mapping[str, Team] | None = None,
     ) -> Comparison:
-        """Score the team against one agent, and against that agent's majority vote, on the same rows."""
+        """Score the team and its rivals on the same rows. By default those are one agent and its majority vote."""
         from ..evaluation.compare import compare
 
-        with self._on_many_rows() as show:
-            return self.frontend.displayable(compare(self, rows, template, expected=expected, schema=schema, show=show))
+        with self._on(rows, template) as table:
+            return compare(self, table, expected, schema, against, self.frontend)
+
+    def tune(
+        self,
+        rows: Any,
+        template: str,
+        *,
+        expected: Expected,
+        schema: Any = None,
+        models: Sequence[str] | None = None,
+        target: float | None = None,
+        budget: Budget | None = None,
+        seed: int = 0,
+    ) -> Tuning:
+        """Search for a better or cheaper design on some of the labelled rows, and test it on the others.
+
+        `models` are those that it may use besides the team's own. With a `target` accuracy, the cheapest design that
+        reaches it wins. This team is not changed.
+        """
+        from ..evaluation.tune import tune
+
+        with self._on(rows, template) as table:
+            return tune(
+                self,
+                table,
+                expected,
+                schema,
+                models=models,
+                target=target,
+                budget=budget,
+                seed=seed,
+                audience=self.frontend,
+            )
 
     @contextmanager
-    def _on_many_rows(self) -> Iterator[ShowProgress]:
+    def _on(self, rows: Any, template: str) -> Iterator[Rows]:
         """Rows have logs but no runs, so the fault that stops them gets its `Run` here."""
+        from ..bulk.rows import Rows
+
         validate(self)
-        models = " + ".join(dict.fromkeys(agent.model_name for agent in self.agents))
         try:
-            yield partial(self.frontend.progress, models=models)
+            yield Rows(rows, template)
         except SwarmError as error:
             if isinstance(error.run, RunLog):
                 error.run = run_over(error.run, self.frontend.run_type)

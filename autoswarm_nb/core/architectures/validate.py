@@ -6,11 +6,17 @@ from ..base.errors import DesignError
 from ..base.limits import MAX_AGENTS, MAX_LOOPS, check_count
 from ..config.agent import AgentConfig, check_agent
 from ..config.budget import check_budget
-from ..config.team import TeamConfig, check_unique
+from ..config.team import TeamConfig, check_unique, stages
+from ..context.examples import check_examples
 from . import registry
 
 
 def validate(team: TeamConfig) -> None:
+    for stage in stages(team):
+        _validate_stage(stage)
+
+
+def _validate_stage(team: TeamConfig) -> None:
     for agent in team.agents:
         if not isinstance(agent, AgentConfig):
             raise TypeError(
@@ -21,7 +27,13 @@ def validate(team: TeamConfig) -> None:
     check_count("max_loops", team.max_loops, most=MAX_LOOPS)
     check_count("max_concurrency", team.max_concurrency)
     check_budget(team.budget)
+    if team.examples is not None:
+        check_examples(team.examples)
+    if not (isinstance(team.min_confidence, int | float) and 0 <= team.min_confidence <= 1):
+        raise ValueError(f"min_confidence must be from 0 to 1, not {team.min_confidence!r}.")
     architecture = registry.find(team.architecture)
+    if team.examples and not team.agents:  # the examples answer by themselves
+        return
     if not architecture.min_agents <= len(team.agents) <= MAX_AGENTS:
         raise DesignError(
             f"{architecture.name} needs from {architecture.min_agents} to {MAX_AGENTS:,} agents, "

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..base.structured import JsonSchema, as_data
+from ..base.structured import JsonSchema, as_data, as_text
 
 _MARKS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
@@ -68,6 +68,12 @@ def without_commentary(values: Sequence[Any], schema: JsonSchema) -> list[Any]:
 
     trimmed = [{name: value for name, value in vote.items() if not is_commentary(name)} for vote in votes]
     return trimmed if all(trimmed) else votes
+
+
+def answer_key(value: Any) -> str:
+    """The same for values that mean the same, such as 1200, "1,200.0" and "1200."."""
+    data = as_data(value)
+    return typed_key(data) if isinstance(data, dict | list) else normalised(as_text(data))
 
 
 def typed_key(value: Any) -> str:

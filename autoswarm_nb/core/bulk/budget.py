@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-from ..architectures.estimate import estimate
+from ..architectures.estimate import TaskSize, estimate
 from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
 from ..config.budget import Budget, split_for_many
@@ -24,6 +25,21 @@ class RemainingBudget:
         self._budget, _ = split_for_many(budget)
         self.left: Amounts = {name: most for name in _LIMITS if (most := getattr(self._budget, name)) is not None}
         self._ends = time.monotonic() + (math.inf if self._budget.seconds is None else self._budget.seconds)
+
+    @contextmanager
+    def holding_back(self, share: float) -> Iterator[None]:
+        """Inside, that share of each limit cannot be spent."""
+        held = {
+            name: math.floor(share * amount) if name != "usd" else share * amount for name, amount in self.left.items()
+        }
+        seconds = share * (self._budget.seconds or 0)
+        self.spend(held)
+        self._ends -= seconds
+        try:
+            yield
+        finally:
+            self.spend({name: -amount for name, amount in held.items()})
+            self._ends += seconds
 
     @property
     def is_limited(self) -> bool:
@@ -44,10 +60,34 @@ class RemainingBudget:
 class RowCost:
     """The most that a row has cost. Until one has been paid for, the most that one could."""
 
-    def __init__(self, job: RowJob) -> None:
-        worst = estimate(job.team, job.context, 1)
+    def __init__(self, job: RowJob, samples: int = 1) -> None:
+        """`samples` is how often the job's procedure runs the team's one agent, if it has a procedure."""
+        worst = estimate(job.team, TaskSize.of([], job.context), samples)
         self.amounts: Amounts = {"calls": worst.calls, "tokens": worst.tokens[1], "usd": (worst.usd or (0, 0))[1]}
         self.is_known = False
+        self._fewest_calls = worst.min_calls
+        self._request: Amounts = {"calls": worst.calls, "tokens": 0, "usd": 0}
+        """The most that one request has had to reserve. For calls, which are not reserved, the most of a row."""
+        self._prompt: Amounts = {"tokens": 0, "usd": 0}
+
+    def is_safe(self, rows: int, left: Amounts) -> bool:
+        """Whether that many rows can be open at once, even if they prove far dearer than those so far.
+
+        Otherwise they would share the last of the budget, and none of them would finish.
+        """
+        margins = {"calls": 1, "tokens": 2, "usd": 2}
+        return all(rows * max(margins[name] * self.amounts[name], self._request[name]) <= left[name] for name in left)
+
+    def is_affordable(self, left: Amounts) -> bool:
+        """Whether one more row is likely to finish. Its last request must still be able to reserve its prompt."""
+        needs = {name: self.amounts[name] + prompt for name, prompt in self._prompt.items()} if self.is_known else {}
+        return all(need <= left.get(name, need) for name, need in {**needs, "calls": self._fewest_calls}.items())
+
+    def learn_reservations(self, ledger: Ledger) -> None:
+        held = ledger.largest
+        if (held.usd, held.input_tokens + held.max_tokens) > (self._request["usd"], self._request["tokens"]):
+            self._request |= {"tokens": held.input_tokens + held.max_tokens, "usd": held.usd}
+            self._prompt = {"tokens": held.input_tokens, "usd": held.input_usd}
 
     def learn(self, usage: Usage) -> None:
         seen = amounts_of(usage)

@@ -23,6 +23,7 @@ from typing import Any
 from ..architectures import registry
 from ..base.errors import ModelError
 from ..base.loop import WAKE_SECONDS
+from ..config.team import stages
 from ..models import routes
 from .budget import Amounts, RemainingBudget, RowCost, less
 from .job import RowJob, RowOutcome
@@ -156,7 +157,7 @@ class DaskScheduler:
         for position, outcome in result.outcomes:
             self._record(position, outcome)
             if outcome.finished and outcome.error is None and outcome.usage.calls:
-                self._row_cost.learn(outcome.usage + outcome.replayed)
+                self._row_cost.learn(outcome.worth)
         finished = {position for position, outcome in result.outcomes if outcome.finished}
         self._again.extend(task for task in partition.tasks if task[0] not in finished)
         if result.fault is not None:
@@ -197,8 +198,8 @@ def _run_partition(packed: bytes, partition: _Partition, stop_name: str) -> _Res
     if claim.is_set():
         return None
     claim.set()
-    job, architecture = pickle.loads(packed)
-    registry.architectures[architecture.name.lower()] = architecture
+    job, architectures = pickle.loads(packed)
+    registry.architectures.update({architecture.name.lower(): architecture for architecture in architectures})
 
     def tick() -> None:
         if stop.is_set():
@@ -234,7 +235,7 @@ def _packed(job: RowJob) -> bytes:
     import cloudpickle  # type: ignore[import-untyped]
 
     try:
-        return bytes(cloudpickle.dumps((job, registry.find(job.team.architecture))))
+        return bytes(cloudpickle.dumps((job, [registry.find(stage.architecture) for stage in stages(job.team)])))
     except Exception as error:
         raise TypeError(
             f"The team cannot be sent to the workers ({error}). A tool must open its own files and connections, "

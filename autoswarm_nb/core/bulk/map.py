@@ -2,77 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, RootModel
 
-from ..base.errors import BudgetExceeded
-from ..config.team import TeamConfig
+from ..base.errors import BudgetExceeded, SwarmError
+from ..config.team import TeamConfig, every_agent, reports_confidence, whole_context
 from ..context.load import LoadedContext, load
 from ..context.tables import Table
-from .budget import RemainingBudget, RowCost
+from .budget import RowCost
 from .job import RowJob, RowOutcome
-from .progress import ShowProgress
-from .results import RowResults, warn
-from .row_scheduler import Record, RowScheduler, Task
+from .progress import Audience, hand_over, warn, why
 from .rows import Rows
+from .workload import Workload
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
+_ASSESSMENT = ("answered_by", "confidence")
 
 
-def map_rows(
-    team: TeamConfig, rows: Any, template: str, *, schema: Any, client: Any, show: ShowProgress
-) -> pd.DataFrame:
-    table = Rows(rows, template)
-    job = RowJob.of(team, without_samples(load(team.context or {}), table, schema), schema)
-    remaining, row_cost, results = RemainingBudget(team.budget), RowCost(job), RowResults(len(table))
-    with results.shown(show(team.name, len(table))) as refresh:
-
-        def tick() -> None:
-            refresh()
-            remaining.check_time()
-
-        tasks = enumerate(table.tasks())
-        if client is None:
-            stop = run_here(job, tasks, remaining, row_cost, results.record, tick)
-        else:
-            from .dask import DaskScheduler
-
-            stop = DaskScheduler(client, job, remaining, row_cost, results.record).run(tasks, len(table), tick)
-    frame = _frame(table, results, schema, stop)
+def map_rows(team: TeamConfig, table: Rows, schema: Any, client: Any, audience: Audience) -> pd.DataFrame:
+    job, stop = job_for(team, table, schema), None
+    with Workload(team.budget, len(table)).shown(audience, team.name, models_of(team)) as work:
+        try:
+            if client is None:
+                work.run(job, enumerate(table.tasks()), RowCost(job))
+            else:
+                work.run_on_dask(client, job, enumerate(table.tasks()))
+        except (KeyboardInterrupt, Exception) as error:
+            if not (work.outcomes or isinstance(error, KeyboardInterrupt | SwarmError)):
+                raise
+            stop = error
+    frame = _frame(table, [work.outcomes.get(position) for position in range(len(table))], job, stop)
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
-    if isinstance(stop, KeyboardInterrupt | BudgetExceeded):
-        if results.done < len(table):
-            warn(f"The map stopped with {good} answered; the others have an `error`. {why(stop)}")
-    elif stop is not None:
-        stop.results = frame  # type: ignore[attr-defined]
-        stop.add_note(f"The map stopped. The frame so far, with {good} answered, is this error's `results`.")
-        raise stop
-    return frame
+    if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
+        warn(f"The map stopped with {good} answered; the others have an `error`. {why(stop, team)}")
+    return hand_over(frame, stop, f"The map stopped. The frame so far, with {good} answered,", team, audience)
 
 
-def run_here(
-    job: RowJob,
-    tasks: Iterable[Task],
-    remaining: RemainingBudget,
-    row_cost: RowCost,
-    record: Record,
-    tick: Callable[[], object],
-) -> BaseException | None:
-    """Returns what stopped the rows early, if anything did."""
-    try:
-        remaining.check_time()
-    except BudgetExceeded as late:
-        return late
-    scheduler = RowScheduler(job, remaining.left, job.team.max_concurrency, row_cost, record)
-    scheduler.run(tasks, tick)
-    remaining.spend(scheduler.spent)
-    return scheduler.stop or (remaining.exceeded(row_cost) if scheduler.out_of_budget else None)
+def job_for(team: TeamConfig, rows: Rows, schema: Any) -> RowJob:
+    return RowJob.of(team, without_samples(load(whole_context(team) or {}), rows, schema), schema)
+
+
+def models_of(*teams: TeamConfig) -> list[str]:
+    return [agent.model_name for team in teams for agent in every_agent(team)]
 
 
 def without_samples(context: LoadedContext, rows: Rows, schema: Any) -> LoadedContext:
@@ -90,10 +66,6 @@ def fields_of(schema: Any) -> list[str]:
     return list(schema.model_fields) if is_model else []
 
 
-def why(stop: BaseException | None) -> str:
-    return "It was interrupted." if isinstance(stop, KeyboardInterrupt) else str(stop)
-
-
 def column_of(values: Sequence[Any]) -> Any:
     """In a nullable type, so that a failed row turns neither whole numbers into floats nor booleans into objects."""
     import pandas as pd
@@ -104,7 +76,15 @@ def column_of(values: Sequence[Any]) -> Any:
     return pd.Series(values, dtype=None if kinds in ({str}, {float}) else object).array
 
 
-def _frame(rows: Rows, results: RowResults, schema: Any, stop: BaseException | None) -> pd.DataFrame:
+def free_name(name: str, taken: Collection[str], others: Collection[str] = ()) -> str:
+    """The name, with as many `answer_` before it as keep it apart from those `taken` and from its own `others`."""
+    free = name
+    while free in taken or (free != name and free in others):
+        free = f"answer_{free}"
+    return free
+
+
+def _frame(rows: Rows, ended: Sequence[RowOutcome | None], job: RowJob, stop: BaseException | None) -> pd.DataFrame:
     import pandas as pd
 
     cause = (
@@ -115,16 +95,19 @@ def _frame(rows: Rows, results: RowResults, schema: Any, stop: BaseException | N
         else "a fault stopped the map"
     )
     not_run, cut_short = RowOutcome(error=f"Not run: {cause}."), f"Not finished: {cause}."
-    outcomes = [outcome or not_run for outcome in results.outcomes]
+    outcomes = [outcome or not_run for outcome in ended]
     errors = [outcome.error if outcome.finished else cut_short for outcome in outcomes]
     answers = [outcome.answer if error is None else None for outcome, error in zip(outcomes, errors, strict=True)]
-    columns = {}
-    for field in (fields := fields_of(schema)):
-        name = field
-        while name in _BOOKKEEPING or (name != field and name in fields):
-            name = f"answer_{name}"
-        columns[name] = column_of([None if answer is None else getattr(answer, field) for answer in answers])
+    is_assessed, fields = reports_confidence(job.team), fields_of(job.schema)
+    taken = _BOOKKEEPING + _ASSESSMENT * is_assessed
+    columns = {
+        free_name(field, taken, fields): column_of([None if a is None else getattr(a, field) for a in answers])
+        for field in fields
+    }
     frame = pd.DataFrame(columns or {"answer": column_of(answers)}, index=rows.index)
+    if is_assessed:
+        frame["answered_by"] = pd.array([outcome.answered_by for outcome in outcomes], dtype="string")
+        frame["confidence"] = pd.Series([outcome.confidence for outcome in outcomes], dtype=float).array
     frame["error"] = pd.array(errors, dtype="string")
     frame["calls"] = [outcome.usage.calls for outcome in outcomes]
     frame["tokens"] = [outcome.usage.tokens for outcome in outcomes]

@@ -1,12 +1,19 @@
-"""How far a map has come, and the bar that shows it in a terminal."""
+"""Whoever waits for work on many rows: how far it has come, and what they must be told when it stops early."""
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
+from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
+from ..config.team import TeamConfig
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +25,63 @@ class Progress:
     usage: Usage
     seconds: float
     seconds_left: float | None
+    is_paying: bool
+    """A request has left, so this is no mere replay."""
 
 
 Report = Callable[[Progress], None]
-ShowProgress = Callable[[str, int], AbstractContextManager[Report]]
-"""Takes a label and the number of rows."""
+
+
+class Audience:
+    """That of a script or a terminal."""
+
+    def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
+        """The function that it yields is called on the caller's thread."""
+        return _terminal_bar(label, total)
+
+    def tell(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    def displayable(self, result: T) -> T:
+        """A result that is a dataclass, as this audience is best given it."""
+        return result
+
+    def keep(self, result: object) -> str:
+        """Hold on to what was finished before an error, and say where it is."""
+        return "this error's `results`"
+
+    def interrupted(self) -> None:
+        """The work was interrupted, and is about to return what it had finished."""
+
+
+def hand_over(result: T, stop: BaseException | None, kept: str, team: TeamConfig, audience: Audience) -> T:
+    """An interrupt or the budget's end returns what was finished. A fault raises, and carries that."""
+    if isinstance(stop, KeyboardInterrupt):
+        audience.interrupted()
+    if stop is None or isinstance(stop, KeyboardInterrupt | BudgetExceeded):
+        return result
+    stop.results = result  # type: ignore[attr-defined]
+    stop.add_note(f"{kept} is {audience.keep(result)}. {second_run(team)}")
+    raise stop
+
+
+def why(stop: BaseException, team: TeamConfig) -> str:
+    return f"It was interrupted. {second_run(team)}" if isinstance(stop, KeyboardInterrupt) else str(stop)
+
+
+def second_run(team: TeamConfig) -> str:
+    if team.cache:
+        return "A second run replays what was paid for, and goes on from there."
+    return "The team has no cache, so a second run pays for it all again. To resume next time, set team.cache = True."
+
+
+def warn(message: str) -> None:
+    with suppress(RuntimeWarning):  # Even where warnings are errors, the paid rows must get through.
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
 
 
 @contextmanager
-def terminal_bar(label: str, total: int) -> Iterator[Report]:
+def _terminal_bar(label: str, total: int) -> Iterator[Report]:
     """Silent unless stderr is a terminal, and gone when the work ends."""
     from tqdm import tqdm
 
@@ -41,7 +96,7 @@ def terminal_bar(label: str, total: int) -> Iterator[Report]:
                 f"${usage.cost:,.2f}" if usage.cost else f"{usage.tokens:,} tokens",
                 progress.failed and f"{progress.failed:,} failed",
             ]
-            bar.n = progress.done
+            bar.n, bar.total = progress.done, progress.total
             bar.set_postfix_str(", ".join(str(part) for part in parts if part))
 
         yield report

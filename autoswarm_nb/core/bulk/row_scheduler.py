@@ -1,21 +1,31 @@
-"""Rows worked through in this process, as many at a time as the budget is likely to finish."""
+"""Rows worked through in this process: as many at a time as the budget can finish, and none during an outage."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from ..base import loop
-from ..base.errors import BudgetExceeded, SwarmError
+from ..base.errors import BudgetExceeded, ModelError, SwarmError
+from ..config.budget import Budget
+from ..engine.ledger import Ledger
 from ..engine.plan import Plan, SharedLimits
+from ..models.protocol import ModelFault
+from ..models.wrappers import retry
 from .budget import Amounts, RowCost, amounts_of, ledger_for, less
 from .job import RowJob, RowOutcome
 from .scheduler import Scheduler
 
 Task = tuple[int, str]
-"""A row's position, and its text."""
+"""A row's number, and its text."""
 Record = Callable[[int, RowOutcome], None]
+
+_OUTAGE_ROWS = 5
+"""When this many in a row get no reply for all their retries, it is the server that is at fault."""
+_OUTAGE_PAUSE = 30
+"""In first pauses of a retry, so 15 s."""
 
 
 class RowScheduler:
@@ -30,8 +40,9 @@ class RowScheduler:
         self._row_cost = row_cost
         self._record = record
         self._shared = SharedLimits(ledger_for(budget), asyncio.Semaphore(slots))
-        # Rows begun together would share the last of a budget, and none of them would finish.
-        self._scheduler = Scheduler(slots + spare_rows, lambda count: row_cost.rows_in(self._left) >= count + 1)
+        self._scheduler = Scheduler(slots + spare_rows, lambda count: row_cost.is_safe(count + 1, self._left))
+        self._unanswered: list[tuple[Task, Plan[None]]] = []
+        """The rows that the server has failed since it last gave a reply."""
 
     @property
     def spent(self) -> Amounts:
@@ -40,27 +51,61 @@ class RowScheduler:
     def run(self, tasks: Iterable[Task], tick: Callable[[], object]) -> None:
         """Block until the end, calling `tick` now and then. It may raise an interrupt or BudgetExceeded to stop."""
         try:
-            loop.wait(loop.submit(self._scheduler.work_through(partial(self._row, *task) for task in tasks)), tick)
+            loop.wait(loop.submit(self._work(iter(tasks))), tick)
         except (KeyboardInterrupt, BudgetExceeded) as stop:
             self.stop = stop
 
-    async def _row(self, position: int, task: str) -> None:
-        plan = self._job.plan(task)
+    async def _work(self, waiting: Iterator[Task]) -> None:
+        given_another_try: set[Task] = set()
+        while not await self._scheduler.work_through(partial(self._row, task) for task in waiting):
+            if self.stop or self.out_of_budget:
+                return
+            if len(self._unanswered) >= _OUTAGE_ROWS:
+                again = [task for task, _ in self._unanswered if task not in given_another_try]
+                given_another_try.update(again)
+                waiting = chain(waiting, again)  # a fresh row is the better probe, if there is one
+                if (probe := next(waiting, None)) is None or not await self._server_is_back(probe):
+                    return
+
+    async def _server_is_back(self, probe: Task) -> bool:
+        await asyncio.sleep(_OUTAGE_PAUSE * retry.BACKOFF_SECONDS)
+        count, self._unanswered = len(self._unanswered), []
+        await self._row(probe)
+        if self._unanswered:
+            log = self._unanswered[0][1].log
+            outage = ModelError(f"{count:,} rows running got no reply, and after a pause nor did another. {log.error}")
+            self.stop, outage.run = outage, log
+        return not (self.stop or self.out_of_budget)
+
+    async def _row(self, task: Task) -> None:
+        plan, shared = self._job.plan(task[1]), self._shared
+        if not self._row_cost.is_affordable(self._left):  # it can still be replayed, but must not be half paid for
+            shared = SharedLimits(Ledger(Budget(calls=0)), shared.gate)
         try:
-            await plan.execute(self._shared)
+            await plan.execute(shared)
         finally:
             starved = _hit_the_shared_budget(plan)
             outcome = self._job.outcome(plan.log, finished=plan.log.status != "cancelled" and not starved)
-            self._record(position, outcome)
+            if outcome.usage.calls or not starved:
+                self._record(task[0], outcome)
         self._left = less(self._left, amounts_of(outcome.usage))
+        self._row_cost.learn_reservations(self._shared.ledger)
+        error = plan.log.error
         if starved:
             self.out_of_budget = True
             self._scheduler.close()
-        if (error := plan.log.error) is None and outcome.usage.calls:
-            self._row_cost.learn(outcome.usage + outcome.replayed)
-        elif isinstance(error, SwarmError) and error.systemic and self.stop is None:
-            self.stop, error.run = error, plan.log
-            self._scheduler.abort()
+        elif isinstance(error, SwarmError) and error.systemic:
+            if self.stop is None:
+                self.stop, error.run = error, plan.log
+                self._scheduler.abort()
+        elif error is not None and isinstance(error.__cause__, ModelFault) and error.__cause__.transient:
+            self._unanswered.append((task, plan))
+            if len(self._unanswered) >= _OUTAGE_ROWS:
+                self._scheduler.close()
+        elif outcome.usage.calls:
+            self._unanswered.clear()
+            if error is None:
+                self._row_cost.learn(outcome.worth)
 
 
 def _hit_the_shared_budget(plan: Plan[None]) -> bool:

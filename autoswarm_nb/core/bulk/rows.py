@@ -35,7 +35,7 @@ class Rows:
         if not isinstance(template, str):
             raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
         frame, self._is_one_list = _as_frame(rows, template)
-        self.index = frame.index
+        self.frame, self.template, self.index = frame, template, frame.index
         self._labels = {label_of(column): column for column in frame.columns}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = with_named_index(frame)
@@ -66,7 +66,11 @@ class Rows:
 
     def values(self, column: str) -> Iterable[Any]:
         self.check_column(column)
-        values: Iterable[Any] = self._frame[column].array
+        held = self._frame[column]
+        # pandas turns whole numbers into floats as soon as one is missing.
+        if held.dtype.kind == "f" and held.hasnans and (held.dropna().abs() < 2**53).all() and not (held % 1).any():
+            held = held.astype("Int64")
+        values: Iterable[Any] = held.array
         return values
 
     def record(self, position: int) -> Any:

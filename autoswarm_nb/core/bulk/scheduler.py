@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
 
@@ -17,16 +17,19 @@ class Scheduler:
         self._one_ended = asyncio.Event()
         self._closed = False
 
-    async def work_through(self, pieces: Iterable[Callable[[], Coroutine[Any, Any, None]]]) -> None:
+    async def work_through(self, pieces: Iterator[Callable[[], Coroutine[Any, Any, None]]]) -> bool:
+        """False if it was closed meanwhile. The pieces that were not begun are then still in the iterator."""
+        self._closed = False
         async with asyncio.TaskGroup() as group:
-            for piece in pieces:
+            while True:
                 while (count := len(self._open)) and not (count < self._most_open and self._admits(count)):
                     self._one_ended.clear()
                     await self._one_ended.wait()
-                if self._closed:
+                if self._closed or (piece := next(pieces, None)) is None:
                     break
                 self._open.add(task := group.create_task(piece()))
                 task.add_done_callback(self._end)
+        return not self._closed
 
     def close(self) -> None:
         """Begin nothing more."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -16,6 +15,9 @@ from .budget import Budget
 from .flow import left_out
 
 Context = Mapping[str, Any] | None
+
+DEFAULT_MIN_CONFIDENCE = 0.75
+"""Two votes in three are not enough, and four in five are."""
 
 
 class TeamConfig:
@@ -38,6 +40,8 @@ class TeamConfig:
         budget: Budget | None = None,
         cache: Cache = None,
         max_concurrency: int = 64,
+        examples: Sequence[Mapping[str, Any]] | None = None,
+        escalate: TeamConfig | None = None,
     ) -> None:
         self.agents: Sequence[AgentConfig] = [agents] if isinstance(agents, AgentConfig) else list(agents)
         self.architecture = architecture
@@ -50,6 +54,11 @@ class TeamConfig:
         self.budget = budget
         self.cache = cache
         self.max_concurrency = max_concurrency
+        self.examples = examples
+        """Labelled rows, each a `task` and its `answer`. A run is shown the few that are nearest to its own task."""
+        self.escalate = escalate
+        """The team that gets the tasks on which this one's confidence is below `min_confidence`."""
+        self.min_confidence = DEFAULT_MIN_CONFIDENCE
         self.context: Context = None
         """The data that the team was designed with."""
         self.design_run: Any = None
@@ -59,37 +68,75 @@ class TeamConfig:
         """Checking a team takes the architectures, which only a subclass can know."""
 
     def __repr__(self) -> str:
-        return f"<Team {self.name!r}: {self.architecture} of {', '.join(agent.agent_name for agent in self.agents)}>"
+        names = ", ".join(agent.agent_name for agent in self.agents)
+        work = f"{self.architecture} of {names}" if names else "no model"
+        examples = f", {len(self.examples):,} examples" if isinstance(self.examples, list | tuple) else ""
+        then = f", then {self.escalate.name!r}" if isinstance(self.escalate, TeamConfig) else ""
+        return f"<Team {self.name!r}: {work}{examples}{then}>"
 
 
 AnyTeam = TypeVar("AnyTeam", bound=TeamConfig)
 
 
+def stages(team: TeamConfig) -> list[TeamConfig]:
+    """The team, and each that it escalates to in turn."""
+    found = [team]
+    while (later := found[-1].escalate) is not None:
+        if not isinstance(later, TeamConfig):
+            raise TypeError(f"escalate must be a Team, such as Team([Agent(...)]), not a {type(later).__name__}.")
+        if later in found:
+            raise DesignError(f"{later.name} escalates to itself in the end, so an unsure task would never stop.")
+        found.append(later)
+    return found
+
+
+def stage_names(team: TeamConfig) -> list[str]:
+    names = [stage.name for stage in stages(team)]
+    return [name if names.count(name) == 1 else f"{name} (stage {number})" for number, name in enumerate(names, 1)]
+
+
+def every_agent(team: TeamConfig) -> list[AgentConfig]:
+    return [agent for stage in stages(team) for agent in stage.agents]
+
+
+def reports_confidence(team: TeamConfig) -> bool:
+    return bool(team.examples) or team.escalate is not None
+
+
+def whole_context(team: TeamConfig) -> Context:
+    """Every stage gets the same data: that of them all."""
+    if team.escalate is None:
+        return team.context
+    return {name: value for stage in reversed(stages(team)) for name, value in (stage.context or {}).items()}
+
+
 def snapshot(team: AnyTeam) -> AnyTeam:
-    """A copy, of the same class, that later edits to the team or its agents do not reach."""
+    """A copy, of the same class, that later edits to the team or its parts do not reach."""
     copied = copy.copy(team)
     copied.agents = [copy.copy(agent) for agent in team.agents]
+    copied.examples = team.examples and [dict(example) for example in team.examples]
+    copied.escalate = team.escalate and snapshot(team.escalate)
     return copied
 
 
 def portable(team: AnyTeam) -> AnyTeam:
     """A snapshot without the user's data or the record of its design, to be sent to another process."""
     copied = snapshot(team)
-    copied.context = copied.design_run = None
+    for stage in stages(copied):
+        stage.context = stage.design_run = None
     return copied
 
 
 def redacted(team: AnyTeam) -> AnyTeam:
     """The same, with no keys."""
     copied = portable(team)
-    copied.agents = [
-        dataclasses.replace(agent, llm_args=connection.redacted(agent.llm_args or {})) for agent in team.agents
-    ]
+    for agent in every_agent(copied):
+        agent.llm_args = connection.redacted(agent.llm_args or {})
     return copied
 
 
 def shared_profile(team: TeamConfig) -> Profile:
-    return tightest(map(profile_of, team.agents))
+    return tightest(map(profile_of, every_agent(team)))
 
 
 def idle_agents(team: TeamConfig) -> list[str]:

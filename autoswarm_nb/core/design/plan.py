@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..architectures.team_plan import run_team
+from ..architectures.cascade import ReadyTeam
 from ..base.limits import checked_task
 from ..base.structured import answer_schema_of
 from ..config.agent import profile_of
@@ -44,7 +44,7 @@ def plan_design(
             if not boss.request.roster_only:
                 session.log.emit(ev.Designed(team := snapshot(design.team)))
                 if execute:
-                    await run_team(session, team, prepared, answer_schema)
+                    await ReadyTeam(team, prepared, answer_schema).run(session)
             return design
 
     settings = boss.team_settings

@@ -35,6 +35,8 @@ class AgentRunner:
     route: Route
     tools: Mapping[str, Tool] = field(default_factory=dict)
     helper: bool = False
+    weighed: bool = False
+    """Learn how probable each reply was, where the server can tell."""
 
     @property
     def profile(self) -> Profile:
@@ -102,9 +104,10 @@ class AgentRunner:
         shrinks = 0
         while True:
             messages, note = prompt.messages(room)
-            request = Request(
-                messages, max_tokens, self.agent.temperature, schema, [tool.schema for tool in offered.values()]
-            )
+            # llama.cpp refuses log-probabilities together with tools.
+            weighed = self.weighed and self.route.traits.gives_logprobs and not offered
+            schemas = [tool.schema for tool in offered.values()]
+            request = Request(messages, max_tokens, self.agent.temperature, schema, schemas, weighed=weighed)
             try:
                 with self.session.step(
                     self.agent.agent_name, self.route, purpose, messages, tools=tuple(offered), helper=self.helper

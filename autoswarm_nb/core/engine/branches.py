@@ -14,6 +14,7 @@ from ..record.events import Place
 T = TypeVar("T")
 
 DESIGN, WORK = 0, 1
+"""The phases of a run. Each further stage of a cascade is a further phase."""
 
 
 class BranchAbandoned(Exception):
@@ -41,6 +42,11 @@ def next_place() -> Place:
     branch = _current.get()
     branch.count += 1
     return (*branch.path, branch.count)
+
+
+def cache_place(place: Place) -> str:
+    """A stage of a cascade asks under the same places as it would alone, so that the two share their replies."""
+    return ".".join(map(str, (min(place[0], WORK), *place[1:])))
 
 
 def check_still_needed() -> None:

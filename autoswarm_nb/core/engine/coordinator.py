@@ -17,7 +17,7 @@ from ..record import events as ev
 from ..tools.function import FunctionTool, by_name
 from . import branches
 from .agent_runner import AgentRunner
-from .prompt import Prompt, Turn, fitted, followed_up, system_prompt
+from .prompt import Example, Prompt, Turn, fitted, followed_up, system_prompt
 from .session import Session
 
 T = TypeVar("T")
@@ -27,7 +27,14 @@ class Coordinator:
     """One team at work on one task."""
 
     def __init__(
-        self, session: Session, team: TeamConfig, context: PreparedContext, answer_schema: OutputSchema | None
+        self,
+        session: Session,
+        team: TeamConfig,
+        context: PreparedContext,
+        answer_schema: OutputSchema | None,
+        *,
+        examples: Sequence[Example] = (),
+        weighed: bool = False,
     ) -> None:
         self.team = team
         self.task = session.log.task
@@ -36,6 +43,8 @@ class Coordinator:
         self.answer_schema = answer_schema
         self._session = session
         self._context = context
+        self._examples = examples
+        self._weighed = weighed
         self._written_prompts: dict[AgentConfig, str] = {}
         self._runners = {agent: self._member(agent) for agent in team.agents}
 
@@ -45,6 +54,8 @@ class Coordinator:
         """Give an agent the task, the turns it `sees` and an instruction. A `final` reply takes the run's schema."""
         runner, prompt = self._runner(agent), self._prompt(agent, instruction, sees)
         output = self.answer_schema if final else None
+        if final and self._weighed:
+            runner = replace(runner, weighed=True)
         # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
         drafts = agent.max_loops if output is None or runner.tools else agent.max_loops - 1
         draft = await runner.reply(prompt) if drafts else None
@@ -105,9 +116,8 @@ class Coordinator:
             return turns[0]
         return Turn(self.team.name, "\n\n".join(f"### {turn.speaker}\n\n{turn.text}" for turn in turns))
 
-    async def perform(self, architecture: Procedure) -> None:
-        """For the engine, not for architectures: do the whole run, and record its answer."""
-        branches.begin(branches.WORK)
+    async def perform(self, architecture: Procedure) -> Turn:
+        """For the engine, not for architectures: do the team's whole work."""
         if unprompted := [agent for agent in self.agents if needs_a_prompt(agent)]:
             await self.gather(map(self._write_prompt, unprompted))
         answer = await architecture(self)
@@ -116,7 +126,7 @@ class Coordinator:
         if self.answer_schema and not answer.typed:
             scribe = self.helper("Scribe", "You put a team's conclusion into the form that was asked for.")
             answer = await self.ask(scribe, prompt_text("typed"), sees=[answer], final=True)
-        self._session.log.emit(ev.Answered(answer.speaker, answer.text, answer.value if answer.typed else answer.text))
+        return answer
 
     async def _write_prompt(self, agent: AgentConfig) -> None:
         facts = {"Name": agent.name, "Description": agent.description, "Role": agent.role, "Goal": agent.goal}
@@ -138,7 +148,7 @@ class Coordinator:
         earlier = [_as_seen_by(agent, turn) for turn in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
-        prompt = Prompt(system, self._context.text, self.task, earlier, instruction)
+        prompt = Prompt(system, self._context.text, self.task, earlier, instruction, examples=self._examples)
         return fitted(prompt, self._runner(agent).profile, agent.max_tokens)
 
     def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:

@@ -24,6 +24,7 @@ class Reservation:
     input_tokens: int
     max_tokens: int
     usd: float
+    input_usd: float
 
 
 class Ledger:
@@ -32,6 +33,7 @@ class Ledger:
         self.calls = 0
         self.tokens = 0
         self.usd = 0.0
+        self.largest = Reservation(0, 0, 0.0, 0.0)
         self._open_reservations = 0
         self._settled = asyncio.Event()
 
@@ -71,7 +73,10 @@ class Ledger:
         max_tokens = int(min(room, request.max_tokens))
         if max_tokens < min(request.max_tokens, _SHORTEST_USEFUL_REPLY):
             raise self.exceeded(limit)
-        reservation = Reservation(input_tokens, max_tokens, price.of(input_tokens, max_tokens))
+        reservation = Reservation(
+            input_tokens, max_tokens, price.of(input_tokens, max_tokens), price.of(input_tokens, 0)
+        )
+        self.largest = max(self.largest, reservation, key=lambda held: (held.usd, held.input_tokens + held.max_tokens))
         self.calls += 1
         self.tokens += input_tokens + max_tokens
         self.usd += reservation.usd

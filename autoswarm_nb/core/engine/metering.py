@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from ..base import tracing
 from ..base.errors import ModelError
 from ..base.usage import Usage
+from ..models import tokens
 from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route
 from ..models.routes import stand_in_for
 from ..models.wrappers.cache import Cached, Store
@@ -69,6 +70,8 @@ class MeteredStep:
             if fault.systemic:
                 self.meter.dead_ends[self._connection] = fault
             raise error from fault
+        if self.reply.cached:
+            self.meter.log.emit(ev.Replayed(self.place, _cost_when_paid(request, self.reply, self.route)))
         for note in self.reply.notes:
             self.note(note)
         return self.reply
@@ -146,7 +149,7 @@ class MeteredStep:
             warnings.warn(note, stacklevel=1)
 
     def _placed(self, request: Request) -> Request:
-        return replace(request, place=".".join(map(str, self.place)))
+        return replace(request, place=branches.cache_place(self.place))
 
     def _on_text(self, text: str) -> None:
         self.meter.log.emit(ev.TextArrived(self.place, text))
@@ -154,6 +157,15 @@ class MeteredStep:
     @property
     def _connection(self) -> object:
         return self.route.name, self.route.endpoint, self.route.secrets
+
+
+def _cost_when_paid(request: Request, reply: Reply, route: Route) -> Usage:
+    """Estimated from the text, for an entry that holds no counts."""
+    read, written = reply.paid_tokens or (
+        sum(tokens.likely(message.get("content") or "") for message in request.messages),
+        tokens.likely(reply.text),
+    )
+    return Usage(1, read, written, price.of(read, written) if (price := route.traits.price) else None)
 
 
 def _is_refusal(fault: ModelFault) -> bool:

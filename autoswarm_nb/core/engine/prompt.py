@@ -12,6 +12,10 @@ from ..models import tokens
 from ..models.profile import Profile
 from ..models.protocol import Message
 
+Example = tuple[str, str]
+"""A task and its right answer."""
+
+_EXAMPLE_CHARS = 2_000
 _SHORTEST_USEFUL_EXCERPT = 200
 _PARAGRAPH_CAPS = range(120, 401)
 """Under a larger cap a reply ends by itself, and a limit of very few words is echoed in place of an answer."""
@@ -45,6 +49,7 @@ class Prompt:
     follow_ups: Sequence[Message] = ()
     label: str = "[{}]"
     """How a speaker's name heads their turn."""
+    examples: Sequence[Example] = ()
 
     def messages(self, room: int | None = None) -> tuple[list[Message], str | None]:
         """The messages, and a note if earlier work had to be cut to fit in `room` tokens."""
@@ -55,9 +60,10 @@ class Prompt:
             if lost := sum(map(len, earlier)) - sum(map(len, kept)):
                 note = f"The oldest {lost:,} characters of earlier work were left out to fit the context window."
             earlier = kept
-        labelled = self.data or earlier or self.instruction
+        labelled = self.data or earlier or self.instruction or self.examples
         parts = [
             self.data,
+            self._solved(),
             f"Task: {self.task}" if labelled else self.task,
             *(["Work so far:", *earlier] if earlier else []),
             self.instruction,
@@ -67,8 +73,19 @@ class Prompt:
         return [*system, user, *self.follow_ups], note
 
     def size(self, *, with_earlier: bool = True) -> int:
-        texts = [self.system, self.data, self.task, self.instruction, *(m["content"] for m in self.follow_ups)]
+        texts = [
+            self.system,
+            self.data,
+            self._solved(),
+            self.task,
+            self.instruction,
+            *(m["content"] for m in self.follow_ups),
+        ]
         return sum(map(tokens.likely, texts + [turn.text for turn in self.earlier if with_earlier]))
+
+    def _solved(self) -> str:
+        pairs = (f"Example: {task[:_EXAMPLE_CHARS]}\nRight answer: {answer}" for task, answer in self.examples)
+        return "\n\n".join([prompt_text("examples"), *pairs]) if self.examples else ""
 
 
 def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None) -> Prompt:

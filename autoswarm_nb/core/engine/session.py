@@ -67,5 +67,6 @@ class Session:
             raise
         finally:
             output, truncated = (step.reply.text, step.reply.finish == "length") if step.reply else (None, False)
-            log.emit(ev.StepEnded(step.place, log.now(), status, output, problem, step.cached, truncated))
+            probability = step.reply.probability if step.reply else None
+            log.emit(ev.StepEnded(step.place, log.now(), status, output, problem, step.cached, truncated, probability))
             logger.info("{}: {}, {} calls, {} tokens", agent, status, step.usage.calls, step.usage.tokens)

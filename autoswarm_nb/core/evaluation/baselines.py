@@ -1,40 +1,65 @@
-"""What a team has to beat: one generalist with the team's model, tools and rules, asked once or several times."""
+"""What a team has to beat: one generalist who has all that the team has, asked once or several times."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig
-from ..config.team import TeamConfig
+from ..base.prompts import prompt_text
+from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig, profile_of
+from ..config.team import AnyTeam, TeamConfig, every_agent, stages
 from ..engine.coordinator import Coordinator, Procedure
 from ..engine.prompt import Turn
-from ..tools.function import name_of
-
-_GENERALIST = (
-    "You are a careful expert in whatever the task concerns. Do the whole task yourself, follow its instructions "
-    "exactly, and answer in the form that it asks for."
-)
+from ..formats.specs import joined_rules
+from ..models.connection import args_for
+from ..tools.function import Function, name_of
 
 
-def single_agent(team: TeamConfig, *, sampled: bool = False) -> TeamConfig:
-
-    first = team.agents[0]
-    tools = {name_of(tool): tool for agent in team.agents for tool in agent.tools or ()}
-    agent = AgentConfig(
+def single_agent(team: AnyTeam, *, model_name: str | None = None, sampled: bool = False) -> AnyTeam:
+    """On the first agent's model unless another is named, with the team's instructions, tools and examples."""
+    first = (agents := every_agent(team))[0]
+    agent = team.agent_type(
         "Generalist",
-        system_prompt=_GENERALIST,
-        model_name=first.model_name,
-        max_tokens=max(agent.max_tokens or DEFAULT_MAX_TOKENS for agent in team.agents),
+        system_prompt="\n\n".join(filter(None, [prompt_text("generalist"), instructions_of(team)])),
+        model_name=model_name or first.model_name,
+        max_tokens=max(agent.max_tokens or DEFAULT_MAX_TOKENS for agent in agents),
         # At zero, every sample would be the same.
         temperature=DEFAULT_TEMPERATURE if sampled and first.temperature == 0 else first.temperature,
-        tools=list(tools.values()),
-        llm_args=first.llm_args,
+        tools=tools_of(team),
+        llm_args=args_for(model_name or first.model_name, given_for=first.model_name, llm_args=first.llm_args or {}),
     )
-    return TeamConfig(
-        [agent], rules=team.rules, budget=team.budget, cache=team.cache, max_concurrency=team.max_concurrency
+    if profile_of(agent) is not profile_of(first):
+        agent.max_tokens = profile_of(agent).reply_tokens or DEFAULT_MAX_TOKENS
+    examples = next((stage.examples for stage in stages(team) if stage.examples), None)
+    return like(team, [agent], rules=rules_of(team), examples=examples)
+
+
+def like(
+    team: AnyTeam, agents: Sequence[AgentConfig], architecture: str = "SequentialWorkflow", **design: Any
+) -> AnyTeam:
+    """Another design, with this team's class, task, budget, cache and concurrency."""
+    settings = {name: getattr(team, name) for name in ("task", "budget", "cache", "max_concurrency")}
+    return type(team)(agents, architecture, **settings | design)
+
+
+def instructions_of(team: TeamConfig) -> str:
+    """What the agents are told, which is often where the labels are defined."""
+    told = (
+        " ".join(filter(None, [(agent.system_prompt or agent.agent_description or "").strip(), agent.goal]))
+        for agent in every_agent(team)
     )
+    lines = [f"- {text}" for text in dict.fromkeys(told) if text and prompt_text("generalist") != text]
+    return "\n".join([prompt_text("colleagues"), *lines]) if lines else ""
+
+
+def rules_of(team: TeamConfig) -> str | None:
+    distinct = list(dict.fromkeys(stage.rules for stage in stages(team)))
+    return distinct[0] if len(distinct) == 1 else joined_rules(*distinct)
+
+
+def tools_of(team: TeamConfig) -> list[Function]:
+    return list({name_of(tool): tool for agent in every_agent(team) for tool in agent.tools or ()}.values())
 
 
 def samples_to_match(team_steps: float, single_steps: float) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ class Score:
     """How one contender did on the rows."""
 
     name: str
-    """One of "Team", "Single agent" and "Vote of N", where N is the number of samples."""
+    """Such as "Team", "Single agent" or "Vote of N", where N is the number of samples."""
     correct: int
     rows: int
     failed: int
@@ -30,7 +31,13 @@ class Score:
     seconds: float | None
     """None when replies were replayed from the cache, so that the time says nothing."""
     replayed: int = 0
-    """How many of `calls` the cache answered. Their tokens and cost are estimated, to keep the contest fair."""
+    """How many of `calls` the cache answered. They count at their first cost, to keep the contest fair."""
+    fields: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """The accuracy of each, when several columns were expected. A row is correct only if they all are."""
+    held_out: bool = True
+    """False for a candidate of `tune` that has met only rows of the search, which flatter whatever they chose."""
+    effort: float = field(default=0.0, repr=False)
+    """The tokens, each weighed by its model's billions of parameters where those are known."""
 
     @property
     def accuracy(self) -> float:
@@ -40,11 +47,11 @@ class Score:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     scores: tuple[Score, ...]
-    """The team, the single agent, and that agent's majority vote."""
+    """The team, and then its rivals."""
     verdict: str
     rows: pd.DataFrame
-    """On the index of the input: `task`, `expected` unless a function scored, and for each of `team`, `single` and
-    `vote` its answer, then `<that>_correct` and `<that>_error`."""
+    """On the index of the input: `task`, `expected` unless a function scored, and for `team` and each rival
+    (by default `single` and `vote`) its answer, then `<that>_correct` and `<that>_error`."""
     disagreements: pd.DataFrame
     """Those of `rows` on which the contenders' answers differ."""
     notes: tuple[str, ...] = ()
@@ -52,22 +59,36 @@ class Comparison:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each contender."""
-        import pandas as pd
-
-        columns = ["accuracy", "low", "high", "p_value", "failed", "calls", "tokens", "cost", "seconds"]
-        rows = [
-            [s.accuracy, *s.interval, s.p_value, s.failed, s.calls, s.tokens, s.cost, s.seconds] for s in self.scores
-        ]
-        frame = pd.DataFrame(rows, index=[score.name for score in self.scores], columns=columns)
-        return frame.astype(dict.fromkeys(("p_value", "cost", "seconds"), float))
+        return scores_frame(self.scores)
 
     def __repr__(self) -> str:
-        table = [["", "accuracy", "95% interval", "p", "failed", "calls", "tokens", "cost", "time"]]
+        table = [
+            ["", "accuracy", "95% interval", "p", "failed", "calls", "tokens", "cost", "time", *self.scores[0].fields]
+        ]
         table += [_cells(score) for score in self.scores]
-        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
         differ = f"They disagree on {len(self.disagreements):,} of {len(self.rows):,} rows: see .disagreements."
-        return "\n".join([self.verdict, "", *lines, "", differ, *self.notes])
+        return "\n".join([self.verdict, "", *aligned(table), "", differ, *self.notes])
+
+
+def scores_frame(scores: Sequence[Score], *more: str) -> pd.DataFrame:
+    import pandas as pd
+
+    names = ["p_value", "failed", "calls", "tokens", "cost", "seconds", *more]
+    columns = [
+        "accuracy",
+        "low",
+        "high",
+        *names,
+        *(f"{name}_accuracy" for name in (scores[0].fields if scores else ())),
+    ]
+    rows = [[s.accuracy, *s.interval, *(getattr(s, name) for name in names), *s.fields.values()] for s in scores]
+    frame = pd.DataFrame(rows, index=[score.name for score in scores], columns=columns)
+    return frame.astype(dict.fromkeys(("p_value", "cost", "seconds"), float))
+
+
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
 
 
 def _cells(score: Score) -> list[str]:
@@ -82,4 +103,5 @@ def _cells(score: Score) -> list[str]:
         f"{score.tokens:,}",
         "unknown" if score.cost is None else f"${score.cost:,.4f}",
         "replayed" if score.seconds is None else f"{score.seconds:,.1f} s",
+        *(f"{accuracy:.0%}" for accuracy in score.fields.values()),
     ]

@@ -1,9 +1,9 @@
-"""The two formulas behind a comparison."""
+"""The formulas behind a verdict."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many standard deviations
 
@@ -24,3 +24,17 @@ def mcnemar_p(first: Iterable[bool], second: Iterable[bool]) -> float:
         tail += ways
         ways = ways * (count - heads) // (heads + 1)
     return min(1.0, 2 * tail / (1 << count))
+
+
+def largest_hidden_gap(first: Sequence[bool], second: Sequence[bool]) -> float:
+    """The far end of the 95% interval for the difference of two accuracies on the same rows (Agresti and Min, 2005)."""
+    rows = len(first) + 2
+    wins = sum(a and not b for a, b in zip(first, second, strict=True)) + 0.5
+    losses = sum(b and not a for a, b in zip(first, second, strict=True)) + 0.5
+    return min((abs(wins - losses) + _Z * math.sqrt(wins + losses - (wins - losses) ** 2 / rows)) / rows, 1.0)
+
+
+def rows_for_margin(accuracy: float, margin: float) -> int:
+    """How many rows give an interval of that reach. Few rows can flatter, so an accuracy counts as 85% at most."""
+    share = min(max(accuracy, 0.15), 0.85)
+    return math.ceil(_Z**2 * share * (1 - share) / margin**2)

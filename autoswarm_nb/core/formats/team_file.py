@@ -1,4 +1,6 @@
-"""The saved team: a router config with a format version. It holds no keys, endpoints or code."""
+"""The saved team: a router config with a format version. It holds no keys, endpoints or code, and no data
+but its examples.
+"""
 
 from __future__ import annotations
 
@@ -6,23 +8,26 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from ..architectures import registry
 from ..base.atomic import write_atomically
 from ..base.errors import DesignError
+from ..base.figures import counted
 from ..base.limits import MAX_TEAM_FILE_BYTES, suggestion
 from ..base.structured import describe
 from ..config.agent import DEFAULT_MODEL, AgentConfig
-from ..config.team import AnyTeam, TeamConfig
+from ..config.team import DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, reports_confidence, stages
+from ..context.json_values import plain
 from ..models.connection import args_for_loaded
 from ..tools.function import Function, by_name
 from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds examples and cascades. A team with neither is written as version 1, which every release reads."""
 
 _DESIGNED_WITH = "Designed with the data: "
 
@@ -32,7 +37,7 @@ class _SavedAgent(ToolAgentSpec, extra="forbid"):
 
 
 class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
-    autoswarm_team: int = VERSION
+    autoswarm_team: int = 1
     name: str = "Team"
     description: str = ""
     task: str | None = None
@@ -42,25 +47,30 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     rules: str | None = None
     multi_agent_collab_prompt: str | None = None
     agents: list[_SavedAgent]
+    min_confidence: float = Field(DEFAULT_MIN_CONFIDENCE, ge=0, le=1)
+    escalate: _SavedTeam | None = None
+    examples: list[dict[str, Any]] | Literal["same"] | None = None
+    """A later stage often has the same as the one before it."""
 
 
 def as_json(team: TeamConfig) -> str:
-    saved = {
-        "autoswarm_team": VERSION,
-        "name": team.name,
-        "description": _with_data_names(team),
-        "task": team.task,
-        "swarm_type": team.architecture,
-        "rearrange_flow": team.flow,
-        "max_loops": team.max_loops,
-        "rules": team.rules,
-        "agents": [spec_of(agent) for agent in team.agents],
-    }
+    saved = {"autoswarm_team": VERSION if reports_confidence(team) else 1, **_stage_data(team, None)}
     return _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
 
 
-def save(team: TeamConfig, path: str | os.PathLike[str]) -> None:
-    write_atomically(Path(path).expanduser().resolve(), f"{as_json(team)}\n".encode())
+def save(team: TeamConfig, path: str | os.PathLike[str]) -> str:
+    """Returns what the user must know of the file, if anything."""
+    content = f"{as_json(team)}\n".encode()
+    if len(content) > MAX_TEAM_FILE_BYTES:
+        raise ValueError(
+            f"The file would have {len(content):,} bytes, and one of over {MAX_TEAM_FILE_BYTES:,} cannot be loaded. "
+            "Keep fewer or shorter examples."
+        )
+    write_atomically(Path(path).expanduser().resolve(), content)
+    rows = len({example["task"] for stage in stages(team) for example in stage.examples or ()})
+    return f"{path} now holds {counted(rows, 'labelled row')} of your data, as examples. Share it with care." * bool(
+        rows
+    )
 
 
 def load(
@@ -77,7 +87,17 @@ def from_data(
     kind: type[AnyTeam], data: Any, llm_args: Mapping[str, Any], functions: Mapping[str, Function]
 ) -> AnyTeam:
     """The team that parsed JSON describes, or a ValueError."""
-    saved = _checked(data)
+    return _stage(kind, _checked(data), llm_args, functions, None)
+
+
+def _stage(
+    kind: type[AnyTeam],
+    saved: _SavedTeam,
+    llm_args: Mapping[str, Any],
+    functions: Mapping[str, Function],
+    earlier_examples: list[dict[str, Any]] | None,
+) -> AnyTeam:
+    examples = earlier_examples if isinstance(saved.examples, str) else saved.examples
     description, data_names = _without_data_names(saved.description)
     team = kind(
         [_agent(spec, number, kind, llm_args, functions) for number, spec in enumerate(saved.agents, 1)],
@@ -88,9 +108,29 @@ def from_data(
         rules=joined_rules(saved.rules, saved.multi_agent_collab_prompt),
         task=saved.task,
         max_loops=saved.max_loops,
+        examples=examples,
+        escalate=_stage(kind, saved.escalate, llm_args, functions, examples) if saved.escalate else None,
     )
-    team.data_names = data_names
+    team.data_names, team.min_confidence = data_names, saved.min_confidence
     return team
+
+
+def _stage_data(team: TeamConfig, earlier_examples: object) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "name": team.name,
+        "description": _with_data_names(team),
+        "task": team.task,
+        "swarm_type": team.architecture,
+        "rearrange_flow": team.flow,
+        "max_loops": team.max_loops,
+        "rules": team.rules,
+        "agents": [spec_of(agent) for agent in team.agents],
+    }
+    if examples := plain(team.examples, otherwise=str):
+        data["examples"] = "same" if examples == earlier_examples else examples
+    if team.escalate is not None:
+        data |= {"min_confidence": team.min_confidence, "escalate": _stage_data(team.escalate, examples)}
+    return data
 
 
 def _checked(data: Any) -> _SavedTeam:

@@ -39,4 +39,7 @@ def _look_up(name: str) -> tuple[str, Traits]:
     price = None if costs[0] is None or costs[1] is None else Price(costs[0], costs[1])
     # The table splits some providers by product: "vertex_ai-language-models", "bedrock_converse".
     owner = fields["litellm_provider"].partition("-")[0].removesuffix("_converse")
-    return owner, Traits(fields.get("max_input_tokens"), fields.get("max_output_tokens"), price)
+    logprobs = owner == "openai" and fields["mode"] == "chat" and not fields.get("supports_reasoning")
+    return owner, Traits(
+        fields.get("max_input_tokens"), fields.get("max_output_tokens"), price, gives_logprobs=logprobs
+    )

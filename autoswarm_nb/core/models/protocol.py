@@ -49,6 +49,8 @@ class Request:
     """How `schema` reaches the server. In the weaker forms the messages already spell it out."""
     refused: frozenset[str] = frozenset()
     """Parameters that this model is known to refuse."""
+    weighed: bool = False
+    """Ask for log-probabilities, to learn how probable the answer was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,10 @@ class Reply:
     """What the user should know about this call, such as a parameter that had to be dropped."""
     provider_state: Mapping[str, Any] = field(default_factory=dict)
     """Fields that the provider wants back on this assistant message in the next tool round, such as its reasoning."""
+    probability: float | None = None
+    """Of the answer, for a `weighed` request."""
+    paid_tokens: tuple[int, int] | None = None
+    """For a cached reply: the tokens read and written when it was paid for."""
 
 
 class Model(Protocol):
@@ -92,6 +98,9 @@ class Traits:
     profile: Profile = CAPABLE
     keeps_bounds: bool = False
     """The server's grammars can express a whole JSON Schema, with its bounds."""
+    gives_logprobs: bool = False
+    billions: float | None = None
+    """Of parameters. Between free models, the larger costs more time."""
     shows_schema: bool = False
     """The server shows the model the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
 

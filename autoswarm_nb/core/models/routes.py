@@ -127,7 +127,11 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
         model = DirectModel(model=name, api_base=api_base, api_key=api_key, args=args, price=traits.price)
     endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider
     secrets = (*connection.secrets_in(args), *connection.environment_keys(provider))
-    traits = replace(traits, shows_schema=endpoint == provider)
+    traits = replace(
+        traits,
+        shows_schema=endpoint == provider,
+        gives_logprobs=traits.gives_logprobs or isinstance(model, DirectModel),
+    )
     return Route(model_name, model, traits, provider, endpoint, settings_in(args), secrets)
 
 

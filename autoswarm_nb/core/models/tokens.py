@@ -19,6 +19,11 @@ def likely(text: str) -> int:
     return len(text.encode(errors="replace")) // 3 + 1
 
 
+def at_least(text: str) -> int:
+    """A floor for estimates: every word is a token or more."""
+    return min(len(text.split()), len(text) // 6)
+
+
 def at_most(text: str) -> int:
     """A ceiling for budgets: a token for every two characters of a plain word, and one for every other byte."""
     data = text.encode(errors="replace")

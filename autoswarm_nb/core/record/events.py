@@ -64,6 +64,14 @@ class Charged:
 
 
 @dataclass(frozen=True, slots=True)
+class Replayed:
+    """The cache answered a request. `usage` is what that reply cost when it was paid for."""
+
+    place: Place
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True)
 class ToolRan:
     place: Place
     call: ToolCall
@@ -84,6 +92,8 @@ class StepEnded:
     error: str | None
     cached: bool
     truncated: bool
+    probability: float | None = None
+    """Of the answer in the reply, if that was asked for and the server gives log-probabilities."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +109,26 @@ class Spoke:
 class Tallied:
     unit: str
     counts: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class ExamplesShown:
+    level: int
+    """Of the stage in its cascade, from 0."""
+    nearest: tuple[tuple[int, float], ...]
+    """Each one's position in the stage's examples, and its likeness to the task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assessed:
+    """How sure a stage was of its answer. One that failed has neither an answer nor a confidence."""
+
+    level: int
+    stage: str
+    text: str | None
+    confidence: float | None
+    evidence: Mapping[str, float]
+    passed_on: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,11 +152,14 @@ Event = (
     | RequestSent
     | TextArrived
     | Charged
+    | Replayed
     | ToolRan
     | Noted
     | StepEnded
     | Spoke
     | Tallied
+    | ExamplesShown
+    | Assessed
     | Answered
     | RunEnded
 )

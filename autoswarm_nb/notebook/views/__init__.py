@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
+from ...core.base.figures import spend
 from ...core.config.team import TeamConfig
 from ...core.evaluation.comparison import Comparison
 from ...core.render import markup
-from ...core.render.figures import spend
 from ...core.render.markup import Bundle, stylesheet
 from . import plain, runs, teams
 from .comparisons import comparison_html

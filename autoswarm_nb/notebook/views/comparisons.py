@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...core.base.figures import counted, duration, money
 from ...core.base.structured import as_text
 from ...core.evaluation.comparison import Comparison, Score
 from ...core.render import markup
-from ...core.render.figures import counted, duration, money
 from . import lettering
 from .drawing import picture
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from ...core.api.run import Run
+from ...core.base.figures import counted, duration
 from ...core.record.steps import Step
 from ...core.render import markup
-from ...core.render.figures import counted, duration
 from . import runs, teams, timeline
 from .steps import gist
 

@@ -8,9 +8,9 @@ from typing import Any
 from ...core.api.agent import Agent
 from ...core.api.run import Run
 from ...core.api.team import Team
+from ...core.base.figures import counted
 from ...core.formats.specs import AgentSpec, SwarmRouterConfig, agent_from, spec_of
 from ...core.render import markup, prose, values
-from ...core.render.figures import counted
 from . import plain, runs, teams
 
 View = tuple[str, str]

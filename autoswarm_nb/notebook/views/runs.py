@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...core.api.run import Run
+from ...core.base.figures import counted, duration, spend_parts
 from ...core.base.structured import as_text
 from ...core.base.usage import Usage
 from ...core.config.team import TeamConfig
 from ...core.record import events as ev
 from ...core.record.steps import Step
 from ...core.render import markup, prose, values
-from ...core.render.figures import counted, duration, spend_parts
 from . import teams, timeline
 from .steps import is_replay, steps_html
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from ...core.api.run import Run
+from ...core.base.figures import counted, duration, money
 from ...core.record import events as ev
 from ...core.record.steps import Step
 from ...core.render import markup, prose
-from ...core.render.figures import counted, duration, money
 from ...core.render.tool_calls import calls_html
 from . import timeline
 

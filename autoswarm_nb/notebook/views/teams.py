@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.architectures import registry
 from ...core.architectures.validate import validate
+from ...core.base.figures import counted, limits, money
 from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
 from ...core.config.team import TeamConfig, idle_agents
 from ...core.formats.specs import AgentSpec, spec_of
 from ...core.render import markup
-from ...core.render.figures import counted, money
 from .drawing import MOST_NODES, TOO_LARGE, diagram
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def builder_settings(builder: AutoSwarmBuilder) -> dict[str, object]:
         "run(task)": "designs a team and runs it" if builder.auto_execute else f"designs a team and returns {returns}",
         "Most agents": builder.max_agents,
         "Loops": builder.max_loops if builder.max_loops != 1 else None,
-        "Budget": _limits(builder.budget or Budget()),
+        "Budget": limits(*astuple(builder.budget or Budget())) or "no limit",
         "Replies": "saved, and replayed for free" if builder.cache else "not saved",
         "LLM arguments": ", ".join(map(str, builder.additional_llm_args)),
     }
@@ -176,13 +177,3 @@ def _design_cost(team: TeamConfig) -> list[str]:
         return []
     paid = money(run.usage.cost) if run.usage.calls else "replayed for free"
     return [f"designed by {steps[0].model} ({paid})"]
-
-
-def _limits(budget: Budget) -> str:
-    limits = [
-        budget.calls is not None and counted(budget.calls, "call"),
-        budget.tokens is not None and counted(budget.tokens, "token"),
-        budget.usd is not None and f"${budget.usd:g}",
-        budget.seconds is not None and f"{budget.seconds:g} seconds",
-    ]
-    return ", ".join(limit for limit in limits if limit) or "no limit"

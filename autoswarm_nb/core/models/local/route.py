@@ -50,7 +50,13 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
         name=source.name,
         model=ToolsBySchema(_Embedded(source, window, args, transport)),
         traits=Traits(
-            context_window=window, max_output_tokens=window // 2, price=_FREE, profile=source.profile, keeps_bounds=True
+            gives_logprobs=True,
+            billions=source.download_bytes / 2e9 if isinstance(source, Published) else None,  # two bytes a weight
+            context_window=window,
+            max_output_tokens=window // 2,
+            price=_FREE,
+            profile=source.profile,
+            keeps_bounds=True,
         ),
         provider="llama.cpp",
         endpoint="embedded",

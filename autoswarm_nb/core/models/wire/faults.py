@@ -57,6 +57,8 @@ def from_response(
     """The fault for an HTTP error. `sent` names the parameters of the request."""
     body = scrub(body, secrets)[:_ERROR_CHARS]
     said = f"HTTP {status}: {gist(body)}"
+    if status < 500 and "logprobs" in sent and "logprobs" in body.lower():  # OpenAI refuses them with a 403
+        return ModelFault(f"the server gives no log-probabilities ({said}).", status=status, refused="logprobs")
     if status == 403 and _FLAGGED.search(body):
         message = f"the provider's content filter refused the input ({said}). Reword the task, or change the model."
         return ModelFault(message, status=status)

@@ -12,6 +12,7 @@ from ..connection import scrub
 from ..endpoints import states
 from ..protocol import ModelFault, OnText, Price, Reply, Request, ToolRequest
 from . import faults, provider_state
+from .probability import answer_probability
 from .reasoning import AnswerFilter, has_opening_tag, may_begin_in_reasoning, split_reasoning
 from .strict_schema import wire_schema
 
@@ -49,6 +50,8 @@ def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_
         ]
         if request.must_answer:
             body["tool_choice"] = "none"
+    if request.weighed:
+        body["logprobs"] = True
     if stream:
         body.update(stream=True, stream_options={"include_usage": True})
     for name in request.refused - {cap}:
@@ -88,6 +91,7 @@ class ReplyBuilder:
         self._tool_calls: dict[Any, dict[str, Any]] = {}
         self._usage: Mapping[str, Any] = {}
         self._finish: str | None = None
+        self._tokens: list[tuple[str, float]] = []
         self._size = 0
         self._unsent = ""
         self._shown = False
@@ -133,6 +137,7 @@ class ReplyBuilder:
             usage,
             notes=notes,
             provider_state=self._carry(calls),
+            probability=answer_probability(self._tokens, is_json=self._request.schema is not None),
         )
 
     def _carry(self, calls: Sequence[ToolRequest]) -> dict[str, Any]:
@@ -155,6 +160,9 @@ class ReplyBuilder:
         if (part := choice.get("delta")) is None and (part := choice.get("message")) is not None:
             self._finish = self._finish or "stop"
         part = part or {}
+        if self._request.weighed:
+            weights = (choice.get("logprobs") or {}).get("content") or ()
+            self._tokens += [(str(w["token"]), w["logprob"]) for w in weights if isinstance(w["logprob"], int | float)]
         if self._provider_state:
             self._provider_state.take(part)
         if thought := _text_of(part.get("reasoning_content") or part.get("reasoning")):

@@ -38,8 +38,17 @@ class Store:
                 return None
             calls = tuple(ToolRequest(**call) for call in stored["tool_calls"])
             text, reasoning = "".join(stored["text"]), "".join(stored["reasoning"])
-            provider_state = stored.get("carried", {})
-            return Reply(text, reasoning, calls, stored["finish"], Usage(), cached=True, provider_state=provider_state)
+            return Reply(
+                text,
+                reasoning,
+                calls,
+                stored["finish"],
+                Usage(),
+                cached=True,
+                provider_state=stored.get("carried", {}),
+                probability=stored.get("probability"),
+                paid_tokens=tuple(stored["tokens"]) if "tokens" in stored else None,
+            )
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return None
 
@@ -53,6 +62,10 @@ class Store:
         }
         if reply.provider_state:
             stored["carried"] = dict(reply.provider_state)
+        if reply.probability is not None:
+            stored["probability"] = reply.probability
+        if reply.usage.tokens:
+            stored["tokens"] = [reply.usage.input_tokens, reply.usage.output_tokens]
         entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
         content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         write_atomically(self._path(key), content)
@@ -143,6 +156,7 @@ def _key(route: Route, request: Request) -> str:
             "tools": [asdict(tool) for tool in request.tools],
             "must_answer": request.must_answer,
             "place": request.place,
+            **({"logprobs": True} if request.weighed else {}),
         }
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..base.usage import Usage
+from .usage import Usage
 
 
 def counted(number: int, noun: str) -> str:
@@ -22,6 +22,17 @@ def money(usd: float | None) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds:,.{(seconds < 100) + (seconds < 0.1)}f} s"
+
+
+def limits(calls: int | None, tokens: int | None, usd: float | None, seconds: float | None) -> str:
+    """Those of a budget, or nothing if it has none."""
+    parts = [
+        calls is not None and counted(calls, "call"),
+        tokens is not None and counted(tokens, "token"),
+        usd is not None and f"${usd:g}",
+        seconds is not None and f"{seconds:g} seconds",
+    ]
+    return ", ".join(part for part in parts if part)
 
 
 def spend(usage: Usage) -> str:

@@ -1,0 +1,100 @@
+"""Rows to be run under one budget and one progress display, in as many goes as the caller likes."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self, TypeVar, cast
+
+from ..base import loop
+from ..base.usage import Usage
+from ..config.budget import Budget
+from ..engine.plan import Plan, SharedLimits
+from .budget import RemainingBudget, RowCost, amounts_of, ledger_for
+from .job import RowJob, RowOutcome
+from .progress import Audience, Progress, Report
+from .row_scheduler import RowScheduler, Task
+
+T = TypeVar("T")
+
+
+class Workload:
+    def __init__(self, budget: Budget | None, total: int) -> None:
+        self.remaining = RemainingBudget(budget)
+        self.total = total
+        self.outcomes: dict[int, RowOutcome] = {}
+        """By the number that came with each task."""
+        self.done = 0
+        self.usage = Usage()
+        self._failed = 0
+        self._paid = 0
+        self._is_paying = False
+        self._began = self._paying_since = time.perf_counter()
+        self._report: Report = lambda _: None
+
+    @contextmanager
+    def shown(self, audience: Audience, label: str, models: Iterable[str]) -> Iterator[Self]:
+        """The display also gets the final figures, however the work ends."""
+        with audience.progress(label, self.total, " + ".join(dict.fromkeys(models))) as self._report:
+            try:
+                yield self
+            finally:
+                self._report(self._progress())
+
+    def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
+        """Raises whatever stops the rows early: an interrupt, the budget's end, or a fault that all would meet."""
+        self.remaining.check_time()
+        scheduler = RowScheduler(job, self.remaining.left, job.team.max_concurrency, row_cost, self._record)
+        scheduler.run(tasks, lambda: self._tick(is_paying=scheduler.spent["calls"] > 0))
+        self.remaining.spend(scheduler.spent)
+        if stop := scheduler.stop or (scheduler.out_of_budget and self.remaining.exceeded(row_cost)):
+            raise stop
+
+    def run_on_dask(self, client: Any, job: RowJob, tasks: Iterator[Task]) -> None:
+        from .dask import DaskScheduler
+
+        scheduler = DaskScheduler(client, job, self.remaining, RowCost(job), self._record)
+        if stop := scheduler.run(tasks, self.total, lambda: self._tick(is_paying=True)):
+            raise stop
+
+    def perform(self, plan: Plan[T]) -> T:
+        """A single run that is no row, such as a design, under the same budget."""
+        shared = SharedLimits(ledger_for(self.remaining.left), asyncio.Semaphore(plan.max_concurrency))
+        try:
+            loop.wait(loop.submit(plan.execute(shared)), lambda: self._tick(is_paying=shared.ledger.calls > 0))
+        finally:
+            self.remaining.spend(amounts_of(shared.ledger))
+            self.usage += plan.log.usage
+        if plan.log.error is not None:
+            raise plan.log.error
+        return cast("T", plan.result)
+
+    def _tick(self, *, is_paying: bool) -> None:
+        self._is_paying |= is_paying
+        self._report(self._progress())
+        self.remaining.check_time()
+
+    def _record(self, number: int, outcome: RowOutcome) -> None:
+        self.usage += outcome.usage
+        if (earlier := self.outcomes.get(number)) is not None:
+            self._count(earlier, -1)
+            outcome = replace(outcome, usage=earlier.usage + outcome.usage)
+        self.outcomes[number] = outcome
+        self._count(outcome, 1)
+        if not self.usage.calls:  # rows replayed after a restart say nothing about the pace of the rest
+            self._paying_since = time.perf_counter()
+
+    def _count(self, outcome: RowOutcome, sign: int) -> None:
+        if outcome.finished:
+            self.done += sign
+            self._failed += sign * (outcome.error is not None)
+            self._paid += sign * (outcome.usage.calls > 0)
+
+    def _progress(self) -> Progress:
+        now = time.perf_counter()
+        left = (now - self._paying_since) / self._paid * (self.total - self.done) if self._paid else None
+        is_paying = self._is_paying or self.usage.calls > 0
+        return Progress(self.done, self._failed, self.total, self.usage, now - self._began, left, is_paying)

@@ -1,0 +1,183 @@
+"""The search for the best design: many candidates on a few rows, then fewer on more. It never sees a test row."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from ..architectures.estimate import call_range
+from ..base.errors import DesignError, ModelError
+from ..bulk.map import models_of
+from ..config.agent import route_of
+from ..config.team import TeamConfig, every_agent, stages
+from ..context.load import LoadedContext
+from ..engine.plan import Plan
+from . import cascading
+from .candidates import BOSS_DESIGNS, Candidates
+from .evaluate import Contender, Evaluation
+from .significance import mcnemar_p
+
+_ROUNDS = (8, 24, 64, 200)
+"""How many rows the candidates have met by the end of each round."""
+_SURVIVORS = (3, 2, 2)
+_OFFSPRING = 2
+_CLEAR = 0.2
+"""The p below which a dearer design is taken to be better. It is lenient, since to be wrong costs only money."""
+
+
+class Search:
+    def __init__(
+        self,
+        team: TeamConfig,
+        evaluation: Evaluation,
+        context: LoadedContext,
+        candidates: Candidates[TeamConfig],
+        rows: Sequence[int],
+        target: float | None,
+    ) -> None:
+        self.notes: list[str] = []
+        self.judged: Sequence[int] = []
+        """The rows of the last round that was finished."""
+        self.rows = rows[: _ROUNDS[-1]]
+        self._evaluation = evaluation
+        self._candidates = candidates
+        self._target = target
+        self._enter = partial(evaluation.contender, context=context)
+        self._rounds = [*(rows[:count] for count in _ROUNDS if 1.25 * count <= len(self.rows)), self.rows]
+        self.start = self._enter("Starting team", team)
+        self.single = self._enter("One agent", candidates.one_agent())
+        self.free = [self._assessed(lookup) for lookup in candidates.without_a_model()]
+        self.paid = [self.start, self.single, *map(self._assessed, candidates.variations())]
+        self._cascades: list[Contender] = []
+        self._model_count = len(set(models_of(*(contender.team for contender in self.paid))))
+
+    @property
+    def tried(self) -> list[Contender]:
+        return [contender for contender in (*self.free, *self.paid, *self._cascades) if contender.rows]
+
+    def most_work(self) -> tuple[int, int, int]:
+        """The most rows and calls of the search, retries and repairs aside, and the most calls for a winner's row."""
+        calls = [call_range(contender.team)[1] for contender in self.paid] + [most for _, most in BOSS_DESIGNS.values()]
+        sizes = list(map(len, self._rounds))
+        rows = len(self.free) * sizes[-1] + len(calls) * sizes[0]
+        total = len(BOSS_DESIGNS) + sum(calls) * sizes[0]
+        for survivors, before, after in zip(_SURVIVORS, sizes, sizes[1:], strict=False):
+            kept = survivors + self._model_count - 1 + (self._target is not None)
+            more = kept * (after - before) + _OFFSPRING * after
+            rows, total = rows + more, total + 1 + more * max(calls)
+        return rows, total, sum(sorted(calls)[-2:])
+
+    def run(self) -> None:
+        for contender in self.free:
+            self._evaluation.run(contender, self._rounds[-1])
+        self._drop_lookups_that_cannot_answer()
+        self._play(self.paid, self._rounds[0])
+        if all(row.error for contender in self.paid for row in contender.rows.values()):
+            return
+        for name in BOSS_DESIGNS:
+            if team := self._written(self._candidates.design_plan(name), name):
+                self._play([self._added(team)], self._rounds[0])
+        alive, self.judged = list(self.paid), self._rounds[0]
+        for number, (survivors, rows) in enumerate(zip(_SURVIVORS, self._rounds[1:], strict=False), 1):
+            alive = self._survivors(alive, survivors)
+            # They meet mostly new rows, so a rule is not chosen just for the mistakes that it was written from.
+            alive += self._offspring(alive[0], number)
+            self._play(alive, rows)
+            self.judged = rows
+
+    def winner(self) -> Contender:
+        """The best so far, on the rows that the leaders have all done."""
+        rows = self.judged = self.judged or self._rounds[0]
+        finalists = [contender for contender in (*self.free, *self.paid) if contender.has_done(rows)]
+        self._cascades = self._fitted_cascades(finalists)
+        if not (ranked := self._ranked([*finalists, *self._cascades])):
+            return self.start
+        best = ranked[0]
+        if not any(contender in self.paid for contender in finalists) and 2 * sum(best.marks(rows)) < len(rows):
+            return self.start  # a poor lookup is not the best for being the only one measured
+        if good_enough := [contender for contender in ranked if self._reaches_the_target(contender)]:
+            return min(good_enough, key=self._cost)
+        level = [contender for contender in ranked if mcnemar_p(best.marks(rows), contender.marks(rows)) >= _CLEAR]
+        return min(level, key=self._cost)
+
+    def _play(self, contenders: Sequence[Contender], rows: Sequence[int]) -> None:
+        for contender in contenders:
+            self._evaluation.run(contender, rows)
+
+    def _survivors(self, alive: Sequence[Contender], count: int) -> list[Contender]:
+        """The best few, the best on each model, which a cascade may want, and the cheapest that is good enough."""
+        ranked = self._ranked(alive)
+        by_model = {models_of(c.team)[0]: c for c in reversed(ranked) if c not in (self.start, self.single)}
+        good_enough = sorted(filter(self._reaches_the_target, ranked), key=self._cost)
+        return list(
+            dict.fromkeys([*ranked[:count], *(by_model.values() if len(by_model) > 1 else ()), *good_enough[:1]])
+        )
+
+    def _offspring(self, parent: Contender, number: int) -> list[Contender]:
+        family = parent.name.partition(" + ")[0]
+        suffix = f" {number}" * (number > 1)
+        teams = [self._candidates.with_worked_examples(parent, f"{family} + worked examples{suffix}")]
+        if plan := self._candidates.rewriting_plan(parent, name := f"{family} + new rules{suffix}"):
+            teams.append(self._written(plan, name))
+        return [self._added(team) for team in teams if team]
+
+    def _fitted_cascades(self, finalists: Sequence[Contender]) -> list[Contender]:
+        """Into the most accurate contender: from each cheaper one, and from a lookup ahead of those."""
+        if not (paid := self._ranked([contender for contender in finalists if contender in self.paid])):
+            return []
+        stages_ahead = [
+            contender for contender in finalists if contender.team.escalate is None and contender not in self.free[1:]
+        ]
+        two = [cascade for cheap in stages_ahead for cascade in self._joined(cheap, paid[0])]
+        behind = [cascade for cascade in two if cascade.team.agents]
+        return [
+            *two,
+            *(three for lookup in self.free[:1] for cascade in behind for three in self._joined(lookup, cascade)),
+        ]
+
+    def _joined(self, cheap: Contender, strong: Contender) -> list[Contender]:
+        cascades: list[Contender] = []
+        rows = self.judged
+        for threshold in cascading.thresholds(cheap, strong, rows, self._target) if cheap.has_done(rows) else ():
+            team = cascading.joined(cheap, strong, threshold)
+            name = " → ".join(stage.name for stage in stages(team)) + " (for the target)" * bool(cascades)
+            cascade = self._enter(name, team)
+            cascade.rows = {at: cascading.as_cascade(cheap.rows[at], strong.rows[at], threshold) for at in rows}
+            cascades += [cascade] * (self._cost(cascade) < self._cost(strong))
+        return cascades
+
+    def _ranked(self, contenders: Sequence[Contender]) -> list[Contender]:
+        return sorted(contenders, key=lambda contender: (-sum(contender.marks(self.judged)), self._cost(contender)))
+
+    def _cost(self, contender: Contender) -> tuple[float, float]:
+        """Dollars decide, if every price is known. Between free models, effort does."""
+        outcomes = [contender.rows[position].outcome for position in self.judged]
+        is_priced = all(route_of(agent).traits.price for paid in self.paid for agent in every_agent(paid.team))
+        usd = math.fsum(outcome.worth.cost or 0 for outcome in outcomes) if is_priced else 0
+        return round(usd, 9), round(math.fsum(outcome.effort for outcome in outcomes))
+
+    def _reaches_the_target(self, contender: Contender) -> bool:
+        return self._target is not None and sum(contender.marks(self.judged)) >= self._target * len(self.judged) - 1e-9
+
+    def _assessed(self, team: TeamConfig) -> Contender:
+        return self._enter(team.name, team, assessed=True)
+
+    def _added(self, team: TeamConfig) -> Contender:
+        self.paid.append(contender := self._assessed(team))
+        return contender
+
+    def _written(self, plan: Plan[TeamConfig], name: str) -> TeamConfig | None:
+        """A design that a model writes. The search can do without it."""
+        try:
+            return self._evaluation.work.perform(plan)
+        except (DesignError, ModelError) as error:
+            if error.systemic:
+                raise
+            self.notes.append(f"“{name}” was not tried. {error}")
+            return None
+
+    def _drop_lookups_that_cannot_answer(self) -> None:
+        if self.free and all(errors := [row.error for row in self.free[0].rows.values()]):
+            self.notes.append(f"A lookup with no model was not tried. {errors[0]}")
+            self.free.clear()

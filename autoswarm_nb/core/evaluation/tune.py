@@ -1,0 +1,122 @@
+"""`Team.tune`: search for a better design on some labelled rows, and then test it on the others."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from ..architectures.estimate import call_range
+from ..base.errors import BudgetExceeded
+from ..base.limits import check_count
+from ..bulk.map import models_of
+from ..bulk.progress import Audience, hand_over, why
+from ..bulk.rows import Rows
+from ..bulk.workload import Workload
+from ..config.budget import Budget, check_budget
+from ..config.team import TeamConfig, every_agent, snapshot, stages, whole_context
+from .candidates import Candidates
+from .evaluate import Contender, Evaluation
+from .leaks import without_the_answers
+from .scoring import Expected, Scorer
+from .search import Search
+from .splitting import split_rows
+from .tuning import Tuning
+from .tuning_report import FinalTest, announcement, changes
+
+_MOST_KEPT_FOR_THE_TEST = 0.4
+
+
+def tune(
+    team: TeamConfig,
+    rows: Rows,
+    expected: Expected,
+    schema: Any,
+    *,
+    models: Sequence[str] | None,
+    target: float | None,
+    budget: Budget | None,
+    seed: int,
+    audience: Audience,
+) -> Tuning:
+    _check(team, models, target, budget, seed)
+    scorer = Scorer(rows, expected, schema)
+    if scorer.unmatched:
+        raise ValueError(scorer.unmatched)
+    start = snapshot(team)
+    start.budget = budget or team.budget
+    evaluation = Evaluation(rows, scorer, schema, work := Workload(start.budget, 0))
+    split = split_rows(evaluation.tasks, scorer, seed)
+    context, withheld = without_the_answers(team, rows, scorer.secrets, schema)
+    candidates = Candidates(start, evaluation, split.search, rows.template, models or ())
+    search = Search(start, evaluation, context, candidates, split.search, target)
+
+    search_rows, search_calls, winner_calls = search.most_work()
+    test_calls = len(split.test) * (winner_calls + call_range(start)[1] + 1)
+    work.total = search_rows + len(split.test) * (3 + len(search.free))
+    audience.tell(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
+    notes = [*split.notes, *withheld]
+    with work.shown(audience, f"Tuning {team.name}", [*models_of(team), *(models or ())]):
+        with work.remaining.holding_back(min(test_calls / (search_calls + test_calls), _MOST_KEPT_FOR_THE_TEST)):
+            stop = _until_stopped(search.run)
+        if stop is not None:
+            notes.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
+        winner = search.winner()
+        finalists = {"tuned": winner, "team": search.start, "single": search.single}
+        finalists |= dict(zip(("lookup", "commonest"), search.free, strict=False))
+        work.total = work.done + len(split.test) * len(set(finalists.values()))
+        if stop is None or isinstance(stop, BudgetExceeded):
+            if (late := _until_stopped(lambda: _test(evaluation, finalists, split.test))) and not stop:
+                notes.append(f"The test stopped early. {why(late, team)}")
+            stop = late or stop
+        work.total = work.done
+    if stop is not None and not work.outcomes and not isinstance(stop, KeyboardInterrupt | BudgetExceeded):
+        raise stop
+
+    tested = [at for at in split.test if all(contender.has_done([at]) for contender in finalists.values())]
+    test = FinalTest(evaluation, search, finalists, tested, target)
+    finalists.pop("commonest", None)
+    result = Tuning(
+        team=_handed_over(winner, team, context),
+        verdict=test.verdict(),
+        scores=test.scores(),
+        rows=evaluation.frame(finalists, sorted(tested)),
+        notes=(*test.notes(), *notes, *search.notes),
+        usage=work.usage,
+        changes=changes(team, winner.team) if winner is not search.start else ("Nothing: the starting team was kept.",),
+    )
+    return hand_over(audience.displayable(result), stop, "The tuning so far, with its best team,", team, audience)
+
+
+def _until_stopped(work: Callable[[], None]) -> BaseException | None:
+    try:
+        work()
+    except (KeyboardInterrupt, Exception) as stop:
+        return stop
+    return None
+
+
+def _test(evaluation: Evaluation, finalists: Mapping[str, Contender], rows: Sequence[int]) -> None:
+    for positions in evaluation.rounds(rows, finalists["team"].team.max_concurrency):
+        for contender in finalists.values():
+            evaluation.run(contender, positions)
+
+
+def _handed_over(winner: Contender, start: TeamConfig, context: Collection[str]) -> TeamConfig:
+    """With the budget that it came with, and the data that it was measured with."""
+    team = snapshot(winner.team)
+    for stage in stages(team):
+        stage.budget = start.budget
+    team.context = {name: value for name, value in (whole_context(start) or {}).items() if name in context} or None
+    return team
+
+
+def _check(team: TeamConfig, models: object, target: object, budget: object, seed: object) -> None:
+    if not every_agent(team):
+        raise ValueError("This team has no model to start from. Tune one that has an agent, such as Team([Agent()]).")
+    if isinstance(models, str) or not isinstance(models, Sequence | None):
+        raise TypeError(f"models must be a list of names, such as [{models!r}].")
+    if target is not None and not (isinstance(target, numbers.Real) and 0 < float(target) <= 1):
+        raise ValueError(f"target is an accuracy above 0 and up to 1, such as 0.9, not {target!r}.")
+    check_budget(budget)
+    check_count("seed", seed, least=0)

@@ -1,0 +1,75 @@
+"""The sentences that say what scores mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..base.figures import counted, money
+from ..base.structured import as_text
+from .comparison import Score
+from .evaluate import Contender, Evaluation
+from .significance import largest_hidden_gap, rows_for_margin
+
+SIGNIFICANT = 0.05
+_GAP_WORTH_KNOWING = 0.10
+
+
+def listed(parts: Iterable[str]) -> str:
+    *earlier, last = parts
+    return f"{', '.join(earlier)} and {last}" if earlier else last
+
+
+def costs(first: Score, others: Sequence[Score]) -> str:
+    """Such as "1,000 rows cost $1.20, against $0.40 and $1.10." Free models are measured in calls and tokens."""
+    scores = [first, *others]
+    if any(score.cost for score in scores) and all(score.cost is not None for score in scores):
+        own, *rest = (money(1000 * (score.cost or 0) / score.rows) if score.cost else "nothing" for score in scores)
+        return f"1,000 rows cost {own}" + (f", against {listed(rest)}." if rest else ".")
+    own, *rest = (f"{_rounded(1000 * score.tokens / score.rows):,}" for score in scores)
+    calls = counted(round(1000 * first.calls / first.rows), "call")
+    return f"1,000 rows take {calls} and {own} tokens" + (f", against {listed(rest)} tokens." if rest else ".")
+
+
+def too_few_rows(first: Contender, rivals: Iterable[Contender], positions: Sequence[int]) -> str:
+    """For rivals that did not clearly differ: whether that means "alike", or only "we cannot tell"."""
+    gap = max((largest_hidden_gap(first.marks(positions), rival.marks(positions)) for rival in rivals), default=0)
+    if gap <= _GAP_WORTH_KNOWING:
+        return ""
+    return f"That is too few rows to tell: a gap of {100 * gap:.0f} points could hide in them."
+
+
+def rows_needed(score: Score, share: float) -> str:
+    """For a figure that rests on that share of the labelled rows."""
+    needed = rows_for_margin(score.accuracy, _GAP_WORTH_KNOWING)
+    if score.rows >= needed:
+        return ""
+    rows = _rounded(needed / share)
+    return f"With so few rows the figure is rough. About {rows:,} labelled rows would fix it to within 10 points."
+
+
+def no_verdict(evaluation: Evaluation, contenders: Iterable[Contender], positions: Sequence[int]) -> tuple[str, str]:
+    """If no answer at all was right, the scores say nothing of the contenders: what to say instead, and a note."""
+    rows = [(at, contender.rows[at]) for contender in contenders for at in positions if at in contender.rows]
+    if not rows or any(any(row.marks) for _, row in rows):
+        return "", ""
+    if not (answered := [(position, row) for position, row in rows if row.error is None]):
+        _, dearest = max(rows, key=lambda pair: pair[1].outcome.worth.calls)
+        return f"No verdict, because every row failed. {dearest.error}", ""
+    position, row = answered[0]
+    reply = _quoted(evaluation.shown(row))
+    if not evaluation.scorer.columns:
+        note = f"One reply was {reply}. Check that the scoring function gets what it expects."
+        return "No verdict, because the scoring function accepted no reply.", note
+    advice = "Give a schema that allows just the labels" if evaluation.schema is None else "Check the labels' form"
+    label = _quoted(evaluation.scorer.label(position))
+    note = f"One reply was {reply}, where the label is {label}. {advice}, or score with a function."
+    return "No verdict, because no reply matched its label.", note
+
+
+def _quoted(value: object) -> str:
+    text = " ".join(as_text(value).split())
+    return repr(text if len(text) <= 120 else f"{text[:119]}…")
+
+
+def _rounded(number: float) -> int:
+    return int(float(f"{number:.2g}"))
