@@ -8,9 +8,11 @@ from typing import TextIO
 from .core import Run
 from .core.config.team import TeamConfig
 from .core.record import events as ev
+from .core.tools.protocol import ToolCall
 
 # A model must not be able to move the cursor, retitle the window or write to the clipboard.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LONGEST_CALL = 300
 _HEADINGS: dict[ev.Purpose, str] = {
     "design": "designs the team",
     "prompt": "gets a prompt",
@@ -18,6 +20,7 @@ _HEADINGS: dict[ev.Purpose, str] = {
     "revision": "revises",
     "decision": "decides",
     "repair": "corrects its reply",
+    "verification": "checks its numbers",
 }
 
 
@@ -43,6 +46,8 @@ class Progress:
             case ev.TextArrived(place, text) if self._steps[place].purpose != "design":
                 self._streamed.add(place)
                 self._held[place].append(text)
+            case ev.ToolRan(place, call):
+                self._held[place].append(f"{_call(call)}\n")
             case ev.Noted(place, note):
                 self._held[place].append(f"\n({note})")
             case ev.StepEnded(place=place, status=status, truncated=truncated):
@@ -74,6 +79,21 @@ def bill(run: Run) -> str:
     usage = run.usage
     cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}" if usage.cost else "free"
     return f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {cost}, {run.seconds:.1f} s"
+
+
+def findings(run: Run) -> list[str]:
+    """The count of traced numbers, and what must be known before trusting the answer."""
+    if not (run.log.has_evidence or run.log.verify or run.previous):
+        return []
+    from .core.record.cautions import in_words
+
+    return in_words(run.log)
+
+
+def _call(call: ToolCall) -> str:
+    asked = " ".join(str(call.arguments.get("query") or call.arguments).split())
+    failure = " (failed)" if call.error else ""
+    return f"[{call.name}] {asked[:_LONGEST_CALL]}{'…' * (len(asked) > _LONGEST_CALL)}{failure}"
 
 
 def harmless(text: str) -> str:

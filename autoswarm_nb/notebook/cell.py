@@ -12,17 +12,19 @@ from typing import Any
 
 from .. import core
 from ..core.api.builder import design_job
-from ..core.api.job import RunJob
+from ..core.api.job import RunJob, data_warning, follow_up_job
 from ..core.api.team import team_job
 from ..core.architectures.validate import validate
 from ..core.config.agent import AgentConfig
 from ..core.config.team import every_agent, snapshot, whole_context
+from ..core.context.load import add_named
 from ..core.context.tables import is_frame
 from ..core.models import connection, routes
 from ..core.models.wrappers.cache import Cache, open_store
+from .history import history
 from .interpolation import interpolate, is_path, look_up, nearest
 from .options import NO_KEYS, Options
-from .wrapper import AutoSwarmBuilder, Team
+from .wrapper import AutoSwarmBuilder, Run, Team
 
 _SHOWN_FIELDS = 12
 _SHOWN_CHARS = 40
@@ -52,10 +54,56 @@ class Cell:
         schema = self._variable("--schema", options.schema) if options.schema else None
         for name in options.data:
             value = self._variable_or_file("--with", name)
-            self._add_context(value.stem if isinstance(value, Path) else name, value)
+            add_named(self._context, value.stem if isinstance(value, Path) else name, value)
         task = body.strip("\r\n") if options.raw else self._interpolated(body.strip("\r\n"))
         self._refuse_to_overwrite(self._context.values())
-        return self._existing(task, tools, schema) if options.team else self._designed(task, tools, schema)
+        prepare = self._follow_up if options.earlier else self._existing if options.team else self._designed
+        job = prepare(task, tools, schema)
+        job.run.log.verify |= options.verify
+        self._check_saving()
+        if warning := data_warning(job.run):
+            self.notices.append(re.sub(r"as context=\{.*\}", "with --with", warning))
+        return job
+
+    def _check_saving(self) -> None:
+        options = self._options
+        if options.no_execute and (options.save or options.verify):
+            raise ValueError(
+                "-N gives no answer to save or verify. To keep the team, add -o team, then team.save(path)."
+            )
+        if options.save:
+            from ..core.api.saving import checked_path
+
+            options.save = str(checked_path(options.save))  # a background run may end in another directory
+
+    def _follow_up(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
+        options = self._options
+        if options.team or options.no_execute or options.max_agents:
+            raise ValueError("--continue keeps the run's team, so it takes no --team, -N or --max-agents.")
+        earlier, from_file = self._earlier_run(tools)
+        if earlier.previous is not None and earlier.task == task and not from_file:
+            # With `-c run -o run` or `-c last`, a cell that is run twice would follow itself, and pay again.
+            earlier = earlier.previous
+            self.notices.append("This was already the last question, so it was asked again in its place.")
+        team = earlier.team and self._adjusted(snapshot(earlier.team), tools, from_file=from_file)
+        return follow_up_job(earlier, task, None if from_file else self._context, schema, team)
+
+    def _earlier_run(self, tools: list[Any]) -> tuple[core.Run, bool]:
+        """The run, and whether it came from a file."""
+        name = self._options.earlier or ""
+        found = (
+            history.last
+            if name == "last" and name not in self._variables
+            else self._variable_or_file("--continue", name)
+        )
+        if isinstance(found, str | Path):
+            return Run.load(found, context=self._context, tools=tools), True
+        if found is None and name == "last":
+            raise ValueError("--continue last: nothing has run in this kernel yet.")
+        if not isinstance(found, core.Run):
+            hint = f"Use --team {name}." if isinstance(found, core.Team) else "Keep one with -o run."
+            raise ValueError(f"--continue needs a Run, and {name} is of type {type(found).__name__}. {hint}")
+        return found, False
 
     def _designed(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
         if self._options.no_execute and schema is not None:
@@ -85,11 +133,6 @@ class Cell:
             flag = "-N" if options.no_execute else "--max-agents"
             raise ValueError(f"{flag} is about designing a team, and --team runs one that exists. Drop one of them.")
         team = self._copy_of_team(tools)
-        team.architecture = options.architecture or team.architecture
-        team.max_loops = options.max_loops or team.max_loops
-        team.budget = self._budget(team.budget)
-        self.cache = self.cache if team.cache is None else team.cache
-        team.cache = open_store(self.cache, fresh=options.fresh)
         context = {**(whole_context(team) or {}), **self._context} if self._context else None
         return team_job(team, task if task.strip() else None, context, schema)
 
@@ -105,6 +148,16 @@ class Cell:
         else:
             hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
             raise ValueError(f"--team needs a Team, and {options.team} is of type {type(found).__name__}. {hint}")
+        return self._adjusted(team, tools, from_file=from_file)
+
+    def _adjusted(self, team: core.Team, tools: list[Any], *, from_file: bool) -> core.Team:
+        """The cell's own copy of a team, with what the line says about it."""
+        options = self._options
+        team.architecture = options.architecture or team.architecture
+        team.max_loops = options.max_loops or team.max_loops
+        team.budget = self._budget(team.budget)
+        self.cache = self.cache if team.cache is None else team.cache
+        team.cache = open_store(self.cache, fresh=options.fresh)
         used = {id(tool) for agent in every_agent(team) for tool in agent.tools or ()}
         for agent in every_agent(team):
             agent.tools = [*(agent.tools or ()), *(tool for tool in tools if id(tool) not in used)]
@@ -186,7 +239,7 @@ class Cell:
             """The context carries a table's profile and lets agents query it, so the task only has to name it."""
             if not is_frame(value):
                 return None
-            tables.add(reference := f"`{self._add_context(path, value)}`")
+            tables.add(reference := f"`{add_named(self._context, path, value)}`")
             return reference
 
         filled = interpolate(body, self._variables, table_by_name)
@@ -202,14 +255,6 @@ class Cell:
             code = _listed([*dict.fromkeys(filled.code)])
             self.notices.append(f"No code is run, so left as typed: {code}. Put the result in a variable first.")
         return filled.text
-
-    def _add_context(self, label: str, value: Any) -> str:
-        name = base = label if label.isidentifier() else re.sub(r"\W+", "_", label).strip("_") or "data"
-        number = 1
-        while self._context.setdefault(name, value) is not value:
-            number += 1
-            name = f"{base}_{number}"
-        return name
 
     def _refuse_to_overwrite(self, inputs: Iterable[Any]) -> None:
         out = self._options.out

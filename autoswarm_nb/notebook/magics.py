@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
@@ -17,6 +18,7 @@ from ..core.api.job import RunJob
 from ..core.architectures import registry
 from ..core.base.limits import suggestion
 from ..core.base.usage import Usage
+from ..core.record.log import RunLog
 from . import views
 from .cell import Cell, Defaults
 from .history import history
@@ -86,7 +88,8 @@ class AutoSwarmMagics(Magics):
             if options.out and namespace.get(options.out) is run:
                 namespace[options.out] = result
             replayed = run.status == "done" and not run.usage.calls
-            return views.bundle(result, notices=[*request.notices, *[_REPLAYED] * replayed])
+            saved = [_saved(run.log, options.save)] if options.save else []
+            return views.bundle(result, notices=[*request.notices, *[_REPLAYED] * replayed, *saved])
 
         history.add(run)
         if options.out:
@@ -130,7 +133,9 @@ class AutoSwarmMagics(Magics):
         return {
             "completions": [SimpleCompletion(choice[typed:], type="param") for choice in found],
             "suppress": bool(found),
-            "do_not_suppress": {"IPCompleter.file_matcher"} if re.search(r"--(with|team) +\S*$", line) else set(),
+            "do_not_suppress": {"IPCompleter.file_matcher"}
+            if re.search(r"--(with|team|continue|save) +\S*$", line)
+            else set(),
         }
 
     @validate(*_OPTION_TRAITS)
@@ -152,6 +157,15 @@ class AutoSwarmMagics(Magics):
             import nest_asyncio
 
             nest_asyncio.apply()
+
+
+def _saved(log: RunLog, path: str) -> str:
+    from ..core.api.saving import save_and_say
+
+    try:
+        return save_and_say(log, path)
+    except OSError as error:  # it must not hide the answer
+        return f"{Path(path).name} could not be written: {error.strerror}. Try again with run.save(path)."
 
 
 def _line_form(name: str) -> Any:

@@ -35,6 +35,9 @@ class Options:
     data: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     schema: str | None = None
+    earlier: str | None = None
+    verify: bool = False
+    save: str | None = None
     max_calls: int | None = None
     max_usd: float | None = None
     fresh: bool = False
@@ -93,6 +96,9 @@ OPTIONS = (
     Option(("--with",), "data", "VARIABLE_OR_FILE", "Give the team data. Repeatable."),
     Option(("--tool",), "tools", "FUNCTION", "Let agents call a function. Repeatable."),
     Option(("--schema",), "schema", "CLASS", "Make the answer an instance of this class."),
+    Option(("-c", "--continue"), "earlier", "RUN", "Follow up a run: a variable, a saved .json, or last."),
+    Option(("--verify",), "verify", "", "Send numbers that have no source back to the agent, once."),
+    Option(("--save",), "save", "PATH", "Save the run: .html to send, .json to continue."),
     Option(("--max-calls",), "max_calls", "N", "Pay for at most this many calls.", _count(0)),
     Option(("--max-usd",), "max_usd", "X", "Spend at most this many dollars.", _dollars),
     Option(("--fresh",), "fresh", "", "Ask again, instead of replaying cached replies."),
@@ -144,7 +150,7 @@ def completions(line: str, variables: Iterable[str]) -> list[str]:
     *_, before, word = ["", *re.split(r"\s+", line)]
     if before in ("-a", "--architecture"):
         choices: Iterable[str] = registry.names()
-    elif before in ("--team", "--with", "--tool", "--schema"):
+    elif before in ("--team", "--with", "--tool", "--schema", "-c", "--continue"):
         choices = (name for name in variables if not name.startswith("_"))
     elif before in _BY_FLAG and _BY_FLAG[before].placeholder:
         choices = ()

@@ -20,6 +20,14 @@ class Displayed:
 class Run(Displayed, core.Run):
     __doc__ = core.Run.__doc__
 
+    @property
+    def charts(self) -> list[Any]:
+        if not (drawn := super().charts):
+            return []
+        from .charts import Chart
+
+        return [Chart(chart.plot) for chart in drawn]
+
 
 class Comparison(Displayed, comparison.Comparison):
     pass
@@ -49,6 +57,9 @@ class Team(Displayed, core.Team):
         from .editor import edit
 
         edit(self)
+
+
+Run.team_type = Team
 
 
 class AutoSwarmBuilder(Displayed, core.AutoSwarmBuilder):

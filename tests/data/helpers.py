@@ -36,7 +36,7 @@ def profile(value, *, small=False):
 
 def query(context, text, *, small=False):
     [sql] = prepare(context, SMOLLM2 if small else CAPABLE).tools
-    return loop.wait(loop.submit(sql(text)))
+    return loop.wait(loop.submit(sql(text))).text
 
 
 def cells(context, text):

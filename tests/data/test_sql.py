@@ -1,15 +1,16 @@
 import asyncio
-import threading
+import enum
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from autoswarm_nb.core import Budget, BudgetExceeded
 from autoswarm_nb.core.base import loop
-from autoswarm_nb.core.context import sql, tables
+from autoswarm_nb.core.context import sandbox
 from autoswarm_nb.core.context.load import prepare
-from autoswarm_nb.core.context.sql import QueryError
+from autoswarm_nb.core.context.query import QueryError
 from autoswarm_nb.core.models.profile import CAPABLE
 from tests.data.helpers import cells, query, team_of
 from tests.support.server import Say
@@ -69,31 +70,51 @@ def test_results_are_capped_and_say_so(small, rows, chars):
     assert wide.endswith("columns.]")
 
 
-def test_time_and_memory_are_capped(monkeypatch):
-    monkeypatch.setattr(tables, "MEMORY_LIMIT", "20MB")
+def sandboxes():
+    return [child for child in psutil.Process().children() if "sandbox_child" in " ".join(child.cmdline())]
+
+
+@pytest.mark.parametrize(
+    "text", ["SELECT length(repeat(kind, 3000000000)) FROM t", "SELECT len(range(n + 400000000)) FROM t"]
+)
+def test_one_huge_value_costs_only_the_query(monkeypatch, text):
+    monkeypatch.setattr(sandbox, "QUERY_BYTES", 100_000_000)
     with pytest.raises(QueryError, match="too much memory"):
-        query(T, "SELECT count(*) FROM (SELECT DISTINCT range FROM range(100000000))")
-    monkeypatch.setattr(sql, "QUERY_SECONDS", 0.05)
+        query(T, text)
+
+
+def test_a_crash_or_an_endless_query_costs_only_the_query(server, monkeypatch):
+    assert cells(T, "SELECT count(*) FROM t") == [["1000"]]
+    job = loop.submit(prepare(T, CAPABLE).tools[0](ENDLESS))
+    server.wait_until(lambda: any(child.status() == psutil.STATUS_RUNNING for child in sandboxes()))
+    for child in sandboxes():
+        child.kill()
+    with pytest.raises(QueryError, match="crashed"):
+        loop.wait(job)
+    monkeypatch.setattr(sandbox, "QUERY_SECONDS", 0.05)
     with pytest.raises(QueryError, match=r"stopped after 0\.05 s"):
         query(T, ENDLESS)
 
 
-def test_a_deadline_ends_the_query_itself(server, monkeypatch):
-    started, ended, run = threading.Event(), threading.Event(), sql._Query.run
-
-    def watched(self):
-        started.set()
-        try:
-            return run(self)
-        finally:
-            ended.set()
-
-    monkeypatch.setattr(sql._Query, "run", watched)
+def test_a_deadline_ends_the_query_itself(server):
+    query(T, "SELECT 1")
+    before = sandboxes()
     server.reply = lambda request: Say(tool_calls=[("sql", {"query": ENDLESS})])
     with pytest.raises(BudgetExceeded):
-        team_of(server, budget=Budget(seconds=2)).run("Go", context=T)
-    assert started.is_set()
-    assert ended.wait(60)
+        team_of(server, budget=Budget(seconds=1)).run("Go", context=T)
+    assert len(sandboxes()) == len(before) - 1
+
+
+def test_a_frame_of_the_users_own_classes_reaches_the_sandbox():
+    class Mine(pd.DataFrame):
+        _constructor = property(lambda self: Mine)
+
+    class Size(enum.StrEnum):
+        BIG = "big"
+
+    frame = Mine({"size": pd.Series([Size.BIG], dtype=object)})
+    frame.attrs["made by"] = lambda: None
+    assert cells({"t": frame}, "FROM t") == [["big"]]
 
 
 def test_parallel_queries_agree_to_the_last_digit_and_row():
@@ -105,7 +126,7 @@ def test_parallel_queries_agree_to_the_last_digit_and_row():
     async def many():
         return await asyncio.gather(*(tool(text) for _ in range(6)))
 
-    assert set(loop.wait(loop.submit(many()))) == {query({"t": frame.copy()}, text)}
+    assert {output.text for output in loop.wait(loop.submit(many()))} == {query({"t": frame.copy()}, text)}
 
 
 def test_an_error_goes_back_to_the_agent(server):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from ..bulk.progress import Audience
-from .job import RunJob
+from ..config.team import Context
+from .job import RunJob, data_warning, follow_up_job
 from .run import Run
 
 T = TypeVar("T")
@@ -32,5 +34,10 @@ class Frontend(Audience):
         return result
 
     def start(self, job: RunJob[T], attention: Attention = "foreground") -> RunJob[T]:
+        if warning := data_warning(job.run):
+            warnings.warn(warning, stacklevel=3)
         self.follow(job, attention)
         return job.start()
+
+    def follow_up(self, earlier: Run, task: str, context: Context, schema: Any) -> RunJob[Run]:
+        return self.start(follow_up_job(earlier, task, context, schema))

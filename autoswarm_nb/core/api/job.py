@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar, cast
 
+from ..architectures.follow_up import plan_follow_up
 from ..base import loop
 from ..base.errors import SwarmError
+from ..config.team import Context, TeamConfig, missing_data
 from ..engine.plan import Plan
 from .run import Run, carrying, run_over
 
@@ -78,6 +80,28 @@ class RunJob(Generic[T]):
         if (error := self.run.error) is not None:
             raise error
         return cast("T", self.plan.result)
+
+
+def follow_up_job(
+    earlier: Run, task: str, context: Context = None, schema: Any = None, team: TeamConfig | None = None
+) -> RunJob[Run]:
+    """A further question, checked and not yet started."""
+    job: RunJob[Run] = RunJob(plan_follow_up(earlier.log, task, context, schema, team), type(earlier))
+    job.run.previous = earlier
+    return job
+
+
+def data_warning(run: Run) -> str | None:
+    """What to say before a loaded team or run goes on without data that it had."""
+    log = run.log
+    if log.previous is None:
+        return missing_data(log.team, log.data) if log.team else None
+    if absent := [name for name, item in log.data.items() if item is None]:
+        return (
+            f"A saved run holds no tables, so the agents see the earlier results but cannot query {', '.join(absent)}. "
+            f"Pass it as context={{{absent[0]!r}: ...}}."
+        )
+    return None
 
 
 def warn_if_incomplete(run: Run) -> Run:

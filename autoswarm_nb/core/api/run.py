@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, cast
 
 from ..base.usage import Usage
-from ..config.team import TeamConfig
+from ..config.budget import Budget, check_budget
+from ..config.team import Context, TeamConfig
+from ..models.wrappers.cache import Cache
 from ..record import events as ev
 from ..record.log import RunLog
 from ..record.steps import Step, steps_of
+from ..tools.function import Function, by_name
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ..context.chart import Chart
+    from ..record.numbers import Number
 
 _STEP_COLUMNS = (
     *("agent", "purpose", "model", "status", "output", "error"),
@@ -31,9 +38,14 @@ class RunControl(Protocol):
 class Run:
     """One task's journey through a team. It can be read at any time, also while it runs and after it fails."""
 
+    team_type: ClassVar[Any]
+    """The `Team` class that goes with this one. It sets this itself, since it stands above."""
+
     def __init__(self, task: str, team: TeamConfig | None = None, context: str = "") -> None:
         self.log = RunLog(task, team, context)
         self.control: RunControl | None = None
+        self.previous: Run | None = None
+        """The run that this one follows."""
 
     @property
     def task(self) -> str:
@@ -88,6 +100,62 @@ class Run:
         if (answered := self.log.last(ev.Answered)) and rows[-1] != (answered.speaker, answered.text):
             rows.append((answered.speaker, answered.text))
         return [{"role": role, "content": content} for role, content in rows]
+
+    @property
+    def numbers(self) -> list[Number]:
+        """Each number in the answer, and where it appears. Empty for a run that had no data and no tools."""
+        if not self.log.has_evidence:
+            return []
+        from ..record.evidence import numbers_of
+
+        return numbers_of(self.log)
+
+    @property
+    def charts(self) -> list[Chart]:
+        """Those drawn for this question, in the order of the plan."""
+        if not self.log.has_tables:
+            return []
+        from ..record.evidence import charts_of
+
+        return charts_of(self.log)
+
+    def ask(self, task: str, *, context: Context = None, schema: Any = None) -> Run:
+        """A follow-up by the same team, on the same data and any more in `context`. This run stays as it is."""
+        run: Run = self.team_type.frontend.follow_up(self, task, context, schema).result()
+        return run
+
+    async def aask(self, task: str, *, context: Context = None, schema: Any = None) -> Run:
+        run: Run = await self.team_type.frontend.follow_up(self, task, context, schema).aresult()
+        return run
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the conversation so far: as a page to send (.html), or as the whole record (.json)."""
+        from .saving import save
+
+        save(self.log, path)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        context: Context = None,
+        llm_args: Mapping[str, Any] | None = None,
+        tools: Sequence[Function] | None = None,
+        budget: Budget | None = None,
+        cache: Cache = None,
+    ) -> Self:
+        """Read a run saved as .json. The other arguments serve follow-ups, since a file holds no tables or keys."""
+        from .saving import load
+
+        check_budget(budget)
+        run = None
+        for log in load(path, cls.team_type, context, llm_args or {}, by_name(tools)):
+            if log.team is not None:
+                log.team.budget, log.team.cache = budget, cache
+            earlier, run = run, run_over(log, cls)
+            run.previous = earlier
+        return cast("Self", run)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each step."""

@@ -17,7 +17,7 @@ from ..architectures.validate import validate
 from ..base.errors import SwarmError
 from ..base.limits import check_count
 from ..config.budget import Budget, check_budget
-from ..config.team import Context, TeamConfig, every_agent, idle_agents, shared_profile, whole_context
+from ..config.team import Context, TeamConfig, every_agent, idle_agents, missing_data, shared_profile, whole_context
 from ..context.load import prepare
 from ..formats import team_file
 from ..models.wrappers.cache import Cache
@@ -56,16 +56,23 @@ class Team(TeamConfig):
             warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
         self.frontend.created(self, lambda: [(agent.model_name, agent.llm_args) for agent in every_agent(self)])
 
-    def run(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
-        """Run to the end. The task and the context default to those that the team was designed for."""
-        return self.frontend.start(team_job(self, task, context, schema)).result()
+    def run(self, task: str | None = None, *, context: Context = None, schema: Any = None, verify: bool = False) -> Run:
+        """Run to the end. The task and the context default to those that the team was designed for.
 
-    def start(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
+        With `verify`, numbers of the answer that have no source go back to the agent once.
+        """
+        return self.frontend.start(team_job(self, task, context, schema, verify)).result()
+
+    def start(
+        self, task: str | None = None, *, context: Context = None, schema: Any = None, verify: bool = False
+    ) -> Run:
         """Like `run`, but returns at once."""
-        return self.frontend.start(team_job(self, task, context, schema), "background").run
+        return self.frontend.start(team_job(self, task, context, schema, verify), "background").run
 
-    async def arun(self, task: str | None = None, *, context: Context = None, schema: Any = None) -> Run:
-        return await self.frontend.start(team_job(self, task, context, schema)).aresult()
+    async def arun(
+        self, task: str | None = None, *, context: Context = None, schema: Any = None, verify: bool = False
+    ) -> Run:
+        return await self.frontend.start(team_job(self, task, context, schema, verify)).aresult()
 
     def estimate(
         self,
@@ -186,6 +193,8 @@ class Team(TeamConfig):
         from ..bulk.rows import Rows
 
         validate(self)
+        if warning := missing_data(self):
+            warnings.warn(warning, stacklevel=4)
         try:
             yield Rows(rows, template)
         except SwarmError as error:
@@ -194,6 +203,13 @@ class Team(TeamConfig):
             raise
 
 
-def team_job(team: Team, task: str | None = None, context: Context = None, schema: Any = None) -> RunJob[Run]:
+Run.team_type = Team
+
+
+def team_job(
+    team: Team, task: str | None = None, context: Context = None, schema: Any = None, verify: bool = False
+) -> RunJob[Run]:
     """The team's run, checked and not yet started."""
-    return RunJob(plan_team(team, task, context, schema), team.frontend.run_type)
+    plan = plan_team(team, task, context, schema)
+    plan.log.verify = bool(verify)
+    return RunJob(plan, team.frontend.run_type)

@@ -22,4 +22,6 @@ def plan_team(team: TeamConfig, task: str | None = None, context: Context = None
     team, answer_schema = snapshot(team), answer_schema_of(schema)
     prepared = prepare(whole_context(team) if context is None else context, shared_profile(team))
     work = ReadyTeam(team, prepared, answer_schema).run
-    return Plan(RunLog(task, team, prepared.text), work, team.budget, open_store(team.cache), team.max_concurrency)
+    log = RunLog(task, team, prepared.text)
+    log.data = prepared.data
+    return Plan(log, work, team.budget, open_store(team.cache), team.max_concurrency)

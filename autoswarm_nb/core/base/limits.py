@@ -11,6 +11,7 @@ MAX_AGENTS = 1_000
 MAX_LOOPS = 100
 MAX_JSON_DEPTH = 200  # as in Pydantic's parser
 MAX_TEAM_FILE_BYTES = 20_000_000
+MAX_RUN_FILE_BYTES = 500_000_000
 
 
 def checked_task(task: object) -> str:

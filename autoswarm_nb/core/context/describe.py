@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..models.profile import TableDetail
-from .sql import csv_line, cut, text_rows
+from .query import csv_line, cut, text_rows
 from .tables import Table, quoted, sealed
 
 if TYPE_CHECKING:

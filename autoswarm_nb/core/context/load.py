@@ -13,10 +13,8 @@ from ..base.limits import MAX_TASK_CHARS
 from ..models.profile import Profile
 from ..tools.function import Function
 from . import files
-from .describe import describe_table
 from .json_values import plain
 from .prepared import PreparedContext
-from .sql import sql_tool
 from .tables import Table, is_frame, table_of
 
 LoadedContext = dict[str, str | Table]
@@ -26,26 +24,37 @@ _FILE_NAME = re.compile(r"(?!\w+://)\S+\.(csv|tsv|parquet|jsonl?|md|txt|xlsx?|py
 _LONGEST_PATH = 1_000
 
 
-class _Text(str):
+class Document(str):
     """Text that is known not to be meant as a file's name."""
 
 
 def prepare(context: Mapping[str, Any] | None, profile: Profile) -> PreparedContext:
     """Models get a bounded description of each table and a tool to query it, and the whole of anything else."""
     loaded = {} if context is None else load(context)
-    parts = [
-        describe_table(item, name, profile.table_detail) if isinstance(item, Table) else _fenced(name, item)
-        for name, item in loaded.items()
-    ]
-    return PreparedContext("\n\n".join(parts), tools_for(tables_in(loaded), profile))
+    parts = [_described(name, item, profile) for name, item in loaded.items()]
+    return PreparedContext("\n\n".join(parts), tools_for(tables_in(loaded), profile), loaded)
 
 
-def tables_in(context: LoadedContext) -> dict[str, Table]:
+def add_named(context: dict[str, Any], label: str, value: object) -> str:
+    """Put the value in the context, under a name like the label that is free and that SQL can spell."""
+    name = base = label if label.isidentifier() else re.sub(r"\W+", "_", label).strip("_") or "data"
+    number = 1
+    while context.setdefault(name, value) is not value:
+        number += 1
+        name = f"{base}_{number}"
+    return name
+
+
+def tables_in(context: Mapping[str, object]) -> dict[str, Table]:
     return {name: item for name, item in context.items() if isinstance(item, Table)}
 
 
 def tools_for(tables: Mapping[str, Table], profile: Profile) -> tuple[Function, ...]:
-    return (sql_tool(tables, profile),) if tables else ()
+    if not tables:
+        return ()
+    from .sql import sql_tool
+
+    return (sql_tool(tables, profile),)
 
 
 def load(context: Mapping[str, Any]) -> LoadedContext:
@@ -64,7 +73,7 @@ def load(context: Mapping[str, Any]) -> LoadedContext:
 
 
 def _load(label: str, value: object) -> str | Table:
-    if isinstance(value, Table | _Text):
+    if isinstance(value, Table | Document):
         return value
     if is_frame(value):
         try:
@@ -82,7 +91,7 @@ def _load(label: str, value: object) -> str | Table:
         return item
     if len(item) > MAX_TASK_CHARS:
         raise ValueError(f"{label} has over {MAX_TASK_CHARS:,} characters. Pass a part of it, or pass it as a table.")
-    return _Text(item)
+    return Document(item)
 
 
 def _refuse_a_file_name(label: str, text: str) -> None:
@@ -107,6 +116,14 @@ def _as_json(label: str, value: object) -> str:
         return json.dumps(plain(value, otherwise=refuse), ensure_ascii=False)
     except RecursionError:
         raise ValueError(f"{label} contains itself, or is nested too deeply.") from None
+
+
+def _described(name: str, item: str | Table, profile: Profile) -> str:
+    if isinstance(item, str):
+        return _fenced(name, item)
+    from .describe import describe_table
+
+    return describe_table(item, name, profile.table_detail)
 
 
 def _fenced(name: str, text: str) -> str:

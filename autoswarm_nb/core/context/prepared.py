@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ..tools.function import Function
+from .tables import Table
 
 
 @dataclass(frozen=True)
 class PreparedContext:
     text: str = ""
     tools: tuple[Function, ...] = ()
+    data: Mapping[str, str | Table] = field(default_factory=dict)
+    """What the text describes, with its files read."""

@@ -145,7 +145,8 @@ def _from_polars(frame: Any) -> Table:
 def _from_pandas(original: pd.DataFrame) -> Table:
     import pandas as pd
 
-    frame, casts = with_named_index(original), {}
+    # Without the user's subclass and `attrs`, which the sandbox might be unable to import.
+    frame, casts = pd.DataFrame(with_named_index(original)), {}
     frame.columns = _distinct(list(frame.columns))
     for name in frame.columns:
         column = frame[name]

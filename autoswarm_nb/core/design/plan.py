@@ -49,6 +49,7 @@ def plan_design(
 
     settings = boss.team_settings
     log = RunLog(checked_task(task), None, prepared.text)
+    log.data = prepared.data
     return Plan(log, work, settings["budget"], open_store(settings["cache"]), settings["max_concurrency"])
 
 

@@ -37,6 +37,8 @@ class AgentRunner:
     helper: bool = False
     weighed: bool = False
     """Learn how probable each reply was, where the server can tell."""
+    added_tool: str | None = None
+    """One of `tools` that replies may have been recorded without. It is left out where only those would replay."""
 
     @property
     def profile(self) -> Profile:
@@ -99,18 +101,22 @@ class AgentRunner:
         work: Callable[[MeteredStep, Request], Awaitable[T]],
     ) -> T:
         """Do one step. If the server finds it too long, do it again with less of the earlier work."""
-        offered = {} if schema else self.tools
+        offered = [] if schema else [tool.schema for tool in self.tools.values()]
         max_tokens, room = self._sizes(prompt, schema)
         shrinks = 0
         while True:
             messages, note = prompt.messages(room)
             # llama.cpp refuses log-probabilities together with tools.
             weighed = self.weighed and self.route.traits.gives_logprobs and not offered
-            schemas = [tool.schema for tool in offered.values()]
-            request = Request(messages, max_tokens, self.agent.temperature, schema, schemas, weighed=weighed)
+            request = self._as_recorded(
+                Request(messages, max_tokens, self.agent.temperature, schema, offered, weighed=weighed)
+            )
+            names = tuple(tool.name for tool in request.tools)
+            if trimmed := prompt.recalled(room)[1]:
+                self.session.log.emit(trimmed)
             try:
                 with self.session.step(
-                    self.agent.agent_name, self.route, purpose, messages, tools=tuple(offered), helper=self.helper
+                    self.agent.agent_name, self.route, purpose, messages, tools=names, helper=self.helper
                 ) as step:
                     if note:
                         step.note(note)
@@ -122,6 +128,12 @@ class AgentRunner:
                 if not overflowed or sent <= needed or shrinks == _MOST_SHRINKS:
                     raise
                 room, shrinks = needed + (sent - needed) // 2, shrinks + 1
+
+    def _as_recorded(self, request: Request) -> Request:
+        if self.added_tool is None or not request.tools or self.session.is_recorded(self.route, request):
+            return request
+        without = replace(request, tools=[tool for tool in request.tools if tool.name != self.added_tool])
+        return without if self.session.is_recorded(self.route, without) else request
 
     def _sizes(self, prompt: Prompt, schema: JsonSchema | None) -> tuple[int, int | None]:
         """The cap on the reply, and the room for the prompt."""
@@ -139,7 +151,7 @@ class AgentRunner:
         used: list[ToolCall] = []
         reply = await step.call(request)
         if self.tools and not reply.tool_calls:
-            step.note(f"Had tools ({', '.join(self.tools)}) and used none.")
+            step.note(f"Had tools ({', '.join(tool.name for tool in request.tools)}) and used none.")
         while reply.tool_calls:
             if request.must_answer:
                 raise ModelError(
@@ -163,9 +175,9 @@ class AgentRunner:
             spent = request.max_tokens + sum(tokens.likely(m.get("content") or "") for m in request.messages)
             # About half of the room that is left, so that there is always some for another round.
             most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
-        calls = []
+        calls, offered = [], {tool.name: self.tools[tool.name] for tool in request.tools}
         for tool_request in reply.tool_calls:
-            calls.append(await use(self.tools, tool_request, most_chars, self.route.secrets))
+            calls.append(await use(offered, tool_request, most_chars, self.route.secrets))
             self.session.log.emit(ev.ToolRan(step.place, calls[-1]))
         return calls
 

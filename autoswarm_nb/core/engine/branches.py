@@ -44,6 +44,12 @@ def next_place() -> Place:
     return (*branch.path, branch.count)
 
 
+def coming_place() -> Place:
+    """What `next_place` will give."""
+    branch = _current.get()
+    return (*branch.path, branch.count + 1)
+
+
 def cache_place(place: Place) -> str:
     """A stage of a cascade asks under the same places as it would alone, so that the two share their replies."""
     return ".".join(map(str, (min(place[0], WORK), *place[1:])))

@@ -17,6 +17,8 @@ from ..record import events as ev
 from ..tools.function import FunctionTool, by_name
 from . import branches
 from .agent_runner import AgentRunner
+from .conversation import chart_tool_for, history_for, written_prompts
+from .history import History
 from .prompt import Example, Prompt, Turn, fitted, followed_up, system_prompt
 from .session import Session
 
@@ -45,31 +47,17 @@ class Coordinator:
         self._context = context
         self._examples = examples
         self._weighed = weighed
-        self._written_prompts: dict[AgentConfig, str] = {}
+        self._history = History.before(session.log)
+        self._written_prompts: dict[str, str] = {}
+        self._chart_tool = chart_tool_for(session.log, team, context)
         self._runners = {agent: self._member(agent) for agent in team.agents}
 
     async def ask(
         self, agent: AgentConfig, instruction: str = "", *, sees: Iterable[Turn] = (), final: bool = False
     ) -> Turn:
         """Give an agent the task, the turns it `sees` and an instruction. A `final` reply takes the run's schema."""
-        runner, prompt = self._runner(agent), self._prompt(agent, instruction, sees)
-        output = self.answer_schema if final else None
-        if final and self._weighed:
-            runner = replace(runner, weighed=True)
-        # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
-        drafts = agent.max_loops if output is None or runner.tools else agent.max_loops - 1
-        draft = await runner.reply(prompt) if drafts else None
-        for _ in range(drafts - 1):
-            assert draft is not None
-            revision = followed_up(prompt, draft.text, prompt_text("revise"))
-            draft = await replace(runner, tools={}).reply(revision, "revision")
-        if draft is not None:
-            if output is None:
-                return self._spoken(agent, draft.text, truncated=draft.finish == "length")
-            prompt = followed_up(prompt, draft.text, prompt_text("typed"))
-        assert output is not None
-        prompt = _with_schema_spelt_out(prompt, output, runner)
-        return self._spoken(agent, await runner.decide(prompt, output, "reply"), typed=True)
+        runner = replace(self._runner(agent), weighed=True) if final and self._weighed else self._runner(agent)
+        return await self._answer(runner, self._prompt(agent, instruction, sees), self.answer_schema if final else None)
 
     async def assign(self, agent: AgentConfig, part: str, *, sees: Iterable[Turn] = ()) -> Turn:
         """Ask an agent for one part of the task. Whoever sees its turn also sees what it was asked."""
@@ -118,7 +106,8 @@ class Coordinator:
 
     async def perform(self, architecture: Procedure) -> Turn:
         """For the engine, not for architectures: do the team's whole work."""
-        if unprompted := [agent for agent in self.agents if needs_a_prompt(agent)]:
+        self._written_prompts = written = written_prompts(self._session.log, phase=branches.coming_place()[0])
+        if unprompted := [agent for agent in self.agents if needs_a_prompt(agent) and agent.name not in written]:
             await self.gather(map(self._write_prompt, unprompted))
         answer = await architecture(self)
         if not isinstance(answer, Turn):
@@ -126,29 +115,66 @@ class Coordinator:
         if self.answer_schema and not answer.typed:
             scribe = self.helper("Scribe", "You put a team's conclusion into the form that was asked for.")
             answer = await self.ask(scribe, prompt_text("typed"), sees=[answer], final=True)
-        return answer
+        return await self._verified(answer) if self._session.log.verify else answer
+
+    async def _answer(
+        self, runner: AgentRunner, prompt: Prompt, output: OutputSchema | None, purpose: ev.Purpose = "reply"
+    ) -> Turn:
+        agent = runner.agent
+        loops = agent.max_loops if purpose == "reply" else 1
+        # Providers differ on tools together with a schema, so an agent with tools writes its draft first.
+        drafts = loops if output is None or runner.tools else loops - 1
+        draft = await runner.reply(prompt, purpose) if drafts else None
+        for _ in range(drafts - 1):
+            assert draft is not None
+            revision = followed_up(prompt, draft.text, prompt_text("revise"))
+            draft = await replace(runner, tools={}).reply(revision, "revision")
+        if draft is not None:
+            if output is None:
+                return self._spoken(agent, draft.text, truncated=draft.finish == "length")
+            prompt = followed_up(prompt, draft.text, prompt_text("typed"))
+        assert output is not None
+        prompt = _with_schema_spelt_out(prompt, output, runner)
+        return self._spoken(agent, await runner.decide(prompt, output, purpose), typed=True)
+
+    async def _verified(self, answer: Turn) -> Turn:
+        from .verification import verified
+
+        async def ask(agent: AgentConfig, instruction: str, sees: Sequence[Turn]) -> Turn:
+            prompt = self._prompt(agent, instruction, sees)
+            return await self._answer(self._runners[agent], prompt, self.answer_schema, "verification")
+
+        with_tools = [agent for agent in self.agents if self._runners[agent].tools]
+        return await verified(answer, self._session.log, with_tools or self.agents, ask)
 
     async def _write_prompt(self, agent: AgentConfig) -> None:
         facts = {"Name": agent.name, "Description": agent.description, "Role": agent.role, "Goal": agent.goal}
         about = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
         prompt = Prompt(prompt_text("write_prompt"), "", self.task, instruction=about)
-        self._written_prompts[agent] = (await replace(self._runner(agent), tools={}).reply(prompt, "prompt")).text
+        self._written_prompts[agent.name] = (await replace(self._runner(agent), tools={}).reply(prompt, "prompt")).text
 
     def _member(self, agent: AgentConfig) -> AgentRunner:
         route = route_of(agent)
         self._session.check_price(route)
         functions = by_name([*self._context.tools, *(agent.tools or ())])
-        return AgentRunner(self._session, agent, route, {name: FunctionTool(fn) for name, fn in functions.items()})
+        added = {"chart": self._chart_tool} if self._chart_tool and "chart" not in functions else {}
+        tools = {name: FunctionTool(function) for name, function in (functions | added).items()}
+        return AgentRunner(self._session, agent, route, tools, added_tool=next(iter(added), None))
 
     def _runner(self, agent: AgentConfig) -> AgentRunner:
         return self._runners.get(agent) or AgentRunner(self._session, agent, route_of(agent), helper=True)
 
     def _prompt(self, agent: AgentConfig, instruction: str, sees: Iterable[Turn]) -> Prompt:
-        system = system_prompt(agent, self.team.rules, self._written_prompts.get(agent))
+        system = system_prompt(
+            agent, self.team.rules, self._written_prompts.get(agent.name) if needs_a_prompt(agent) else None
+        )
         earlier = [_as_seen_by(agent, turn) for turn in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
-        prompt = Prompt(system, self._context.text, self.task, earlier, instruction, examples=self._examples)
+        history = history_for(self._history, self._runner(agent).route.traits)
+        prompt = Prompt(
+            system, self._context.text, self.task, earlier, instruction, examples=self._examples, history=history
+        )
         return fitted(prompt, self._runner(agent).profile, agent.max_tokens)
 
     def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:

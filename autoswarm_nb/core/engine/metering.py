@@ -76,6 +76,9 @@ class MeteredStep:
             self.note(note)
         return self.reply
 
+    def is_recorded(self, request: Request) -> bool:
+        return self._model().holds(self._placed(request))
+
     async def forget(self, request: Request) -> None:
         """Drop a stored reply that proved useless, so that the next run asks again."""
         await self._model().forget(self._placed(request))

@@ -11,6 +11,8 @@ from ..config.agent import DEFAULT_ROLE, AgentConfig
 from ..models import tokens
 from ..models.profile import Profile
 from ..models.protocol import Message
+from ..record import events as ev
+from .history import History
 
 Example = tuple[str, str]
 """A task and its right answer."""
@@ -50,19 +52,30 @@ class Prompt:
     label: str = "[{}]"
     """How a speaker's name heads their turn."""
     examples: Sequence[Example] = ()
+    history: History = History()  # noqa: RUF009 - it is frozen
+
+    def recalled(self, room: int | None = None) -> tuple[str, ev.Trimmed | None]:
+        """The earlier turns of the conversation. In tight `room` they yield half of it to this turn's own work."""
+        if room is None or not self.history.turns:
+            return self.history.fitted()
+        work = sum(tokens.likely(turn.text) for turn in self.earlier)
+        spare = room - self.size(with_earlier=False)
+        return self.history.fitted(max(spare - work, spare // 2))
 
     def messages(self, room: int | None = None) -> tuple[list[Message], str | None]:
         """The messages, and a note if earlier work had to be cut to fit in `room` tokens."""
         earlier = [f"{self.label.format(turn.speaker)}\n{turn.text}" for turn in self.earlier]
-        note = None
+        note, (history, _) = None, self.recalled(room)
         if room is not None and earlier:
-            kept = _newest_that_fit(self.earlier, earlier, room - self.size(with_earlier=False))
+            spare = room - self.size(with_earlier=False) - (tokens.likely(history) if history else 0)
+            kept = _newest_that_fit(self.earlier, earlier, spare)
             if lost := sum(map(len, earlier)) - sum(map(len, kept)):
                 note = f"The oldest {lost:,} characters of earlier work were left out to fit the context window."
             earlier = kept
-        labelled = self.data or earlier or self.instruction or self.examples
+        labelled = self.data or history or earlier or self.instruction or self.examples
         parts = [
             self.data,
+            history,
             self._solved(),
             f"Task: {self.task}" if labelled else self.task,
             *(["Work so far:", *earlier] if earlier else []),
@@ -81,7 +94,8 @@ class Prompt:
             self.instruction,
             *(m["content"] for m in self.follow_ups),
         ]
-        return sum(map(tokens.likely, texts + [turn.text for turn in self.earlier if with_earlier]))
+        texts += [turn.text for turn in self.earlier if with_earlier]
+        return sum(map(tokens.likely, texts)) + with_earlier * self.history.size()
 
     def _solved(self) -> str:
         pairs = (f"Example: {task[:_EXAMPLE_CHARS]}\nRight answer: {answer}" for task, answer in self.examples)

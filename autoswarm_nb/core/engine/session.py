@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from loguru import logger
 
 from ..base import tracing
-from ..models.protocol import Message, Route
+from ..models.protocol import Message, Request, Route
 from ..record import events as ev
 from ..record.steps import usage_of
 from . import branches
@@ -33,6 +33,10 @@ class Session:
     def check_price(self, route: Route) -> None:
         for ledger in self._meter.ledgers:
             ledger.check_price(route)
+
+    def is_recorded(self, route: Route, request: Request) -> bool:
+        """Whether the next step would replay this request."""
+        return MeteredStep(self._meter, branches.coming_place(), "", route).is_recorded(request)
 
     @contextmanager
     def step(

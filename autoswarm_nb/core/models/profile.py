@@ -54,6 +54,8 @@ class Profile:
     sql_rows: int = 200
     sql_advice: bool = True
     """The query tool's description says what it returns and how to use it."""
+    spare_tools: bool = True
+    """A follow-up is offered the chart tool unasked. A small model would use it for any question."""
     table_detail: TableDetail = TableDetail()
 
 

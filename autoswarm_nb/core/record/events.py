@@ -14,7 +14,7 @@ from ..tools.protocol import ToolCall
 Place = tuple[int, ...]
 """Where something stands in a run's plan. Places sort the same way however the calls raced."""
 Status = Literal["running", "done", "failed", "cancelled"]
-Purpose = Literal["design", "prompt", "reply", "revision", "decision", "repair"]
+Purpose = Literal["design", "prompt", "reply", "revision", "decision", "repair", "verification"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +132,23 @@ class Assessed:
 
 
 @dataclass(frozen=True, slots=True)
+class Trimmed:
+    """An agent was not sent the whole of the earlier turns."""
+
+    note: str
+    characters: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verified:
+    """The numbers that went back to the agent, and what kept it from answering again."""
+
+    agent: str
+    untraced: tuple[str, ...]
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Answered:
     speaker: str
     text: str
@@ -160,6 +177,8 @@ Event = (
     | Tallied
     | ExamplesShown
     | Assessed
+    | Trimmed
+    | Verified
     | Answered
     | RunEnded
 )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from loguru import logger
 
 from ..base.usage import Usage
-from ..config.team import TeamConfig, redacted
+from ..config.team import TeamConfig, every_agent, redacted
+from ..context.tables import Table
 from . import events as ev
 from .steps import usage_of
 
@@ -22,6 +23,12 @@ class RunLog:
         self.task = task
         self.team = team
         self.context = context
+        self.data: Mapping[str, str | Table | None] = {}
+        """What the context describes. A table is None once the run has been saved or pickled."""
+        self.data_for_follow_ups: Mapping[str, str | Table] = {}
+        """What a loaded run was given. Its own answer does not rest on it."""
+        self.previous: RunLog | None = None
+        self.verify = False
         self._events: list[ev.Event] = []
         self._listeners: list[Listener] = []
         self.start_clock()
@@ -79,11 +86,47 @@ class RunLog:
         return answered.value if (answered := self.last(ev.Answered)) else None
 
     @property
+    def answer_text(self) -> str | None:
+        return answered.text if (answered := self.last(ev.Answered)) else None
+
+    @property
     def usage(self) -> Usage:
         return usage_of(self.events)
+
+    @property
+    def conversation(self) -> list[RunLog]:
+        """Every turn up to this one, oldest first."""
+        turns = [self]
+        while (earlier := turns[-1].previous) is not None:
+            turns.append(earlier)
+        return turns[::-1]
+
+    @property
+    def tool_runs(self) -> list[ev.ToolRan]:
+        """In the order of the plan."""
+        return sorted(self.all(ev.ToolRan), key=lambda event: event.place)
+
+    @property
+    def has_tables(self) -> bool:
+        return not all(isinstance(item, str) for item in self.data.values())
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether there was anything that a number could have come from: tables, documents or tools."""
+        return bool(self.data or self.context) or any(
+            agent.tools for agent in (every_agent(self.team) if self.team else ())
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """A run, or an error that carries it, is passed around and must hold no key."""
         team = self.team and redacted(self.team)
         events = [ev.Designed(team) if team and type(event) is ev.Designed else event for event in self._events]
-        return {**vars(self), "team": team, "_events": events, "_listeners": []}
+        data = {name: item if isinstance(item, str) else None for name, item in self.data.items()}
+        return {
+            **vars(self),
+            "team": team,
+            "data": data,
+            "data_for_follow_ups": {},
+            "_events": events,
+            "_listeners": [],
+        }

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from textwrap import shorten
 
 from ..base.usage import Usage
 from ..models.protocol import Message
 from ..tools.protocol import ToolCall
 from . import events as ev
+
+_LONGEST_LIST = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,21 @@ def steps_of(events: Iterable[ev.Event]) -> list[Step]:
         if chunks and steps[place].output is None:
             steps[place] = replace(steps[place], output="".join(chunks))
     return [steps[place] for place in sorted(steps)]
+
+
+def step_warnings(steps: Sequence[Step], status: ev.Status) -> list[str]:
+    """What a reader must know before trusting the answer, and would otherwise find only inside a step."""
+    last = {step.agent: step for step in steps}
+    failed = [name for name, step in last.items() if step.status == "failed" and status == "done"]
+    cut = list(dict.fromkeys(step.agent for step in steps if step.truncated and step.status == "done"))
+    return [
+        sentence.format(shorten(", ".join(names), _LONGEST_LIST, placeholder="…"))
+        for sentence, names in (
+            ("The team went on without {}, who failed.", failed),
+            ("Cut off by max_tokens: {}.", cut),
+        )
+        if names
+    ]
 
 
 def usage_of(events: Iterable[ev.Event]) -> Usage:

@@ -32,6 +32,8 @@ _STYLES = {
     "body": "padding:12px 16px",
     "section": f"padding:6px 16px;border-top:{_RULE}",
     "summary": "margin-top:10px",
+    "evidence": "margin-top:10px",
+    "chart": "margin-top:10px",
     "cards": "display:flex;flex-wrap:wrap;gap:8px",
     "streams": "display:flex;flex-wrap:wrap;gap:8px",
     "card": _CARD,
@@ -126,9 +128,9 @@ def section(title: str, aside_html: str, html: str, *, opened: bool = False) -> 
     return fold(f"<b>{escape(title)}</b>{aside_html and GAP + quiet(aside_html)}", html, kind="section", opened=opened)
 
 
-def heading(title: object, subtitle_html: str = "", status: str = "", tone: str = "plain") -> str:
+def heading(title: object, subtitle_html: str = "", status: str = "", tone: str = "plain", aside_html: str = "") -> str:
     badge = status and mark(status, tone, "status")
-    return block("head", GAP.join(filter(None, [name(title), quiet(subtitle_html), badge])))
+    return block("head", GAP.join(filter(None, [name(title), quiet(subtitle_html), aside_html, badge])))
 
 
 def grid(header_html: Sequence[str], rows_html: Iterable[Sequence[str]], *, numeric: Sequence[int] = ()) -> str:
@@ -184,4 +186,5 @@ def css(file_name: str, package: str = __package__) -> str:
 
 
 def _attributes(kind: str) -> str:
-    return f' class="asw-{kind}"' + (f' style="{_STYLES[kind]}"' if kind in _STYLES else "")
+    style = _STYLES.get(kind.partition(" ")[0])
+    return f' class="asw-{kind}"' + (f' style="{style}"' if style else "")

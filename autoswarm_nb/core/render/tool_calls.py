@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 
+from ..tools.csv_result import csv_table
 from ..tools.protocol import ToolCall
 from . import markup, values
 
 _MOST_ROWS = 20
-_MOST_COLUMNS = 30
 _LEAST_CHARS = 500
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?|NULL|", re.IGNORECASE)
 _QUERY = re.compile(r"\s*\(?(select|with|from)\s", re.IGNORECASE)
@@ -34,17 +32,17 @@ def calls_html(calls: Sequence[ToolCall], room: int) -> str:
 def _call(call: ToolCall, most: int) -> str:
     queries = {key: text for key in ("sql", "query") if _QUERY.match(text := str(call.arguments.get(key)))}
     others = {key: value for key, value in call.arguments.items() if key not in queries}
-    result = _result(call.result or "", most, least_columns=1 if queries else 2)
+    result = result_html(call.result or "", most, least_columns=1 if queries else 2)
     return markup.block(
         "call",
         markup.block("label", markup.quiet(f"Called <code>{markup.line(call.name)}</code>")),
-        *(_sql(markup.clipped(query, most)) for query in queries.values()),
+        *(sql_html(markup.clipped(query, most)) for query in queries.values()),
         values.tidy(others, most) if others else "",
         result if call.error is None else markup.callout("problem", "", call.error),
     )
 
 
-def _sql(query: str) -> str:
+def sql_html(query: str) -> str:
     """Keywords in bold. A query written on one line gets a line for each outer clause."""
     one_line = "\n" not in query.strip() and len(query) > 60
     parts: list[str] = []
@@ -58,10 +56,9 @@ def _sql(query: str) -> str:
     return markup.preformatted("".join(parts))
 
 
-def _result(text: str, most: int, *, least_columns: int) -> str:
-    body, _, last = text.rstrip().rpartition("\n")
-    body, note = (body, last) if body and last.startswith("[") and last.endswith("]") else (text, "")
-    if not (table := _table(body)) or len(table[0]) < least_columns:
+def result_html(text: str, most: int, *, least_columns: int) -> str:
+    table, note = csv_table(text)
+    if not table or len(table[0]) < least_columns:
         return markup.block("label", markup.quiet("Result")) + markup.verbatim(text, most)
     header, *rows = table
     shown = rows[: max(min(_MOST_ROWS, most // (sum(map(len, rows[0])) + 20 * len(header))), 1)]
@@ -70,14 +67,3 @@ def _result(text: str, most: int, *, least_columns: int) -> str:
     head, *cells = ([markup.line(cell, cell_chars) for cell in row] for row in (header, *shown))
     left_out = markup.more(len(rows) - len(shown), "rows, which the agent saw")
     return markup.grid(head, cells, numeric=numeric) + left_out + markup.block("more", markup.quiet(markup.line(note)))
-
-
-def _table(text: str) -> list[list[str]]:
-    """The rows, if the text is CSV with a header. Prose and JSON have a space after each comma."""
-    try:
-        rows = list(csv.reader(io.StringIO(text.strip("\n")), strict=True))
-    except csv.Error:
-        return []
-    if len(rows) < 2 or not 0 < len(rows[0]) <= _MOST_COLUMNS or any(len(row) != len(rows[0]) for row in rows):
-        return []
-    return [] if any(title.startswith((" ", "{", "[")) for title in rows[0]) else rows

@@ -6,24 +6,38 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, NoReturn, get_type_hints
 
 from pydantic import ConfigDict, Field, PydanticUserError, create_model
 from pydantic.fields import FieldInfo
 
 from ..base import loop
+from ..base.errors import DesignError
 from ..base.structured import as_text, describe
 from ..models.connection import is_secret
 from ..models.protocol import ToolSchema
-from .protocol import WrongArguments
+from .protocol import ToolOutput, WrongArguments
 
 Function = Callable[..., Any]
 
 _NAME_THAT_PROVIDERS_TAKE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
+class MissingTool:
+    """Holds the place of a function that a loaded run used, so that the run can be read without it."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self) -> NoReturn:
+        name = self.__name__
+        raise DesignError(f"The team uses the tool {name!r}, which was not given. Load the run with tools=[{name}].")
+
+
 class FunctionTool:
     def __init__(self, function: Function) -> None:
+        if isinstance(function, MissingTool):
+            function()
         self.function = function
         self.name = name_of(function)
         self._parameters = [
@@ -51,10 +65,11 @@ class FunctionTool:
                 described.pop("default", None)
         self.schema = ToolSchema(self.name, inspect.getdoc(_unwrapped(function)) or "", parameters)
 
-    async def call(self, arguments: str) -> str:
+    async def call(self, arguments: str) -> ToolOutput:
         bound = self._bind(arguments)
         result = bound() if inspect.iscoroutinefunction(bound) else await loop.in_thread(bound)
-        return _rendered(await result if inspect.isawaitable(result) else result)
+        result = await result if inspect.isawaitable(result) else result
+        return result if isinstance(result, ToolOutput) else ToolOutput(_rendered(result))
 
     def _bind(self, arguments: str) -> Callable[[], Any]:
         try:

@@ -8,8 +8,9 @@ from itertools import islice
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.api.run import Run
-from ...core.config.team import TeamConfig
+from ...core.config.team import TeamConfig, missing_data
 from ...core.record import events as ev
+from ...core.record.steps import step_warnings
 from ...core.render.markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from . import runs, teams
 from .steps import chosen, gist, is_replay, marks
@@ -31,7 +32,13 @@ def team_text(team: TeamConfig, notices: Sequence[str] = ()) -> str:
         facts = f"This team cannot run. {shortened(problem, PARAGRAPH_CHARS)}"
     flow = f"Flow: {shortened(team.flow)}" if team.flow else ""
     return lines(
-        _title(team), shortened(team.description), roster(teams.specs_of(team)), flow, facts, _notices(notices)
+        _title(team),
+        shortened(team.description),
+        roster(teams.specs_of(team)),
+        flow,
+        facts,
+        missing_data(team) or "",
+        _notices(notices),
     )
 
 
@@ -57,7 +64,8 @@ def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) ->
         *rows,
         _more(len(steps) - len(rows)),
         _tally(run),
-        *runs.warnings(run, steps),
+        *step_warnings(steps, run.status),
+        *_findings(run),
         " · ".join(map(shortened, runs.figures([run]))),
         _notices(notices),
     )
@@ -83,6 +91,15 @@ def lines(*texts: str) -> str:
 
 def _title(team: TeamConfig) -> str:
     return f"{shortened(team.name)}: {teams.architecture_title(team)} ({shortened(team.architecture)})"
+
+
+def _findings(run: Run) -> list[str]:
+    if not runs.is_analysis(run):
+        return []
+    from ...core.record.cautions import in_words
+
+    turn = [f"Question {len(run.log.conversation)}: {shortened(run.task)}"] if run.previous else []
+    return [*turn, *(shortened(line, NOTICE_CHARS) for line in in_words(run.log))]
 
 
 def _tally(run: Run) -> str:

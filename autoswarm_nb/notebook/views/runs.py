@@ -2,50 +2,56 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ...core.api.run import Run
 from ...core.base.figures import counted, duration, spend_parts
-from ...core.base.structured import as_text
 from ...core.base.usage import Usage
 from ...core.config.team import TeamConfig
 from ...core.record import events as ev
-from ...core.record.steps import Step
-from ...core.render import markup, prose, values
+from ...core.record.steps import Step, step_warnings
+from ...core.render import markup
+from ...core.render.answer import answer_html
 from . import teams, timeline
 from .steps import is_replay, steps_html
+
+if TYPE_CHECKING:
+    from ...core.render.findings import Findings
 
 RUN_CHARS = 120_000
 
 _MOST_STEPS_OPEN = 16
 _MOST_TALLY_ROWS = 12
-_LONG_ANSWER_CHARS = 3_000
-_BRIEF_ANSWER_CHARS = 40
 _TONES = {"Running": "busy", "Designing": "busy", "Failed": "bad", "Stopped": "warn"}
 
 
 def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> str:
     """`room` is about how many characters of the steps are shown. The other parts are held in proportion."""
     steps, team = run.steps, run.team
+    found, opening = None, ""
     if team is not None and is_design(run):
         lead = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
         middle = teams.text_section("Rules", "every agent gets these", team.rules)
+    elif is_analysis(run):
+        found, opening, lead = _analysis(run, steps, room // 3)
+        middle = _team(run, team, room // 3) if team else ""
     else:
         lead = _outcome(run, steps, room // 3) + _tally(run)
         middle = _team(run, team, room // 3) if team else ""
     order = "in the order of the plan" if is_replay(run) else ""
     return "".join(
         [
-            heading(run),
+            heading(run, found),
+            opening,
             markup.block("body", lead, summary([run], notices)),
             middle,
             markup.section(
                 counted(len(steps), "step"),
                 order,
                 steps_html(run, steps, room) if steps else "",
-                opened=1 < len(steps) <= _MOST_STEPS_OPEN or run.status == "failed",
+                opened=(1 < len(steps) <= _MOST_STEPS_OPEN and not run.previous) or run.status == "failed",
             ),
             teams.text_section("Task", markup.line(run.task, 90), run.task),
             _context(run.context, room // 3),
@@ -53,22 +59,29 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
     )
 
 
-def heading(run: Run) -> str:
+def heading(run: Run, found: Findings | None = None) -> str:
     word = status(run)
     title, subtitle = (run.team.name, teams.architecture_name(run.team)) if run.team else ("Team design", "")
-    return markup.heading(title, subtitle, word, _TONES.get(word, "good"))
+    tone = _TONES.get(word, "warn" if found and found.is_doubtful else "good")
+    return markup.heading(title, subtitle, word, tone, found.badge() if found else "")
 
 
 def status(run: Run) -> str:
     if run.status == "running":
         return "Running" if run.team else "Designing"
     if run.status == "done":
-        return "Designed, not run" if is_design(run) else "Replayed" if is_replay(run) else "Done"
+        word = "Designed, not run" if is_design(run) else "Replayed" if is_replay(run) else "Done"
+        return f"{word}, with no query" if _lacks_a_query(run) else word
     return "Failed" if run.status == "failed" else "Stopped"
 
 
 def is_design(run: Run) -> bool:
     return run.status == "done" and run.log.last(ev.Answered) is None
+
+
+def is_analysis(run: Run) -> bool:
+    """Any other run loads none of the code or styles for evidence."""
+    return run.log.has_evidence or run.log.verify or run.previous is not None
 
 
 def summary(runs: Sequence[Run], notices: Sequence[str] = ()) -> str:
@@ -96,25 +109,30 @@ def figures(runs: Sequence[Run]) -> list[str]:
     return [part for part in parts if part]
 
 
-def warnings(run: Run, steps: Sequence[Step]) -> list[str]:
-    """What a reader must know before trusting the answer, and would otherwise find only inside a step."""
-    last = {step.agent: step for step in steps}
-    failed = [name for name, step in last.items() if step.status == "failed" and run.status == "done"]
-    cut = list(dict.fromkeys(step.agent for step in steps if step.truncated and step.status == "done"))
-    return [
-        sentence.format(markup.shortened(", ".join(names)))
-        for sentence, names in (
-            ("The team went on without {}, who failed.", failed),
-            ("Cut off by max_tokens: {}.", cut),
-        )
-        if names
-    ]
+def _lacks_a_query(run: Run) -> bool:
+    if not run.log.has_tables:
+        return False
+    from ...core.record.cautions import lacks_a_query
+
+    return lacks_a_query(run.log)
+
+
+def _analysis(run: Run, steps: Sequence[Step], most: int) -> tuple[Findings, str, str]:
+    """The findings, what stands above the body, and the body."""
+    from ...core.render import findings
+    from .thread import earlier_turns
+
+    log = run.log
+    found = findings.Findings(log, findings.Room(most))
+    question = findings.question_html(len(log.conversation), log.task, markup.PARAGRAPH_CHARS) if log.previous else ""
+    outcome = found.answer() or _outcome(run, steps, most) + found.charts()
+    return found, findings.styles() + earlier_turns(log, most), question + outcome + _tally(run) + found.evidence()
 
 
 def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
     if answered := run.log.last(ev.Answered):
-        cautions = "\n".join(warnings(run, steps))
-        return _answer(answered, most) + (cautions and markup.callout("caution", "", cautions))
+        cautions = "\n".join(step_warnings(steps, run.status))
+        return answer_html(answered, most) + (cautions and markup.callout("caution", "", cautions))
     kept = sum(step.status == "done" for step in steps)
     finished = f"{counted(kept, 'step')} finished, and {'is' if kept == 1 else 'are'} kept below." if kept else ""
     if run.error is not None:
@@ -124,17 +142,6 @@ def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
     if run.status == "done":
         return markup.paragraph("The boss designed some agents and ran none. They are in its last step.")
     return markup.paragraph("Still running. Show it again to see more, or call run.wait().")
-
-
-def _answer(answered: ev.Answered, most: int) -> str:
-    if isinstance(answered.value, str):
-        html = prose.reply(answered.value, most)
-    else:
-        html = values.tidy(json.loads(as_text(answered.value)), most)
-    capped = ' style="max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
-    whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
-    brief = " asw-brief" * (len(answered.text) <= _BRIEF_ANSWER_CHARS)
-    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}'
 
 
 def _tally(run: Run) -> str:
@@ -155,7 +162,7 @@ def _team(run: Run, team: TeamConfig, room: int) -> str:
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
     aside = markup.DOT.join(filter(None, [counted(len(team.agents), "agent"), markup.line(team.description, 120)]))
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
-    return markup.section("Team", aside, drawn + agents + rules, opened=True)
+    return markup.section("Team", aside, drawn + agents + rules, opened=not run.previous)
 
 
 def _context(context: str, most: int) -> str:

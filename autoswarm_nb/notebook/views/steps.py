@@ -24,6 +24,7 @@ _PURPOSES = {
     "revision": "revises",
     "decision": "decides",
     "repair": "tries again",
+    "verification": "checks its numbers",
 }
 
 

@@ -13,7 +13,7 @@ from ...core.architectures.validate import validate
 from ...core.base.figures import counted, limits, money
 from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
-from ...core.config.team import TeamConfig, idle_agents
+from ...core.config.team import TeamConfig, idle_agents, missing_data
 from ...core.formats.specs import AgentSpec, spec_of
 from ...core.render import markup
 from .drawing import MOST_NODES, TOO_LARGE, diagram
@@ -90,6 +90,7 @@ def plan(team: TeamConfig) -> str:
         return markup.callout("problem", "This team cannot run.", problem)
     idle = idle_agents(team)
     warning = markup.callout("caution", "Never called:", f"the flow leaves out {', '.join(idle)}.") if idle else ""
+    warning += markup.callout("caution", "", lack) if (lack := missing_data(team)) else ""
     return drawing(team) + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
 
 

@@ -1,0 +1,111 @@
+"""The `autoswarm` command. Progress goes to stderr, and the answer to stdout."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from .. import terminal
+from ..core import Run, SwarmError
+from ..core.api.job import data_warning
+from ..core.config.team import TeamConfig, every_agent
+from ..core.formats import team_file
+from . import setup
+from .options import Options, parse
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parse(argv)
+    try:
+        if options.team and options.no_execute:
+            _print_team(setup.team_of(options), options)
+        elif options.earlier and options.task is None:
+            _conclude(setup.earlier_run_of(options), options)
+        else:
+            _run(options)
+    except (SwarmError, ValueError, OSError) as error:
+        _tell(f"autoswarm: {_in_terms_of_options(str(error))}")
+        return 1
+    except KeyboardInterrupt:
+        _tell("\nautoswarm: stopped.")
+        return _INTERRUPTED
+    return 0
+
+
+def _run(options: Options) -> None:
+    if options.save:
+        from ..core.api.saving import checked_path
+
+        checked_path(options.save)
+    job = setup.job_of(options)
+    run = job.run
+    models = [agent.model_name for agent in every_agent(run.team)] if run.team else [setup.model_of(options)]
+    _tell(f"Model: {', '.join(dict.fromkeys(models)) or 'none'}")
+    if warning := data_warning(run):
+        _tell(f"Warning: {_in_terms_of_options(warning)}")
+    run.log.subscribe(terminal.Progress(sys.stderr))
+    try:
+        job.start().wait()
+        _tell(f"\n{terminal.bill(run)}")
+    finally:
+        _conclude(run, options)  # the steps of a stopped run were paid for too
+    if run.error is not None:
+        raise run.error
+
+
+def _conclude(run: Run, options: Options) -> None:
+    if options.no_execute and run.team is not None:
+        _print_team(run.team, options)
+    elif (text := _as_json(run) if options.json else run.log.answer_text) is not None:
+        _print(text)
+    for line in terminal.findings(run):
+        _tell(line)
+    if options.save:
+        from ..core.api.saving import save_and_say
+
+        _tell(save_and_say(run.log, options.save))
+    elif run.charts:
+        _tell("To see the chart, add --save report.html")
+
+
+def _print_team(team: TeamConfig, options: Options) -> None:
+    _print(team_file.as_json(team) if options.json else terminal.outline(team, prompts=True))
+
+
+def _as_json(run: Run) -> str:
+    report: dict[str, Any] = {
+        "task": run.task,
+        "status": run.status,
+        "answer": run.answer,
+        "error": run.error and str(run.error),
+        "team": run.team and json.loads(team_file.as_json(run.team)),
+        "steps": [asdict(step) for step in run.steps],
+        "usage": asdict(run.usage),
+    }
+    if run.log.has_evidence:
+        report["numbers"] = [
+            {"text": number.text, "source": source if isinstance(source, str | None) else asdict(source)}
+            for number in run.numbers
+            for source in [number.source]
+        ]
+        report["charts"] = [chart.spec for chart in run.charts]
+    return json.dumps(report, indent=2)
+
+
+def _in_terms_of_options(advice: str) -> str:
+    advice = re.sub(r"Budget\((\w+)=\.\.\.\)", r"--max-\1", advice).replace('model_name="local"', "--model local")
+    return re.sub(r"Pass it as context=\{.*: \.\.\.\}", "Pass its file with --with", advice)
+
+
+def _print(text: str) -> None:
+    print(terminal.harmless(text) if sys.stdout.isatty() else text)
+
+
+def _tell(text: str) -> None:
+    print(terminal.harmless(text), file=sys.stderr)

@@ -1,0 +1,93 @@
+"""A run to and from a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..base.atomic import write_atomically
+from ..config.agent import route_of
+from ..config.team import Context, TeamConfig, every_agent, shared_profile
+from ..context import load as contexts
+from ..context.sql import Rows
+from ..context.tables import Table
+from ..formats import run_file
+from ..models import connection
+from ..record.log import RunLog
+from ..tools.function import Function
+
+SUFFIXES = (".html", ".htm", ".json")
+
+
+def checked_path(path: str | os.PathLike[str]) -> Path:
+    """Free to call, so that a wrong name is refused before the run is paid for."""
+    file = Path(path).expanduser().resolve()
+    if file.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"A run is saved as .html, to send, or as .json, to load again. {file.name} is neither.")
+    if file.is_dir():
+        raise IsADirectoryError(f"{path} is a directory. Name a file.")
+    return file
+
+
+def save(log: RunLog, path: str | os.PathLike[str]) -> None:
+    file = checked_path(path)
+    if log.status == "running":
+        raise ValueError("The run is still going. Save it after run.wait().")
+    if file.suffix.lower() == ".json":
+        text = run_file.as_json(log)
+    else:
+        from ..render.report import report
+
+        text = report(log)
+    # A key can reach a task or a document by the user's own slip.
+    write_atomically(file, connection.scrub(text, _secrets(log)).encode(errors="backslashreplace"))
+
+
+def save_and_say(log: RunLog, path: str | os.PathLike[str]) -> str:
+    """For --save, which is given before anyone knows how the run will end."""
+    file = checked_path(path)
+    if log.status == "running" or (log.status != "done" and file.exists()):
+        return f"{file.name} was not written over, because the run did not finish."
+    save(log, file)
+    return f"Saved as {file.name}."
+
+
+def load(
+    path: str | os.PathLike[str],
+    team_type: type[TeamConfig],
+    context: Context,
+    llm_args: Mapping[str, Any],
+    functions: Mapping[str, Function],
+) -> list[RunLog]:
+    """Each turn, oldest first."""
+    turns = run_file.load(path, run_file.TeamParts(team_type, llm_args, functions)).conversation
+    given = contexts.load({} if context is None else context)
+    if tables := contexts.tables_in(given):
+        for turn in turns:
+            _reattach(turn, tables)
+    turns[-1].data_for_follow_ups = given
+    return turns
+
+
+def _reattach(turn: RunLog, given: Mapping[str, Table]) -> None:
+    """A query gets its tables back only if they are described as they were. Other data would give other rows."""
+    names = [name for name, item in turn.data.items() if item is None]
+    if turn.team is None or not given.keys() >= set(names):
+        return
+    tables, profile = {name: given[name] for name in names}, shared_profile(turn.team)
+    if all(contexts.prepare({name: table}, profile).text in turn.context for name, table in tables.items()):
+        for event in turn.tool_runs:
+            if rows := event.call.attachment(Rows):
+                rows.tables = tables
+
+
+def _secrets(log: RunLog) -> set[str]:
+    secrets: set[str] = set()
+    for agent in (agent for turn in log.conversation if turn.team for agent in every_agent(turn.team)):
+        secrets.update(connection.secrets_in(agent.llm_args or {}))
+        with suppress(ValueError):  # a model that cannot be reached has no key here
+            secrets.update(route_of(agent).secrets)
+    return secrets

@@ -1,0 +1,58 @@
+"""A chart as its user holds it."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..base.atomic import write_atomically
+from . import chart_spec
+from .plot import Plot
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Chart:
+    plot: Plot
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """Vega-Lite, with the values inline."""
+        return chart_spec.spec_of(self.plot)
+
+    @cached_property
+    def svg(self) -> str:
+        return chart_spec.as_svg(self.spec)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The values that are drawn."""
+        import pandas as pd
+
+        columns, rows = self.plot.table()
+        frame = pd.DataFrame(rows, columns=columns)
+        if self.plot.scale == "time":
+            frame.isetitem(0, pd.to_datetime(frame.iloc[:, 0], format="ISO8601").array)
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .png, .svg or .pdf, or the spec as .json."""
+        file = Path(path).expanduser().resolve()
+        match file.suffix.lower():
+            case ".svg":
+                content = self.svg.encode()
+            case ".png" | ".pdf" as suffix:
+                content = chart_spec.converted(self.svg, suffix)
+            case ".json":
+                content = json.dumps(self.spec, indent=2).encode()
+            case _:
+                raise ValueError(f"A chart is saved as .png, .svg, .pdf or .json, and {file.name} is none of those.")
+        write_atomically(file, content)
+
+    def __repr__(self) -> str:
+        return f"<Chart, {self.plot.kind}: {self.plot.title}>"

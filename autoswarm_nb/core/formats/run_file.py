@@ -1,0 +1,133 @@
+"""The saved run: each turn of its conversation, as events. It holds no keys, endpoints, code or whole tables."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from ..architectures import registry
+from ..base.limits import MAX_RUN_FILE_BYTES
+from ..base.structured import describe
+from ..config.team import TeamConfig
+from ..context.load import Document
+from ..record import events as ev
+from ..record.log import RunLog
+from ..record.steps import steps_of
+from ..tools.function import Function, MissingTool
+from . import event_forms, team_file
+from .json_file import check_version, read_json
+
+VERSION = 1
+
+
+class _SavedTurn(BaseModel, extra="forbid", defer_build=True):
+    task: str
+    team: dict[str, Any] | None
+    context: str
+    data: dict[str, str | None]
+    """The text of each document, and null for each table."""
+    verify: bool
+    events: list[dict[str, Any]] = Field(min_length=1)
+
+
+class _SavedRun(BaseModel, extra="forbid", defer_build=True):
+    autoswarm_run: Literal[1]
+    turns: list[_SavedTurn] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class TeamParts:
+    """What a file cannot hold of a team."""
+
+    kind: type[TeamConfig]
+    llm_args: Mapping[str, Any]
+    functions: Mapping[str, Function]
+
+
+def as_json(log: RunLog) -> str:
+    saved = {"autoswarm_run": VERSION, "turns": [_turn_as_data(turn) for turn in log.conversation]}
+    return json.dumps(saved, indent=1, ensure_ascii=False) + "\n"
+
+
+def load(path: str | os.PathLike[str], parts: TeamParts) -> RunLog:
+    """The latest turn, from which the others hang."""
+    try:
+        data = read_json(Path(path).expanduser(), "run", MAX_RUN_FILE_BYTES)
+        if not isinstance(data, dict) or "autoswarm_run" not in data:
+            is_team = isinstance(data, dict) and "swarm_type" in data
+            raise ValueError(
+                "it holds a team. Use Team.load." if is_team else 'it was not written by run.save("*.json").'
+            )
+        check_version(data, "autoswarm_run", VERSION)
+        log = None
+        for number, turn in enumerate(_SavedRun.model_validate(data).turns, 1):
+            try:
+                log = _turn(turn, log, parts)
+            except ValueError as error:
+                raise ValueError(f"in turn {number}, {describe(error)}") from None
+        assert log is not None
+        return log
+    except ValueError as error:
+        raise ValueError(f"Cannot load {path}: {describe(error)}") from None
+
+
+def _turn_as_data(log: RunLog) -> dict[str, Any]:
+    finished = {event.place for event in log.all(ev.StepEnded) if event.output is not None}
+    events = [event for event in log.events if not (type(event) is ev.TextArrived and event.place in finished)]
+    return {
+        "task": log.task,
+        "team": log.team and json.loads(team_file.as_json(log.team)),
+        "context": log.context,
+        "data": {name: item if isinstance(item, str) else None for name, item in log.data.items()},
+        "verify": log.verify,
+        "events": [event_forms.as_data(event) for event in events],
+    }
+
+
+def _turn(saved: _SavedTurn, previous: RunLog | None, parts: TeamParts) -> RunLog:
+    team = None if saved.team is None else _team(saved.team, parts)
+    log = RunLog(saved.task, team, saved.context)
+    log.previous, log.verify = previous, saved.verify
+    log.data = {name: None if text is None else Document(text) for name, text in saved.data.items()}
+    for number, data in enumerate(saved.events, 1):
+        try:
+            log.emit(event_forms.from_data(data, team))
+        except ValueError as error:
+            raise ValueError(f"event {number} is damaged: {describe(error)}") from None
+    _check_order(log.events)
+    return log
+
+
+def _team(data: dict[str, Any], parts: TeamParts) -> TeamConfig:
+    """A run can be read without the user's functions and architecture. Only asking it more takes those."""
+    architecture = data.get("swarm_type")
+    is_unknown = isinstance(architecture, str) and architecture.strip().lower() not in registry.architectures
+    known = {**data, "swarm_type": "SequentialWorkflow"} if is_unknown else data
+    team = team_file.from_data(parts.kind, known, parts.llm_args, _OrMissing(parts.functions))
+    if is_unknown:
+        team.architecture = str(architecture)
+    return team
+
+
+class _OrMissing(dict[str, Function]):
+    def __contains__(self, name: object) -> bool:
+        return True
+
+    def __missing__(self, name: str) -> Function:
+        return self.setdefault(name, MissingTool(name))
+
+
+def _check_order(events: Sequence[ev.Event]) -> None:
+    ends = [event for event in events if isinstance(event, ev.RunEnded)]
+    if ends != [events[-1]] or ends[0].status == "running":
+        raise ValueError("the events do not close with the run's end.")
+    try:
+        steps_of(events)
+    except KeyError:
+        raise ValueError("an event belongs to a step that never started.") from None

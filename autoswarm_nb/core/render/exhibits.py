@@ -1,0 +1,75 @@
+"""A tool call as evidence: one line, which opens to the query and its result with the cited cells lit."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+
+from ..base.figures import counted
+from ..context.chart import Chart
+from ..context.query import NUMBER_TYPES, Excerpt
+from ..record.evidence import Exhibit, result_of
+from ..record.log import RunLog
+from ..record.numbers import Number
+from ..record.sources import Cell
+from . import markup, values
+from .tool_calls import sql_html
+
+_MOST_COLUMNS = 30
+_LEAST_CHARS = 1_000
+_CITED = "padding:1px 4px;margin:0 -4px;border-radius:3px;background:rgba(108,127,224,.22)"
+
+
+def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: RunLog, rows: int, most: int) -> str:
+    call, most = exhibit.call, max(most, _LEAST_CHARS)
+    result = None if call.error else result_of(call)
+    query = str(call.arguments.get("query", "")) if exhibit.label.startswith("Query") else ""
+    arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+    gist = f"<code>{markup.line(query or f'{call.name}({arguments})', 140)}</code>"
+    facts = [
+        f"from question {len(exhibit.turn.conversation)}" if exhibit.turn is not turn else "",
+        "chart" if call.attachment(Chart) else "",
+        f"{'over ' * result.has_more}{counted(len(result.rows), 'row')}" if result else "",
+    ]
+    summary = [
+        f"<b>{exhibit.label}</b>{markup.mark('failed', 'bad') if call.error else ''}",
+        markup.span("who", markup.quiet(gist)),
+        markup.span("figures", markup.quiet(*facts)),
+    ]
+    if call.error:
+        outcome = markup.callout("problem", "", call.error.removeprefix("QueryError: "))
+    elif result:
+        outcome = _table(result, {number.cell for number in cited if number.cell}, rows, most)
+    else:
+        outcome = markup.verbatim(call.result or "", most)
+    asked = sql_html(markup.clipped(query, most)) if query else values.tidy(call.arguments, most) * bool(arguments)
+    by = markup.block("label", markup.quiet(f"Run by {markup.line(exhibit.agent, 80)}"))
+    # A browser opens the fold when a link leads inside it.
+    inside = f'<div id="{anchor}">{asked}{outcome}{by}</div>'
+    return markup.fold(markup.GAP.join(filter(None, summary)), inside, kind="exhibit")
+
+
+def _table(result: Excerpt, cited: Collection[Cell], most_rows: int, most: int) -> str:
+    """The first rows, and any later ones that a number comes from."""
+    columns = sorted({*range(min(len(result.columns), _MOST_COLUMNS)), *(column for _, column in cited)})
+    first = min(len(result.rows), most_rows, max(most // (12 * max(len(columns), 1)), 3))
+    shown = sorted({*range(first), *(row for row, _ in cited)})
+    cell_chars = max(most // max(len(columns) * len(shown), 1), 40)
+
+    def cell(row: int, column: int) -> str:
+        text = result.rows[row][column]
+        html = markup.quiet("NULL") if text is None else markup.line(text, cell_chars)
+        return f'<b class="asw-cited" style="{_CITED}">{html}</b>' if (row, column) in cited else html
+
+    body = []
+    for earlier, row in zip([-1, *shown], shown, strict=False):
+        body += [["⋮"] * len(columns)] * (row > earlier + 1) + [[cell(row, column) for column in columns]]
+    numeric = [place for place, column in enumerate(columns) if result.types[column] in NUMBER_TYPES]
+    table = markup.grid([markup.line(result.columns[column], 80) for column in columns], body, numeric=numeric)
+    notes = [
+        "" if result.rows or result.has_more else "No rows.",
+        f"{len(shown)} of the {len(result.rows)} rows that the agent saw." if len(shown) < len(result.rows) else "",
+        "The query has more rows than the agent was shown." if result.has_more else "",
+        f"{counted(len(result.columns) - len(columns), 'more column')}." if result.columns[len(columns) :] else "",
+    ]
+    return table + markup.block("more", markup.quiet(" ".join(filter(None, notes))))

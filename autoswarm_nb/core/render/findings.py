@@ -1,0 +1,144 @@
+"""One turn of an analysis: the answer with its numbers marked, the charts, the cautions and the queries."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..base.figures import counted
+from ..record import events as ev
+from ..record.cautions import MEANING_OF_TRACED, cautions, lacks_a_query, remarks
+from ..record.evidence import Exhibit, charts_of, exhibits, numbers_of, result_of
+from ..record.log import RunLog
+from ..record.numbers import Number
+from ..record.steps import step_warnings, steps_of
+from ..tools.protocol import ToolCall
+from . import markup
+from .answer import answer_html
+from .charts import chart_html
+from .exhibits import exhibit_html
+
+_UNTRACED = (
+    "padding:0 3px;border-radius:3px;color:inherit;background:rgba(201,138,27,.28);border-bottom:2px solid #c98a1b"
+)
+_ELSEWHERE = {"task": "Appears in the question", "context": "Appears in a document, or in a table’s description"}
+
+
+@dataclass(frozen=True)
+class Room:
+    """How much of a turn is shown."""
+
+    characters: int
+    calls: int = 12
+    rows: int = 20
+    charts: int = 4
+
+
+class Findings:
+    def __init__(self, log: RunLog, room: Room, shown_with: RunLog | None = None) -> None:
+        """`shown_with` is the latest turn of the view, which may stand on one page with other views of this turn."""
+        self._log = log
+        self._room = room
+        self._numbers = numbers_of(log) if log.has_evidence else []
+        latest = shown_with or log
+        self._identity = [len(log.conversation), *((turn.task, turn.answer_text) for turn in latest.conversation)]
+
+    @property
+    def is_doubtful(self) -> bool:
+        return lacks_a_query(self._log) or any(number.source is None for number in self._numbers)
+
+    def badge(self) -> str:
+        """The count that stands beside the status."""
+        if not (total := len(self._numbers)):
+            return ""
+        if missing := sum(number.source is None for number in self._numbers):
+            return markup.mark(f"{missing:,} of {counted(total, 'number')} untraced", "warn", "mark asw-count")
+        return markup.mark(f"{counted(total, 'number')} traced", "plain", "mark asw-count")
+
+    def answer(self) -> str:
+        """With its charts and cautions. Nothing for a turn that has no answer."""
+        log = self._log
+        if (answered := log.last(ev.Answered)) is None:
+            return ""
+        warnings = "\n".join([*cautions(log), *step_warnings(steps_of(log.events), log.status)])
+        answer = answer_html(answered, self._room.characters, self._numbers, self._marked)
+        return answer + self.charts() + (warnings and markup.callout("caution", "", warnings))
+
+    def charts(self) -> str:
+        charts = charts_of(self._log)
+        shown = charts[-self._room.charts :]
+        return "".join(map(chart_html, shown)) + markup.more(len(charts) - len(shown), "charts, in run.charts")
+
+    def evidence(self) -> str:
+        """A line for each call, which opens to its result."""
+        each = self._room.characters // max(len(self._shown), 1)
+        folds = [
+            exhibit_html(
+                exhibit, self._anchor(exhibit.call), self._cited(exhibit.call), self._log, self._room.rows, each
+            )
+            for exhibit in self._shown
+        ]
+        hidden = markup.more(len(self._relevant) - len(folds), "calls, in run.steps")
+        notes = [*remarks(self._log), *[MEANING_OF_TRACED] * any(number.source for number in self._numbers)]
+        return markup.block("evidence", *folds, hidden, markup.notices(notes))
+
+    @cached_property
+    def _relevant(self) -> list[Exhibit]:
+        """This turn's calls, and those earlier ones that its numbers come from."""
+        return [exhibit for exhibit in exhibits(self._log) if exhibit.turn is self._log or self._cited(exhibit.call)]
+
+    @cached_property
+    def _shown(self) -> list[Exhibit]:
+        by_use = sorted(self._relevant, key=lambda exhibit: not self._cited(exhibit.call))
+        kept = set(map(id, by_use[: self._room.calls]))
+        return [exhibit for exhibit in self._relevant if id(exhibit) in kept]
+
+    def _cited(self, call: ToolCall) -> Sequence[Number]:
+        return [number for number in self._numbers if number.source is call]
+
+    def _anchor(self, call: ToolCall) -> str:
+        """From the content alone, so that the same run gives the same bytes."""
+        return f"asw-{self._digest}-{next(i for i, shown in enumerate(self._shown) if shown.call is call)}"
+
+    @cached_property
+    def _digest(self) -> str:
+        return hashlib.sha256(ascii(self._identity).encode()).hexdigest()[:8]
+
+    def _marked(self, number: Number, html: str, may_link: bool) -> str:
+        if (source := number.source) is None:
+            return f'<span class="asw-untraced" title="No source was found" style="{_UNTRACED}">{html}</span>'
+        title = markup.escape(
+            _ELSEWHERE[source] if isinstance(source, str) else self._whence(number, source), quote=True
+        )
+        if may_link and isinstance(source, ToolCall) and any(shown.call is source for shown in self._shown):
+            return f'<a class="asw-traced" href="#{self._anchor(source)}" title="{title}">{html}</a>'
+        return f'<span class="asw-traced" title="{title}">{html}</span>'
+
+    def _whence(self, number: Number, call: ToolCall) -> str:
+        label = next(exhibit.label for exhibit in self._relevant if exhibit.call is call)
+        if number.cell is None or (result := result_of(call)) is None:
+            return f"{label}: appears in its result"
+        row, column = result.rows[number.cell[0]], number.cell[1]
+        name = f" for {markup.shortened(row[0], 40)}" if column else ""
+        return f"{label}: {markup.shortened(result.columns[column], 60)}{name} is {markup.shortened(row[column], 60)}"
+
+
+def styles() -> str:
+    """Only a view that has findings carries these."""
+    return f"<style>{markup.css('findings.css')}</style>"
+
+
+def question_html(number: int, task: str, most: int) -> str:
+    label = markup.block("label", markup.quiet(f"Question {number}"))
+    text = markup.escape(markup.clipped(task.strip(), most)).replace("\n", "<br>")
+    return markup.block("question", label, f'<p dir="auto"><b>{text}</b></p>')
+
+
+def unanswered(log: RunLog) -> str:
+    if log.error is not None:
+        return markup.callout("problem", "Not answered.", log.error)
+    if log.status == "cancelled":
+        return markup.callout("caution", "Stopped before the answer.", "")
+    return "" if log.last(ev.Answered) else markup.paragraph("The team was designed for this, and not run.")

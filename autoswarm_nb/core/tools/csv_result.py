@@ -1,0 +1,22 @@
+"""A tool's text as a table, where it is one."""
+
+from __future__ import annotations
+
+import csv
+import io
+
+_MOST_COLUMNS = 30
+
+
+def csv_table(text: str) -> tuple[list[list[str]], str]:
+    """The header and rows, if the text is CSV, and the note in brackets that may end it."""
+    body, _, last = text.rstrip().rpartition("\n")
+    body, note = (body, last) if body and last.startswith("[") and last.endswith("]") else (text, "")
+    try:
+        rows = list(csv.reader(io.StringIO(body.strip("\n")), strict=True))
+    except csv.Error:
+        return [], ""
+    if len(rows) < 2 or not 0 < len(rows[0]) <= _MOST_COLUMNS or any(len(row) != len(rows[0]) for row in rows):
+        return [], ""
+    # Prose and JSON have a space after each comma.
+    return ([], "") if any(title.startswith((" ", "{", "[")) for title in rows[0]) else (rows, note)
