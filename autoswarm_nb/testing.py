@@ -58,7 +58,7 @@ class FakeModel:
         if inspect.isawaitable(said):
             said = await said
         text = as_text(said)
-        usage = Usage(1, sum(tokens.likely(m.get("content") or "") for m in request.messages), tokens.likely(text))
+        usage = Usage(1, tokens.in_messages(request.messages), tokens.likely(text))
         if isinstance(said, CallTool):
             tool_request = ToolRequest(f"call_{len(request.messages)}", said.name, json.dumps(said.arguments))
             return Reply("", tool_calls=(tool_request,), usage=usage)

@@ -172,7 +172,7 @@ class AgentRunner:
         """One after another, since a reply's calls may share a connection or depend on each other."""
         most_chars = self.profile.tool_result_chars
         if window := self.route.traits.context_window:
-            spent = request.max_tokens + sum(tokens.likely(m.get("content") or "") for m in request.messages)
+            spent = request.max_tokens + tokens.in_messages(request.messages)
             # About half of the room that is left, so that there is always some for another round.
             most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
         calls, offered = [], {tool.name: self.tools[tool.name] for tool in request.tools}

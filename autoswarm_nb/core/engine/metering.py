@@ -11,7 +11,7 @@ from ..base import tracing
 from ..base.errors import ModelError
 from ..base.usage import Usage
 from ..models import tokens
-from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route
+from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route, in_words, text_of
 from ..models.routes import stand_in_for
 from ..models.wrappers.cache import Cached, Store
 from ..models.wrappers.retry import wait_turn
@@ -123,7 +123,7 @@ class MeteredStep:
         usage, uncounted = Usage(calls=1, cost=0.0 if route.traits.price else None), route.traits.price != Price(0, 0)
         log.emit(ev.RequestSent(self.place))
         with tracing.span(f"chat {route.name}", attributes, client=True) as span:
-            span.content("gen_ai.input.messages", request.messages)
+            span.content("gen_ai.input.messages", in_words(request.messages))
             try:
                 reply = await route.model.complete(request, on_text)
                 usage, uncounted = reply.usage, False
@@ -165,7 +165,7 @@ class MeteredStep:
 def _cost_when_paid(request: Request, reply: Reply, route: Route) -> Usage:
     """Estimated from the text, for an entry that holds no counts."""
     read, written = reply.paid_tokens or (
-        sum(tokens.likely(message.get("content") or "") for message in request.messages),
+        tokens.in_messages(request.messages),
         tokens.likely(reply.text),
     )
     return Usage(1, read, written, price.of(read, written) if (price := route.traits.price) else None)
@@ -177,7 +177,7 @@ def _is_refusal(fault: ModelFault) -> bool:
 
 
 def _noting_dropped_input(request: Request, reply: Reply) -> Reply:
-    sent = sum(len(message.get("content") or "") for message in request.messages)
+    sent = sum(len(text_of(message)) for message in request.messages)
     read = reply.usage.input_tokens
     if sent < _LONG_PROMPT_CHARS or not 0 < read < sent / _IMPLAUSIBLE_CHARS_PER_TOKEN:
         return reply

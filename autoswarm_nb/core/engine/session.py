@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from loguru import logger
 
 from ..base import tracing
-from ..models.protocol import Message, Request, Route
+from ..models.protocol import Message, Request, Route, in_words
 from ..record import events as ev
 from ..record.steps import usage_of
 from . import branches
@@ -51,7 +51,7 @@ class Session:
     ) -> Iterator[MeteredStep]:
         branches.check_still_needed()
         log, step = self.log, MeteredStep(self._meter, branches.next_place(), agent, route)
-        log.emit(ev.StepStarted(step.place, log.now(), agent, route.name, purpose, messages, tools, helper))
+        log.emit(ev.StepStarted(step.place, log.now(), agent, route.name, purpose, in_words(messages), tools, helper))
         logger.debug("{} starts a {} on {}", agent, purpose, route.name)
         attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": agent, "autoswarm.purpose": purpose}
         status: ev.Status = "cancelled"

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from .connection import api_base_in, is_secret, redacted, without_credentials
 
 _OURS = {
-    *("transport", "timeout", "context_window", "max_retries", "custom_llm_provider"),
+    *("transport", "timeout", "context_window", "max_retries", "custom_llm_provider", "supports_vision"),
     *("input_cost_per_token", "output_cost_per_token"),
 }
 _CONNECTION = {"api_key", "api_base", "base_url", "headers", "extra_headers"}
@@ -69,6 +69,8 @@ def check(llm_args: Mapping[str, Any]) -> None:
         raise ValueError("Give input_cost_per_token and output_cost_per_token together.")
     if llm_args.get("transport") not in (None, "litellm"):
         raise ValueError(f'The LLM argument "transport" can only be "litellm", not {llm_args["transport"]!r}.')
+    if not isinstance(llm_args.get("supports_vision"), bool | None):
+        raise ValueError('The LLM argument "supports_vision" must be True or False.')
     _check_connection(llm_args)
 
 

@@ -40,6 +40,6 @@ def _look_up(name: str) -> tuple[str, Traits]:
     # The table splits some providers by product: "vertex_ai-language-models", "bedrock_converse".
     owner = fields["litellm_provider"].partition("-")[0].removesuffix("_converse")
     logprobs = owner == "openai" and fields["mode"] == "chat" and not fields.get("supports_reasoning")
-    return owner, Traits(
-        fields.get("max_input_tokens"), fields.get("max_output_tokens"), price, gives_logprobs=logprobs
-    )
+    limits = fields.get("max_input_tokens"), fields.get("max_output_tokens")
+    sees = None if owner == "ollama" else bool(fields.get("supports_vision"))
+    return owner, Traits(*limits, price, gives_logprobs=logprobs, sees_images=sees)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -11,9 +11,41 @@ from ..base.usage import Usage
 from .profile import CAPABLE, Profile
 
 Message = dict[str, Any]
-"""A chat message in OpenAI's form."""
+"""A chat message in OpenAI's form. With images, a user message's content is a list of texts and `Attachment`s."""
 OnText = Callable[[str], None]
 SchemaForm = Literal["schema", "json", "prompt"]
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """An image for a model to look at: a PNG or JPEG that is already small enough for every provider."""
+
+    name: str
+    media_type: str
+    data: bytes = field(repr=False)
+    width: int
+    height: int
+    digest: str
+    """The hash of what it was made from. Another version of an encoder would change that of `data`."""
+
+
+def parts_of(message: Message) -> list[str | Attachment]:
+    content = message.get("content") or ""
+    return [content] if isinstance(content, str) else list(content)
+
+
+def images_in(messages: Iterable[Message]) -> list[Attachment]:
+    return [part for message in messages for part in parts_of(message) if isinstance(part, Attachment)]
+
+
+def text_of(message: Message) -> str:
+    """With a mark in the place of each image."""
+    return "\n\n".join(part if isinstance(part, str) else f"[image: {part.name}]" for part in parts_of(message))
+
+
+def in_words(messages: Sequence[Message]) -> list[Message]:
+    """For the record of a run, which holds no pixels."""
+    return [{**m, "content": text_of(m)} if isinstance(m.get("content"), list) else m for m in messages]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +135,7 @@ class Traits:
     """Of parameters. Between free models, the larger costs more time."""
     shows_schema: bool = False
     """The server shows the model the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
+    sees_images: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

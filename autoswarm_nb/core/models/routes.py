@@ -146,4 +146,6 @@ def _traits(model_name: str, provider: str, args: Mapping[str, Any]) -> Traits:
     traits = prices.traits(model_name, provider)
     if args.get("input_cost_per_token") is not None:
         traits = replace(traits, price=Price(args["input_cost_per_token"], args["output_cost_per_token"]))
+    if args.get("supports_vision") is not None:
+        traits = replace(traits, sees_images=args["supports_vision"])
     return replace(traits, context_window=args.get("context_window") or traits.context_window)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 
-from .protocol import Request
+from .protocol import Attachment, Message, Request, images_in, text_of
 
 _PLAIN_WORD = re.compile(rb" [A-Za-z][a-z]*\b")
 _FRAMING_PER_REQUEST = 64
 _FRAMING_PER_MESSAGE = 8
 # Providers add instructions of their own to a request that has tools or a schema.
 _FRAMING_FOR_STRUCTURE = 400
+_PIXELS_PER_TOKEN = 750
+_LEAST_PER_IMAGE = 260
 
 
 def likely(text: str) -> int:
@@ -31,11 +34,23 @@ def at_most(text: str) -> int:
     return others + (len(data) - others) // 2 + 1
 
 
+def in_images(images: Iterable[Attachment]) -> int:
+    """Anthropic's count. Those of OpenAI's and Google's main models are near it or below."""
+    return sum(max(image.width * image.height // _PIXELS_PER_TOKEN, _LEAST_PER_IMAGE) for image in images)
+
+
+def in_messages(messages: Sequence[Message]) -> int:
+    """As `likely`, with the images."""
+    return sum(likely(text_of(message)) for message in messages) + in_images(images_in(messages))
+
+
 def input_ceiling(request: Request) -> int:
     total = _FRAMING_PER_REQUEST + sum(
-        at_most(f"{message.get('content') or ''}{message.get('tool_calls', '')}") + _FRAMING_PER_MESSAGE
+        at_most(f"{text_of(message)}{message.get('tool_calls', '')}") + _FRAMING_PER_MESSAGE
         for message in request.messages
     )
+    # Some models count twice the tokens for each pixel, and some over a thousand for the smallest image.
+    total += sum(2 * in_images([image]) + 1_000 for image in images_in(request.messages))
     if request.schema or request.tools:
         tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
         total += at_most(json.dumps(request.schema or tools)) + _FRAMING_FOR_STRUCTURE

@@ -57,6 +57,7 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
             price=_FREE,
             profile=source.profile,
             keeps_bounds=True,
+            sees_images=False,
         ),
         provider="llama.cpp",
         endpoint="embedded",

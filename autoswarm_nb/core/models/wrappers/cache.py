@@ -14,7 +14,7 @@ from typing import Any
 from ...base.atomic import write_atomically
 from ...base.usage import Usage
 from ..connection import scrub
-from ..protocol import Model, ModelFault, OnText, Reply, Request, Route, ToolRequest
+from ..protocol import Attachment, Model, ModelFault, OnText, Reply, Request, Route, ToolRequest
 
 FORMAT = 1
 
@@ -162,5 +162,9 @@ def _key(route: Route, request: Request) -> str:
 
 
 def _digest(value: Any) -> str:
-    text = json.dumps(value, sort_keys=True, default=lambda other: type(other).__name__)
+    text = json.dumps(value, sort_keys=True, default=_in_a_key)
     return sha256(text.encode()).hexdigest()[:32]
+
+
+def _in_a_key(value: object) -> object:
+    return {"image": value.digest} if isinstance(value, Attachment) else type(value).__name__
