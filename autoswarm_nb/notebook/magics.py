@@ -87,7 +87,7 @@ class AutoSwarmMagics(Magics):
                     team.cache = request.cache
             if options.out and namespace.get(options.out) is run:
                 namespace[options.out] = result
-            replayed = run.status == "done" and not run.usage.calls
+            replayed = run.status == "done" and not run.usage.calls and bool(run.steps)
             saved = [_saved(run.log, options.save)] if options.save else []
             return views.bundle(result, notices=[*request.notices, *[_REPLAYED] * replayed, *saved])
 

@@ -35,6 +35,8 @@ class Say:
     refusal: str = ""
     tool_calls: list = field(default_factory=list)
     """Pairs of a name and its arguments, as a dict or as JSON text."""
+    logprobs: list = field(default_factory=list)
+    """Pairs of a token and its log-probability, sent with a whole reply if they were asked for."""
     usage: tuple | bool = True
     """Input and output tokens; True to count four characters as a token; False to send none."""
     chunk_size: int = 16
@@ -278,6 +280,8 @@ class MockServer:
         if say.calls:
             message["tool_calls"] = [_tool_call(request, index, *call) for index, call in enumerate(say.calls)]
         choice = {"index": 0, "message": self.dialect(message), "finish_reason": _finish(say)}
+        if say.logprobs and request.body.get("logprobs"):
+            choice["logprobs"] = {"content": [{"token": token, "logprob": odds} for token, odds in say.logprobs]}
         return {**_envelope(request, "chat.completion"), "choices": [choice], **_usage(usage)}
 
     def events(self, request, say, usage):

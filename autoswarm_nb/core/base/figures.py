@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from .usage import Usage
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(parts: Iterable[str]) -> str:
+    *earlier, last = parts
+    return f"{', '.join(earlier)} and {last}" if earlier else last
 
 
 def money(usd: float | None) -> str:

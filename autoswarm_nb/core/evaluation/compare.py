@@ -7,7 +7,7 @@ from statistics import mean
 from typing import Any
 
 from ..architectures.validate import validate
-from ..base.figures import counted
+from ..base.figures import counted, listed
 from ..bulk.map import models_of
 from ..bulk.progress import Audience, hand_over, warn, why
 from ..bulk.rows import Rows
@@ -39,7 +39,7 @@ def compare(
     if scorer.unmatched:
         warn(scorer.unmatched)
     stop: BaseException | None = None
-    label = f"{team.name} against {verdicts.listed(against) if against else 'one agent'}"
+    label = f"{team.name} against {listed(against) if against else 'one agent'}"
     with work.shown(audience, label, models_of(team, *(against or {}).values())):
         try:
             contest.run()
@@ -123,7 +123,7 @@ class _Contest:
                 unclear.append(contender)
             name = f"a {rival.name.lower()}" if self._has_baselines else rival.name
             by_result.setdefault(result, []).append(f"{name} ({rival.accuracy:.0%})")
-        findings = ", and ".join(f"{result} {verdicts.listed(names)}" for result, names in by_result.items())
+        findings = ", and ".join(f"{result} {listed(names)}" for result, names in by_result.items())
         sentences = [
             f"On {counted(team.rows, 'row')}, the team ({team.accuracy:.0%}) {findings}.",
             verdicts.too_few_rows(first, unclear, self.judged),

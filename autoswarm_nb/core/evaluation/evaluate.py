@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -86,10 +86,10 @@ class Evaluation:
             ended = {at: self.work.outcomes[n] for n, at in waiting.items() if n in self.work.outcomes}
             self._mark(contender, ended, (time.perf_counter() - began) / max(len(ended), 1))
 
-    def rounds(self, positions: Sequence[int], concurrency: int) -> list[Sequence[int]]:
+    def rounds(self, positions: Sequence[int], concurrency: int, first: int = SHORT_ROUND) -> Iterator[Sequence[int]]:
         width = SHORT_ROUND if self.work.remaining.is_limited else max(concurrency, SHORT_ROUND)
-        later = (positions[start : start + width] for start in range(SHORT_ROUND, len(positions), width))
-        return [positions[:SHORT_ROUND], *later]
+        yield positions[:first]
+        yield from (positions[start : start + width] for start in range(first, len(positions), width))
 
     def score(self, contender: Contender, positions: Sequence[int], against: Contender | None = None) -> Score:
         rows, marks = [contender.rows[position] for position in positions], contender.marks(positions)

@@ -22,6 +22,9 @@ _ROUNDS = (8, 24, 64, 200)
 """How many rows the candidates have met by the end of each round."""
 _SURVIVORS = (3, 2, 2)
 _OFFSPRING = 2
+_ROUNDING = 1e-9
+_GOOD_LOOKUP = 0.9
+_HOPELESS = 0.05
 _CLEAR = 0.2
 """The p below which a dearer design is taken to be better. It is lenient, since to be wrong costs only money."""
 
@@ -56,6 +59,11 @@ class Search:
     def tried(self) -> list[Contender]:
         return [contender for contender in (*self.free, *self.paid, *self._cascades) if contender.rows]
 
+    @property
+    def every_model_failed(self) -> bool:
+        errors = [row.error for contender in self.paid for row in contender.rows.values()]
+        return bool(errors) and all(errors)
+
     def most_work(self) -> tuple[int, int, int]:
         """The most rows and calls of the search, retries and repairs aside, and the most calls for a winner's row."""
         calls = [call_range(contender.team)[1] for contender in self.paid] + [most for _, most in BOSS_DESIGNS.values()]
@@ -72,8 +80,12 @@ class Search:
         for contender in self.free:
             self._evaluation.run(contender, self._rounds[-1])
         self._drop_lookups_that_cannot_answer()
+        if self._no_model_could_win():
+            self.judged = self.rows
+            self.notes.append("No model was tried in the search, since none could have displaced the lookup.")
+            return
         self._play(self.paid, self._rounds[0])
-        if all(row.error for contender in self.paid for row in contender.rows.values()):
+        if self.every_model_failed:
             return
         for name in BOSS_DESIGNS:
             if team := self._written(self._candidates.design_plan(name), name):
@@ -94,7 +106,9 @@ class Search:
         if not (ranked := self._ranked([*finalists, *self._cascades])):
             return self.start
         best = ranked[0]
-        if not any(contender in self.paid for contender in finalists) and 2 * sum(best.marks(rows)) < len(rows):
+        if not any(contender in self.paid for contender in finalists) and 2 * sum(best.marks(self.rows)) < len(
+            self.rows
+        ):
             return self.start  # a poor lookup is not the best for being the only one measured
         if good_enough := [contender for contender in ranked if self._reaches_the_target(contender)]:
             return min(good_enough, key=self._cost)
@@ -108,11 +122,11 @@ class Search:
     def _survivors(self, alive: Sequence[Contender], count: int) -> list[Contender]:
         """The best few, the best on each model, which a cascade may want, and the cheapest that is good enough."""
         ranked = self._ranked(alive)
+        leader = ranked[0].marks(self.judged)
+        leaders = [c for c in ranked[:count] if mcnemar_p(leader, c.marks(self.judged)) >= _HOPELESS]
         by_model = {models_of(c.team)[0]: c for c in reversed(ranked) if c not in (self.start, self.single)}
         good_enough = sorted(filter(self._reaches_the_target, ranked), key=self._cost)
-        return list(
-            dict.fromkeys([*ranked[:count], *(by_model.values() if len(by_model) > 1 else ()), *good_enough[:1]])
-        )
+        return list(dict.fromkeys([*leaders, *(by_model.values() if len(by_model) > 1 else ()), *good_enough[:1]]))
 
     def _offspring(self, parent: Contender, number: int) -> list[Contender]:
         family = parent.name.partition(" + ")[0]
@@ -158,7 +172,10 @@ class Search:
         return round(usd, 9), round(math.fsum(outcome.effort for outcome in outcomes))
 
     def _reaches_the_target(self, contender: Contender) -> bool:
-        return self._target is not None and sum(contender.marks(self.judged)) >= self._target * len(self.judged) - 1e-9
+        return (
+            self._target is not None
+            and sum(contender.marks(self.judged)) >= self._target * len(self.judged) - _ROUNDING
+        )
 
     def _assessed(self, team: TeamConfig) -> Contender:
         return self._enter(team.name, team, assessed=True)
@@ -176,6 +193,13 @@ class Search:
                 raise
             self.notes.append(f"“{name}” was not tried. {error}")
             return None
+
+    def _no_model_could_win(self) -> bool:
+        """A lookup is free, so it wins if it is good enough, or if even a perfect model would not clearly beat it."""
+        marks = max((lookup.marks(self.rows) for lookup in self.free), key=sum, default=[False])
+        if self._target is not None:
+            return sum(marks) >= self._target * len(marks) - _ROUNDING
+        return sum(marks) >= _GOOD_LOOKUP * len(marks) and mcnemar_p([True] * len(marks), marks) >= _CLEAR
 
     def _drop_lookups_that_cannot_answer(self) -> None:
         if self.free and all(errors := [row.error for row in self.free[0].rows.values()]):

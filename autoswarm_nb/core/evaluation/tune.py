@@ -24,7 +24,9 @@ from .splitting import split_rows
 from .tuning import Tuning
 from .tuning_report import FinalTest, announcement, changes
 
-_MOST_KEPT_FOR_THE_TEST = 0.4
+_KEPT_FOR_THE_TEST = 0.4
+"""Of a budget. A winner with no figure is worth little."""
+_FIRST_TEST_ROWS = 3
 
 
 def tune(
@@ -57,7 +59,7 @@ def tune(
     audience.tell(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
     notes = [*split.notes, *withheld]
     with work.shown(audience, f"Tuning {team.name}", [*models_of(team), *(models or ())]):
-        with work.remaining.holding_back(min(test_calls / (search_calls + test_calls), _MOST_KEPT_FOR_THE_TEST)):
+        with work.remaining.holding_back(_KEPT_FOR_THE_TEST):
             stop = _until_stopped(search.run)
         if stop is not None:
             notes.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
@@ -65,9 +67,9 @@ def tune(
         finalists = {"tuned": winner, "team": search.start, "single": search.single}
         finalists |= dict(zip(("lookup", "commonest"), search.free, strict=False))
         work.total = work.done + len(split.test) * len(set(finalists.values()))
-        if stop is None or isinstance(stop, BudgetExceeded):
-            if (late := _until_stopped(lambda: _test(evaluation, finalists, split.test))) and not stop:
-                notes.append(f"The test stopped early. {why(late, team)}")
+        if isinstance(stop, BudgetExceeded | None) and not search.every_model_failed:
+            if late := _until_stopped(lambda: _test(evaluation, finalists, split.test)):
+                notes.append("So did the test." if stop else f"The test stopped early. {why(late, team)}")
             stop = late or stop
         work.total = work.done
     if stop is not None and not work.outcomes and not isinstance(stop, KeyboardInterrupt | BudgetExceeded):
@@ -75,12 +77,11 @@ def tune(
 
     tested = [at for at in split.test if all(contender.has_done([at]) for contender in finalists.values())]
     test = FinalTest(evaluation, search, finalists, tested, target)
-    finalists.pop("commonest", None)
     result = Tuning(
         team=_handed_over(winner, team, context),
         verdict=test.verdict(),
         scores=test.scores(),
-        rows=evaluation.frame(finalists, sorted(tested)),
+        rows=evaluation.frame({name: c for name, c in finalists.items() if name != "commonest"}, sorted(tested)),
         notes=(*test.notes(), *notes, *search.notes),
         usage=work.usage,
         changes=changes(team, winner.team) if winner is not search.start else ("Nothing: the starting team was kept.",),
@@ -97,7 +98,7 @@ def _until_stopped(work: Callable[[], None]) -> BaseException | None:
 
 
 def _test(evaluation: Evaluation, finalists: Mapping[str, Contender], rows: Sequence[int]) -> None:
-    for positions in evaluation.rounds(rows, finalists["team"].team.max_concurrency):
+    for positions in evaluation.rounds(rows, finalists["team"].team.max_concurrency, _FIRST_TEST_ROWS):
         for contender in finalists.values():
             evaluation.run(contender, positions)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
 from ..architectures.estimate import call_range
-from ..base.figures import counted, limits, money
+from ..base.figures import counted, limits, listed, money
 from ..config.agent import route_of
 from ..config.budget import Budget, split_for_many
 from ..config.team import TeamConfig, every_agent, stage_names, stages
@@ -75,9 +76,9 @@ class FinalTest:
             "No model is needed." * (not every_agent(winner.team) and not self._is_chance),
             f"On {tuned.rows:,} untouched rows, {subject} scores {tuned.accuracy:.0%} "
             + "({:.0%} to {:.0%}), against ".format(*tuned.interval)
-            + verdicts.listed(f"{score.accuracy:.0%} for {name}" for name, score in others.items())
+            + listed(f"{score.accuracy:.0%} for {name}" for name, score in others.items())
             + ".",
-            "That is no clearer than chance." * self._is_chance,
+            "That is not clearly above chance." * self._is_chance,
             self._about_the_target(tuned),
             verdicts.costs(tuned, list(others.values())),
         ]
@@ -93,8 +94,9 @@ class FinalTest:
             if score.correct > tuned.correct and _is_clear(score)
         ]
         if self._is_chance:
-            guess = self._held_out[self.finalists["commonest"]].accuracy
-            notes.append(f"Always giving the commonest label scores {guess:.0%}. Check that the labels fit their rows.")
+            notes.append(
+                f"One label for every row would score {self._chance:.0%}. Check that the labels fit their rows."
+            )
         if failures := [f"{score.name} {score.failed:,}" for score in self._held_out.values() if score.failed]:
             notes.append(f"Test rows that failed count as wrong: {', '.join(failures)}.")
         return list(filter(None, [*notes, verdicts.rows_needed(tuned, TEST_SHARE)]))
@@ -110,15 +112,21 @@ class FinalTest:
         """A lookup that scores makes it moot that no model did, unless that is because they all failed."""
         winner = self.finalists["tuned"]
         rows = [*self.search.judged, *self.tested]
-        failed = all(row.error for contender in self.search.paid for row in contender.rows.values())
-        return verdicts.no_verdict(self.evaluation, [*self.search.paid, *[winner] * (not failed)], rows)
+        return verdicts.no_verdict(
+            self.evaluation, [*self.search.paid, *[winner] * (not self.search.every_model_failed)], rows
+        )
+
+    @cached_property
+    def _chance(self) -> float:
+        """What the best single label scores on the test rows. It is 0 where the answers are not labels."""
+        if "commonest" not in self.finalists:
+            return 0
+        labels = Counter(repr(self.evaluation.scorer.right_answer(position)) for position in self.tested)
+        return max(labels.values()) / len(self.tested)
 
     @property
     def _is_chance(self) -> bool:
-        if (commonest := self.finalists.get("commonest")) is None:
-            return False
-        guess = self._held_out[commonest]
-        return not (_is_clear(guess) and guess.correct < self._held_out[self.finalists["tuned"]].correct)
+        return 0 < self._chance >= self._held_out[self.finalists["tuned"]].interval[0]
 
     def _searched(self, contender: Contender) -> list[int]:
         return [position for position in self.search.rows if position in contender.rows]
@@ -155,7 +163,7 @@ def _outline(team: TeamConfig) -> str:
     def of_stage(stage: TeamConfig) -> str:
         if not stage.agents:
             return f"a lookup in {counted(len(stage.examples or ()), 'example')}, with no model"
-        models = verdicts.listed(dict.fromkeys(agent.model_name for agent in stage.agents))
+        models = listed(dict.fromkeys(agent.model_name for agent in stage.agents))
         is_plain = len(stage.agents) == 1 and stage.architecture == "SequentialWorkflow"
         steady = " at temperature 0" * all(agent.temperature == 0 for agent in stage.agents)
         return f"{counted(len(stage.agents), 'agent')} on {models}{steady}" + f" in {stage.architecture}" * (

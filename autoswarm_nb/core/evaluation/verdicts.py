@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..base.figures import counted, money
+from ..base.figures import counted, listed, money
 from ..base.structured import as_text
 from .comparison import Score
 from .evaluate import Contender, Evaluation
@@ -12,11 +12,6 @@ from .significance import largest_hidden_gap, rows_for_margin
 
 SIGNIFICANT = 0.05
 _GAP_WORTH_KNOWING = 0.10
-
-
-def listed(parts: Iterable[str]) -> str:
-    *earlier, last = parts
-    return f"{', '.join(earlier)} and {last}" if earlier else last
 
 
 def costs(first: Score, others: Sequence[Score]) -> str:
@@ -53,8 +48,8 @@ def no_verdict(evaluation: Evaluation, contenders: Iterable[Contender], position
     if not rows or any(any(row.marks) for _, row in rows):
         return "", ""
     if not (answered := [(position, row) for position, row in rows if row.error is None]):
-        _, dearest = max(rows, key=lambda pair: pair[1].outcome.worth.calls)
-        return f"No verdict, because every row failed. {dearest.error}", ""
+        _, failed = max(rows, key=lambda pair: pair[1].outcome.worth.calls > 0)  # a blank row's error is not the cause
+        return f"No verdict, because every row failed. {failed.error}", ""
     position, row = answered[0]
     reply = _quoted(evaluation.shown(row))
     if not evaluation.scorer.columns:

@@ -10,6 +10,7 @@ from ...core.api.run import Run
 from ...core.base.figures import spend
 from ...core.config.team import TeamConfig
 from ...core.evaluation.comparison import Comparison
+from ...core.evaluation.tuning import Tuning
 from ...core.render import markup
 from ...core.render.markup import Bundle, stylesheet
 from . import plain, runs, teams
@@ -17,6 +18,7 @@ from .comparisons import comparison_html
 from .drawing import diagram
 from .progress import live
 from .teams import outline
+from .tunings import tuning_html
 
 __all__ = ["bundle", "diagram", "live", "outline", "spend", "stylesheet", "table"]
 
@@ -32,6 +34,8 @@ def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
             return markup.bundled(teams.agent_html(subject), plain.agent_text(subject))
         case AutoSwarmBuilder():
             return markup.bundled(teams.builder_html(subject), plain.builder_text(subject))
+        case Tuning():
+            return markup.bundled(tuning_html(subject, notices), plain.lines(repr(subject), *notices))
         case Comparison():
             return markup.bundled(comparison_html(subject), repr(subject))
     raise TypeError(f"There is no view of a {type(subject).__name__}.")

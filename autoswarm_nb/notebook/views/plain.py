@@ -13,6 +13,7 @@ from ...core.record import events as ev
 from ...core.record.steps import step_warnings
 from ...core.render.markup import NOTICE_CHARS, PARAGRAPH_CHARS, clipped, shortened
 from . import runs, teams
+from .stages import assessments
 from .steps import chosen, gist, is_replay, marks
 
 ANSWER_CHARS = 10_000
@@ -64,6 +65,7 @@ def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) ->
         *rows,
         _more(len(steps) - len(rows)),
         _tally(run),
+        *assessments(run),
         *step_warnings(steps, run.status),
         *_findings(run),
         " · ".join(map(shortened, runs.figures([run]))),
@@ -90,7 +92,8 @@ def lines(*texts: str) -> str:
 
 
 def _title(team: TeamConfig) -> str:
-    return f"{shortened(team.name)}: {teams.architecture_title(team)} ({shortened(team.architecture)})"
+    code = "" if teams.is_staged(team) else f" ({shortened(team.architecture)})"
+    return f"{shortened(teams.title_of(team))}: {teams.architecture_title(team)}{code}"
 
 
 def _findings(run: Run) -> list[str]:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from ...core.api.run import Run
 from ...core.base.figures import counted, duration, spend_parts
 from ...core.base.usage import Usage
-from ...core.config.team import TeamConfig
+from ...core.config.team import TeamConfig, every_agent
 from ...core.record import events as ev
 from ...core.record.steps import Step, step_warnings
 from ...core.render import markup
 from ...core.render.answer import answer_html
 from . import teams, timeline
+from .stages import assessments, shown_examples
 from .steps import is_replay, steps_html
 
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         found, opening, lead = _analysis(run, steps, room // 3)
         middle = _team(run, team, room // 3) if team else ""
     else:
-        lead = _outcome(run, steps, room // 3) + _tally(run)
-        middle = _team(run, team, room // 3) if team else ""
+        lead = _outcome(run, steps, room // 3) + _tally(run) + markup.notices(list(assessments(run)))
+        middle = _team(run, team, room // 3) + shown_examples(run) if team else ""
     order = "in the order of the plan" if is_replay(run) else ""
     return "".join(
         [
@@ -61,7 +62,7 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
 
 def heading(run: Run, found: Findings | None = None) -> str:
     word = status(run)
-    title, subtitle = (run.team.name, teams.architecture_name(run.team)) if run.team else ("Team design", "")
+    title, subtitle = (teams.title_of(run.team), teams.architecture_name(run.team)) if run.team else ("Team design", "")
     tone = _TONES.get(word, "warn" if found and found.is_doubtful else "good")
     return markup.heading(title, subtitle, word, tone, found.badge() if found else "")
 
@@ -95,6 +96,8 @@ def figures(runs: Sequence[Run]) -> list[str]:
         return []
     models = sorted({step.model for run in runs for step in run.steps})
     named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
+    if not models and all(run.status == "done" for run in runs):
+        return ["No model was called"]
     if all(map(is_replay, runs)):
         return [f"Replies from {named}", "replayed for free, with no calls"]
     replayed = sum(event.cached for run in runs for event in run.log.all(ev.StepEnded))
@@ -160,9 +163,12 @@ def _tally(run: Run) -> str:
 def _team(run: Run, team: TeamConfig, room: int) -> str:
     rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
-    aside = markup.DOT.join(filter(None, [counted(len(team.agents), "agent"), markup.line(team.description, 120)]))
+    aside = markup.DOT.join(
+        filter(None, [counted(len(every_agent(team)), "agent"), markup.line(team.description, 120)])
+    )
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
-    return markup.section("Team", aside, drawn + agents + rules, opened=not run.previous)
+    inside = teams.stage_sections(team) if team.escalate else agents + rules
+    return markup.section("Team", aside, drawn + inside, opened=not run.previous)
 
 
 def _context(context: str, most: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
@@ -9,14 +10,17 @@ from typing import TYPE_CHECKING, Any
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
 from ...core.architectures import registry
+from ...core.architectures.cascade import graph_of
+from ...core.architectures.estimate import call_range
 from ...core.architectures.validate import validate
 from ...core.base.figures import counted, limits, money
 from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
-from ...core.config.team import TeamConfig, idle_agents, missing_data
+from ...core.config.team import TeamConfig, every_agent, idle_agents, missing_data, stage_names, stages
 from ...core.formats.specs import AgentSpec, spec_of
 from ...core.render import markup
 from .drawing import MOST_NODES, TOO_LARGE, diagram
+from .stages import examples_section
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -43,13 +47,32 @@ def agent_html(agent: Agent) -> str:
 
 
 def team_html(team: TeamConfig, notices: Sequence[str] = ()) -> str:
-    body = markup.paragraph(team.description) + plan(team) + cards(specs_of(team))
+    is_cascade = isinstance(team.escalate, TeamConfig)
+    body = markup.paragraph(team.description) + plan(team) + cards(specs_of(team)) * (not is_cascade)
     return (
-        markup.heading(team.name, architecture_name(team))
+        markup.heading(title_of(team), architecture_name(team))
         + markup.block("body", body, markup.block("summary", markup.notices(notices)))
-        + text_section("Rules", "every agent gets these", team.rules)
+        + (stage_sections(team) if is_cascade else _rules_and_examples(team))
         + text_section("Task", markup.line(team.task or "", 90), team.task)
     )
+
+
+def title_of(team: TeamConfig) -> str:
+    return " → ".join(stage_names(team)) if team.escalate and _can_run(team) else team.name
+
+
+def stage_sections(cascade: TeamConfig) -> str:
+    sections = []
+    for number, stage in enumerate(stages(cascade) if _can_run(cascade) else (), 1):
+        alone = copy.copy(stage)
+        alone.escalate = None
+        inside = drawing(alone) * (len(stage.agents) > 1) + cards(specs_of(stage)) + _rules_and_examples(alone)
+        sections.append(
+            markup.section(
+                f"Stage {number}", f"{markup.line(stage.name)}{markup.DOT}{architecture_name(alone)}", inside
+            )
+        )
+    return "".join(sections)
 
 
 def outline(team: TeamConfig) -> str:
@@ -99,7 +122,7 @@ def drawing(team: TeamConfig, states: Callable[[nx.DiGraph[str]], Mapping[str, s
         return TOO_LARGE
     try:
         validate(team)
-        graph = registry.find(team.architecture).graph(team)
+        graph = graph_of(team)
         return diagram(graph, states(graph))
     except Exception as error:  # a user's own architecture brings its own graph, which must not hide a paid answer
         return markup.callout("caution", "No diagram.", f"The architecture’s graph gave {error!r}.")
@@ -107,19 +130,24 @@ def drawing(team: TeamConfig, states: Callable[[nx.DiGraph[str]], Mapping[str, s
 
 def expectations(team: TeamConfig) -> list[str]:
     validate(team)
-    least, most = registry.find(team.architecture).call_range(team)
+    agents, (least, most) = every_agent(team), call_range(team)
     calls = f"{least:,} to {counted(most, 'call')}" if least < most else counted(most, "call")
-    extra = ", plus tool rounds" if any(agent.tools for agent in team.agents) or team.context else ""
-    return [counted(len(team.agents), "agent"), f"{calls} a run{extra}", *_design_cost(team)]
+    extra = ", plus tool rounds" if any(agent.tools for agent in agents) or (agents and team.context) else ""
+    examples = [counted(len(team.examples), "example")] if team.examples else []
+    return [counted(len(agents), "agent"), *examples, f"{calls} a run{extra}", *_design_cost(team)]
 
 
 def architecture_name(team: TeamConfig) -> str:
     title = architecture_title(team)
+    if is_staged(team):
+        return title
     code = f"<code>{markup.line(team.architecture)}</code>"
     return code if title == team.architecture else f"{markup.line(title)} {code}"
 
 
 def architecture_title(team: TeamConfig) -> str:
+    if is_staged(team):
+        return "A cascade" if team.escalate else "A lookup, with no model"
     found = registry.architectures.get(str(team.architecture).strip().lower())
     return found.title if found else str(team.architecture)
 
@@ -137,6 +165,24 @@ def cards(specs: Sequence[Spec], room: int = ROSTER_CHARS) -> str:
 
 def text_section(title: str, aside_html: str, text: str | None) -> str:
     return markup.section(title, aside_html, markup.verbatim(str(text), TEXT_CHARS)) if text else ""
+
+
+def is_staged(team: TeamConfig) -> bool:
+    return team.escalate is not None or bool(not team.agents and _can_run(team))
+
+
+def _can_run(team: TeamConfig) -> bool:
+    """A view must not raise, whatever has been put into a team."""
+    try:
+        validate(team)
+    except (ValueError, TypeError):
+        return False
+    return True
+
+
+def _rules_and_examples(team: TeamConfig) -> str:
+    examples = examples_section(team) if team.examples is not None and _can_run(team) else ""
+    return text_section("Rules", "every agent gets these", team.rules) + examples
 
 
 def _card(spec: Spec, number: int, most: int) -> str:

@@ -52,6 +52,10 @@ def states(run: Run, graph: nx.DiGraph[str], *, done: str = "done") -> dict[str,
             by_the_boss = event.helper and graph.nodes[key]["kind"] == "agent"
             if found[key] != "running" and not by_the_boss:
                 found[key] = ended.get(event.place, "running")
+    if run.team is not None and (run.team.escalate or not run.team.agents):  # its nodes are stages
+        over = ["failed" if event.text is None else done for event in run.log.all(ev.Assessed)]
+        now = (words | {"running": "running", "done": "waiting"})[run.status]
+        return dict(zip(found, [*over, now, *["waiting"] * len(found)], strict=False))
     return found
 
 

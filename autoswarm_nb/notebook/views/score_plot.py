@@ -1,0 +1,96 @@
+"""Accuracy against cost."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ...core.base.figures import money
+from ...core.evaluation.comparison import Score
+from ...core.render import markup
+from . import lettering
+from .drawing import picture
+
+_WIDTH, _HEIGHT = 560, 250
+_LEFT, _RIGHT, _TOP, _BOTTOM = 50, 532, 34, 204
+_LABEL_HEIGHT = 15
+_COLOURS = 4
+
+
+def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = None) -> str:
+    """The cost is that of `rows` rows, or of all that were scored. A score that is not held out is a faint ring."""
+    measure, amounts = _measure(scores)
+    priced = measure == "cost"
+    spent = [amount * (rows or score.rows) / score.rows for amount, score in zip(amounts, scores, strict=True)]
+    stride = _round_up(max(spent) / 4 if priced else max(max(spent) / 4, 1))
+    ticks = [stride * index for index in range(int(max(spent) * 1.05 / stride) + 2)]
+    floor = min(int(5 * min(score.interval[0] if score.held_out else score.accuracy for score in scores)), 3) / 5
+
+    def x(amount: float) -> int:
+        return round(_LEFT + (_RIGHT - _LEFT) * amount / ticks[-1])
+
+    def y(accuracy: float) -> int:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * (accuracy - floor) / (1 - floor))
+
+    shapes = [f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="8"/>']
+    for level in (fifth / 5 for fifth in range(round(5 * floor), 6)):
+        shapes += [f'<path d="M{_LEFT} {y(level)}H{_RIGHT}"/>', _text(_LEFT - 10, y(level) + 4, f"{level:.0%}", "end")]
+    decimals = max(2, -math.floor(math.log10(stride)))
+    for tick in ticks:
+        shapes.append(_text(x(tick), _BOTTOM + 17, f"${tick:,.{decimals}f}" if priced else f"{tick:,.0f}", "middle"))
+    has_rings = not all(score.held_out for score in scores)
+    key = "; rings are from the search, and flatter" * has_rings
+    shapes.append(_text(14, 20, f"Accuracy, with 95% intervals{key}", "start"))
+    axis = f"{measure.capitalize()} of {'all the' if rows is None else f'{rows:,}'} rows"
+    shapes.append(_text((_LEFT + _RIGHT) // 2, _HEIGHT - 11, axis, "middle"))
+
+    points = [(x(amount), y(score.accuracy)) for amount, score in zip(spent, scores, strict=True)]
+    placed = _labels(points, labels)
+    marks = []
+    for index, (score, (across, up)) in enumerate(zip(scores, points, strict=True)):
+        low, high = map(y, score.interval)
+        whisker = f'<path d="M{across} {low}V{high}m-4 0h8M{across - 4} {low}h8"/>'
+        if score.held_out:
+            marks.append(
+                f'<g class="c{index % _COLOURS}">{whisker}<circle cx="{across}" cy="{up}" r="5"/>{placed[index]}</g>'
+            )
+        else:
+            shapes.append(f'<g class="faint"><circle cx="{across}" cy="{up}" r="3"/>{placed[index]}</g>')
+    said = [money(amount) if priced else f"{amount:,.0f} {measure}" for amount in spent]
+    words = "; ".join(f"{s.name}: {s.accuracy:.0%} for {amount}" for s, amount in zip(scores, said, strict=True))
+    return picture("".join(shapes + marks), _WIDTH, _HEIGHT, f"Accuracy against {measure}. {words}", "plot.css")
+
+
+def _measure(scores: Sequence[Score]) -> tuple[str, list[float]]:
+    """Dollars, if there are any. Between free models, a token of a large one counts for more."""
+    if any(score.cost for score in scores) and all(score.cost is not None for score in scores):
+        return "cost", [score.cost or 0.0 for score in scores]
+    if len({round(score.effort / score.tokens, 2) for score in scores if score.effort and score.tokens}) > 1:
+        return "tokens × billions of parameters", [score.effort for score in scores]
+    return "tokens", [score.tokens for score in scores]
+
+
+def _labels(points: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:
+    """Each on the side of its point that is free, and moved off any label that is already there."""
+    taken: list[tuple[float, float, int]] = []
+    labels = []
+    for (x, y), name in zip(points, names, strict=True):
+        width = lettering.width(name, 12) + 10
+        crowded = x + width > _WIDTH or any(x < other < x + width for other, _ in points)
+        leftwards = crowded and x - width > _LEFT
+        start, end = (x - width, x) if leftwards else (x, x + width)
+        step = _LABEL_HEIGHT if y < (_TOP + _BOTTOM) / 2 else -_LABEL_HEIGHT
+        while any(start < right and left < end and abs(y - at) < _LABEL_HEIGHT for left, right, at in taken):
+            y += step
+        taken.append((start, end, y))
+        labels.append(_text(x - 8, y + 4, name, "end") if leftwards else _text(x + 8, y + 4, name, "start"))
+    return labels
+
+
+def _round_up(amount: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(amount))
+    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= amount)
+
+
+def _text(x: int, y: int, text: str, anchor: str) -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{markup.escape(text)}</text>'
