@@ -90,12 +90,12 @@ class Team(TeamConfig):
         validate(self)
         check_count("sample", sample, least=0)
         if not isinstance(rows, numbers.Number | str):
-            from ..bulk.projection import project
+            from ..bulk.estimate import estimate_rows
 
             if template is None and task is None:
                 raise TypeError('A table of rows needs its template, as in template="Label this: {text}".')
             with self._on(rows, template or task or "") as table:
-                return project(self, table, schema, sample, self.frontend)
+                return estimate_rows(self, table, schema, sample, self.frontend)
         check_count("rows", count := cast("int", rows), least=0)
         if sample:
             raise ValueError("sample runs real rows. Pass the table as rows, with its template.")
@@ -189,18 +189,24 @@ class Team(TeamConfig):
 
     @contextmanager
     def _on(self, rows: Any, template: str) -> Iterator[Rows]:
-        """Rows have logs but no runs, so the fault that stops them gets its `Run` here."""
         from ..bulk.rows import Rows
 
         validate(self)
         if warning := missing_data(self):
             warnings.warn(warning, stacklevel=4)
-        try:
+        with faults_with_runs(self):
             yield Rows(rows, template)
-        except SwarmError as error:
-            if isinstance(error.run, RunLog):
-                error.run = run_over(error.run, self.frontend.run_type)
-            raise
+
+
+@contextmanager
+def faults_with_runs(team: Team) -> Iterator[None]:
+    """Rows have logs but no runs, so the fault that stops them gets its `Run` here."""
+    try:
+        yield
+    except SwarmError as error:
+        if isinstance(error.run, RunLog):
+            error.run = run_over(error.run, team.frontend.run_type)
+        raise
 
 
 Run.team_type = Team

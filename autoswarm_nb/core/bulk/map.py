@@ -14,22 +14,31 @@ from ..context.tables import Table
 from .budget import RowCost
 from .job import RowJob, RowOutcome
 from .progress import Audience, hand_over, warn, why
+from .projection import in_words, project, spread_sample
 from .rows import Rows
 from .workload import Workload
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LARGE_JOB_ROWS = 50
+_SAMPLE_ROWS = 10
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
 _ASSESSMENT = ("answered_by", "confidence")
 
 
-def map_rows(team: TeamConfig, table: Rows, schema: Any, client: Any, audience: Audience) -> pd.DataFrame:
+def map_rows(
+    team: TeamConfig, table: Rows, schema: Any, client: Any, audience: Audience, *, project_first: bool = False
+) -> pd.DataFrame:
     job, stop = job_for(team, table, schema), None
     with Workload(team.budget, len(table)).shown(audience, team.name, models_of(team)) as work:
         try:
             if client is None:
-                work.run(job, enumerate(table.tasks()), RowCost(job))
+                row_cost = RowCost(job)
+                if project_first and len(table) >= _LARGE_JOB_ROWS and every_agent(team):
+                    _run_a_sample(work, job, table, row_cost, audience)
+                sampled = set(work.outcomes)
+                work.run(job, (task for task in enumerate(table.tasks()) if task[0] not in sampled), row_cost)
             else:
                 work.run_on_dask(client, job, enumerate(table.tasks()))
         except (KeyboardInterrupt, Exception) as error:
@@ -41,6 +50,17 @@ def map_rows(team: TeamConfig, table: Rows, schema: Any, client: Any, audience: 
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
         warn(f"The map stopped with {good} answered; the others have an `error`. {why(stop, team)}")
     return hand_over(frame, stop, f"The map stopped. The frame so far, with {good} answered,", team, audience)
+
+
+def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, audience: Audience) -> None:
+    """Do a few of the rows, and say what they make likely for them all."""
+    lengths = list(map(len, table.tasks()))
+    if chosen := spread_sample(lengths, _SAMPLE_ROWS):
+        work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
+        cost = in_words(project({position: work.outcomes[position] for position in chosen}, lengths))
+        audience.tell(
+            f"Projected for all {len(table):,} rows, from {len(chosen)}: {cost}. An interrupt keeps the finished rows."
+        )
 
 
 def job_for(team: TeamConfig, rows: Rows, schema: Any) -> RowJob:

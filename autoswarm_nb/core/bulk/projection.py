@@ -1,59 +1,53 @@
-"""What a map over real rows will take: its bounds, or a projection from a few rows that are really run."""
+"""The cost of many rows, projected from a few that were really run."""
 
 from __future__ import annotations
 
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, linear_regression
-from typing import Any
 
-from ..architectures.estimate import Estimate, TaskSize, estimate
-from ..base.errors import ModelError
-from ..base.structured import answer_schema_of
-from ..config.team import TeamConfig
-from .budget import RowCost
-from .map import job_for, models_of
-from .progress import Audience
-from .rows import Rows
-from .workload import Workload
+from ..architectures.estimate import Estimate
+from ..base.figures import money
+from .job import RowOutcome
 
 _LEAST_MARGIN = 0.05
 """A few rows can cost the same by chance."""
 
 
-def project(team: TeamConfig, rows: Rows, schema: Any, sample: int, audience: Audience) -> Estimate:
-    job, answer_schema = job_for(team, rows, schema), answer_schema_of(schema)
-    tasks = [task for task in rows.tasks() if task]
-    size = TaskSize.of(tasks, job.context, json.dumps(answer_schema.schema) if answer_schema else "")
-    bounds = estimate(team, size, len(tasks))
-    if not (sample and tasks):
-        return bounds
+def spread_sample(lengths: Sequence[int], count: int) -> list[int]:
+    """The positions of that many rows, from short to long. A blank row, of length 0, costs nothing and is not taken."""
+    by_length = sorted((position for position, length in enumerate(lengths) if length), key=lengths.__getitem__)
+    count = min(count, len(by_length))
+    return [by_length[(2 * step + 1) * len(by_length) // (2 * count)] for step in range(count)]
 
-    chosen = _spread(sorted(tasks, key=len), sample)
-    with Workload(team.budget, len(chosen)).shown(audience, f"A sample for {team.name}", models_of(team)) as work:
-        work.run(job, enumerate(chosen), RowCost(job))
-    outcomes = [work.outcomes[number] for number in range(len(chosen))]
-    if all(outcome.error for outcome in outcomes):
-        raise ModelError(f"Every row of the sample failed, so it says nothing of the cost. {outcomes[0].error}")
-    seen, every = list(map(len, chosen)), list(map(len, tasks))
-    calls = _total([outcome.worth.calls for outcome in outcomes], seen, every, least_margin=0)
-    tokens = _total([outcome.worth.tokens for outcome in outcomes], seen, every)
-    usd = bounds.usd and _total([outcome.worth.cost or 0 for outcome in outcomes], seen, every)
+
+def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int]) -> Estimate:
+    """About 95% ranges for all the rows, with no cache. `sample` is by position."""
+    seen, every = [lengths[position] for position in sample], list(filter(None, lengths))
+    costs = [outcome.worth for outcome in sample.values()]
+    calls = _total([cost.calls for cost in costs], seen, every, least_margin=0)
+    tokens = _total([cost.tokens for cost in costs], seen, every)
+    is_priced = all(cost.cost is not None for cost in costs)
+    usd = _total([cost.cost or 0 for cost in costs], seen, every) if is_priced else None
     return Estimate(round(calls[1]), round(calls[0]), (round(tokens[0]), round(tokens[1])), usd)
 
 
-def _spread(by_length: Sequence[str], count: int) -> list[str]:
-    count = min(count, len(by_length))
-    return [by_length[(2 * step + 1) * len(by_length) // (2 * count)] for step in range(count)]
+def in_words(projected: Estimate) -> str:
+    def span(low: str, high: str) -> str:
+        return low if low == high else f"{low} to {high}"
+
+    calls = span(f"{projected.min_calls:,}", f"{projected.calls:,}")
+    if projected.usd and projected.usd[1]:
+        return f"{span(*(money(usd) if usd else '$0' for usd in projected.usd))}, in {calls} calls"
+    return f"{calls} calls and {span(*(f'{count:,}' for count in projected.tokens))} tokens"
 
 
 def _total(
     costs: Sequence[float], seen: Sequence[int], every: Sequence[int], least_margin: float = _LEAST_MARGIN
 ) -> tuple[float, float]:
-    """About a 95% range for the cost of `every` row. Cost follows a task's length, of which a few may be extreme."""
+    """Cost follows a task's length, and a few extreme rows can hold much of it, so the line is fitted and extended."""
     if len(seen) == len(every):
-        return sum(costs), sum(costs)
+        return math.fsum(costs), math.fsum(costs)
     slope = max(linear_regression(seen, costs).slope, 0) if len(seen) > 2 and len(set(seen)) > 1 else 0
     mean_cost, mean_length = fmean(costs), fmean(seen)
     each = max(mean_cost + slope * (fmean(every) - mean_length), min(costs))

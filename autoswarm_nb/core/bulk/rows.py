@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,7 +39,7 @@ class Rows:
         self.frame, self.template, self.index = frame, template, frame.index
         self._labels = {label_of(column): column for column in frame.columns}
         self.columns = [label_of(column) for column in frame.columns]
-        self._frame = with_named_index(frame)
+        self._frame = _with_whole_numbers(with_named_index(frame))
         self._parts = list(self._parsed(template))
         self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
         if not self.used:
@@ -50,6 +51,20 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.index)
+
+    def only(self, positions: Sequence[int]) -> Rows:
+        """Those rows, with their tasks just as they are here."""
+        chosen = copy.copy(self)
+        vars(chosen).update(
+            frame=self.frame.iloc[list(positions)],
+            index=self.index[list(positions)],
+            _frame=self._frame.iloc[list(positions)],
+        )
+        return chosen
+
+    def column(self, name: str) -> Any:
+        """The label that `frame` has for it, which need not be text."""
+        return self._labels.get(name, name)
 
     def tasks(self) -> Iterator[str]:
         """Made one at a time. A row that has nothing in the template's columns gets an empty task."""
@@ -66,11 +81,7 @@ class Rows:
 
     def values(self, column: str) -> Iterable[Any]:
         self.check_column(column)
-        held = self._frame[column]
-        # pandas turns whole numbers into floats as soon as one is missing.
-        if held.dtype.kind == "f" and held.hasnans and (held.dropna().abs() < 2**53).all() and not (held % 1).any():
-            held = held.astype("Int64")
-        values: Iterable[Any] = held.array
+        values: Iterable[Any] = self._frame[column].array
         return values
 
     def record(self, position: int) -> Any:
@@ -141,6 +152,14 @@ def _filled(slot: _Slot, value: object) -> str:
         return format(value, slot.spec)
     except (ValueError, TypeError):
         raise ValueError(f"The format {{{slot.column}:{slot.spec}}} does not suit {str(value)[:80]!r}.") from None
+
+
+def _with_whole_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas turns a column of whole numbers into floats as soon as one is missing."""
+    for position, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "f" and column.hasnans and not ((column % 1 > 0) | (column.abs() >= 2**53)).any():
+            frame.isetitem(position, column.astype("Int64").array)
+    return frame
 
 
 def _fields(item: Any) -> dict[str, Any]:

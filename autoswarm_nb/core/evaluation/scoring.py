@@ -53,6 +53,10 @@ class Scorer:
             count = f"{len(missing):,} of {len(self._rows):,}"
             raise ValueError(f"{name!r} is missing in {count} rows. Label or drop those rows.")
 
+    def check_matched(self) -> None:
+        if self.unmatched:
+            raise ValueError(self.unmatched)
+
     @property
     def unmatched(self) -> str:
         """Names the labels that no answer could match, if there are any."""

@@ -43,8 +43,7 @@ def tune(
 ) -> Tuning:
     _check(team, models, target, budget, seed)
     scorer = Scorer(rows, expected, schema)
-    if scorer.unmatched:
-        raise ValueError(scorer.unmatched)
+    scorer.check_matched()
     start = snapshot(team)
     start.budget = budget or team.budget
     evaluation = Evaluation(rows, scorer, schema, work := Workload(start.budget, 0))
@@ -84,6 +83,7 @@ def tune(
         rows=evaluation.frame({name: c for name, c in finalists.items() if name != "commonest"}, sorted(tested)),
         notes=(*test.notes(), *notes, *search.notes),
         usage=work.usage,
+        was_interrupted=isinstance(stop, KeyboardInterrupt),
         changes=changes(team, winner.team) if winner is not search.start else ("Nothing: the starting team was kept.",),
     )
     return hand_over(audience.displayable(result), stop, "The tuning so far, with its best team,", team, audience)

@@ -27,6 +27,7 @@ class Tuning:
     """What the tuning paid for."""
     changes: tuple[str, ...] = ()
     """How the winner differs from the starting team."""
+    was_interrupted: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each candidate."""

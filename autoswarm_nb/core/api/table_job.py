@@ -1,0 +1,135 @@
+"""A whole job on a table, for the magic and the command: design a team, tune it on the labelled rows, and map it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import SwarmError
+from ..base.prompts import prompt_text
+from ..base.structured import answer_schema_of
+from ..base.usage import Usage
+from ..bulk.map import column_of, fields_of, free_name, map_rows
+from ..bulk.rows import Rows
+from ..config.budget import Budget, split_for_many
+from ..config.team import snapshot
+from ..context.json_values import is_missing
+from ..evaluation.label_schema import schema_for
+from ..evaluation.scoring import Scorer
+from ..evaluation.splitting import split_rows
+from ..evaluation.tuning import Tuning
+from .builder import AutoSwarmBuilder, design_job
+from .team import Team, faults_with_runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GIVEN = "given"
+"""The `answered_by` of a row that came with its label."""
+
+_TUNING_SHARE = 0.5
+
+
+class TableJob:
+    """Making one checks all that can be checked for free. One budget covers every part of it."""
+
+    def __init__(
+        self,
+        start: Team | AutoSwarmBuilder,
+        rows: Any,
+        template: str,
+        *,
+        expected: str | None = None,
+        schema: Any = None,
+        design: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`design` holds further arguments for a builder's design."""
+        self._rows = Rows(rows, template)
+        self._expected = expected
+        self._schema = schema_for(self._rows.values(expected)) if expected and schema is None else schema
+        answer_schema_of(self._schema)
+        self._waiting = list(range(len(self._rows)))
+        if expected:
+            scorer = Scorer(self._rows, expected, self._schema)
+            scorer.check_matched()
+            split_rows(list(self._rows.tasks()), scorer, 0)
+            self._waiting = [position for position in self._waiting if not scorer.is_labelled(position)]
+        self._budget, _ = split_for_many(start.budget)
+        self._spent = Usage()
+        self._start = start
+        if isinstance(start, AutoSwarmBuilder):
+            self._design = design_job(start, prompt_text("design_for_rows").format(template=template), **design or {})
+
+    def run(self, on_tuned: Callable[[Tuning], object]) -> pd.DataFrame:
+        """The table, with the answers beside it or, for `expected`, in that column's gaps."""
+        self._began = time.monotonic()
+        team = self._team()
+        if self._expected:
+            team = self._tuned(team, self._expected, on_tuned)
+        team.budget = self._left()
+        rest = self._rows.only(self._waiting)
+        with faults_with_runs(team):
+            answers = map_rows(team, rest, self._schema, None, team.frontend, project_first=True)
+        return self._beside_the_rows(answers, team.name)
+
+    def _team(self) -> Team:
+        if isinstance(self._start, Team):
+            return snapshot(self._start)
+        frontend = self._start.team_type.frontend
+        if self._expected:  # the design is only the tuning's starting point, and its view would bury the result
+            frontend.tell("Designing a team to start from.")
+        team = frontend.start(self._design, "hidden" if self._expected else "foreground").result()
+        self._spent += self._design.run.usage
+        return snapshot(team)
+
+    def _tuned(self, team: Team, expected: str, on_tuned: Callable[[Tuning], object]) -> Team:
+        budget = self._left(_TUNING_SHARE if self._waiting else 1)
+        tuning = team.tune(self._rows.frame, self._rows.template, expected=expected, schema=self._schema, budget=budget)
+        self._spent += tuning.usage
+        on_tuned(tuning)
+        if tuning.was_interrupted:
+            raise KeyboardInterrupt("Interrupted while tuning, so no rows were filled in.")
+        if not (tuning.scores and tuning.scores[0].correct):
+            raise SwarmError("The best team got no labelled row right, so no rows were filled in.")
+        tuned: Team = snapshot(tuning.team)
+        return tuned
+
+    def _left(self, share: float = 1) -> Budget:
+        used = {
+            "calls": self._spent.calls,
+            "tokens": self._spent.tokens,
+            "usd": self._spent.cost or 0.0,
+            "seconds": time.monotonic() - self._began,
+        }
+        left: dict[str, Any] = {
+            name: (int if name in ("calls", "tokens") else float)(share * max(limit - amount, 0))
+            for name, amount in used.items()
+            if (limit := getattr(self._budget, name)) is not None
+        }
+        return Budget(**left)
+
+    def _beside_the_rows(self, answers: pd.DataFrame, team_name: str) -> pd.DataFrame:
+        table = self._rows.frame.copy()
+        answers = answers.set_axis(self._waiting).reindex(range(len(table)))
+        if self._expected:
+            is_given = ~answers.index.isin(self._waiting)
+            fields = fields_of(self._schema)
+            filled = answers.pop(answers.columns[fields.index(self._expected) if self._expected in fields else 0])
+            pairs = zip(self._rows.values(self._expected), filled.astype(object), is_given, strict=True)
+            table[self._rows.column(self._expected)] = column_of(
+                [_native(old if given else new) for old, new, given in pairs]
+            )
+            if "answered_by" in answers:
+                answers.loc[is_given, "answered_by"] = GIVEN
+            else:
+                answers.insert(0, "answered_by", [GIVEN if given else team_name for given in is_given])
+            answers = answers.fillna({"calls": 0, "tokens": 0}).astype({"calls": int, "tokens": int})
+        for name in answers.columns:
+            table[free_name(name, table.columns)] = answers[name].array
+        return table
+
+
+def _native(value: Any) -> Any:
+    """Python's own numbers, and None for a gap, so that given labels and answers make one type of column."""
+    return None if is_missing(value) else value.item() if type(value).__module__ == "numpy" else value

@@ -1,0 +1,73 @@
+"""A map's frame as a file. What a model or a customer wrote stays text, and never becomes a spreadsheet's formula."""
+
+from __future__ import annotations
+
+import io
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..base.atomic import write_atomically
+from ..context.json_values import text_of
+from ..context.tables import table_of, with_named_index
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)[=+\-@\t\r]")
+
+
+def check_frame_path(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise ValueError(f"The rows of a map are saved as {', '.join(_WRITERS)}, and {path.name} is none of those.")
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder. Name a file.")
+
+
+def save_frame(frame: pd.DataFrame, path: Path) -> None:
+    write_atomically(path.expanduser().resolve(), _WRITERS[path.suffix.lower()](frame))
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    def as_text(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    # Excel takes a file with no byte-order mark for the local code page.
+    return _cells(frame, as_text).to_csv(index=False).encode("utf-8-sig", "replace")
+
+
+def _xlsx(frame: pd.DataFrame) -> bytes:
+    # Excel has no time zones, and keeps only 15 digits of a number.
+    def fitted(cell: Any) -> Any:
+        is_long = isinstance(cell, int) and abs(cell) >= 10**15
+        return str(cell) if is_long or getattr(cell, "tzinfo", None) else cell
+
+    options = {"strings_to_formulas": False, "strings_to_urls": False}
+    _cells(frame, fitted).to_excel(
+        content := io.BytesIO(), index=False, engine="xlsxwriter", engine_kwargs={"options": options}
+    )
+    return content.getvalue()
+
+
+def _parquet(frame: pd.DataFrame) -> bytes:
+    """Through DuckDB, since pandas would need pyarrow."""
+    import duckdb
+
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
+        connection.from_df(table_of(frame).frame).write_parquet(str(draft := Path(folder, "rows.parquet")))
+        return draft.read_bytes()
+
+
+def _cells(frame: pd.DataFrame, fitted: Callable[[Any], Any]) -> pd.DataFrame:
+    """As objects, so that whole numbers beside a gap stay whole, and with lists and dicts as JSON."""
+    import pandas as pd
+
+    flat = with_named_index(frame)
+    rows = flat.astype(object).itertuples(index=False, name=None)
+    cells = [[fitted(text_of(cell) if isinstance(cell, list | dict) else cell) for cell in row] for row in rows]
+    return pd.DataFrame(cells, columns=list(map(fitted, flat.columns)), dtype=object)
+
+
+_WRITERS = {".csv": _csv, ".parquet": _parquet, ".xlsx": _xlsx}
