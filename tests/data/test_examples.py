@@ -81,6 +81,8 @@ def test_a_lookup_answers_with_no_model_and_says_how_sure_it_is():
     assert list(frame.topic) == ["delivery", "delivery", "billing"]
     assert frame.confidence[0] == 1 > frame.confidence[1] > 0.75 > frame.confidence[2] == 0
     assert lookup.run("I was charged").answer == "billing"
+    in_a_field = Team([], examples=[{**example, "answer": {"topic": example["answer"]}} for example in EXAMPLES])
+    assert in_a_field.map(["my parcel is late"], "{text}").loc[0, ["answer", "confidence"]].tolist() == ["delivery", 1]
     assert (lookup.estimate(rows=9).calls, list(lookup.graph())) == (0, ["Task", "Lookup", "Answer"])
 
 

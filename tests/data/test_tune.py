@@ -40,13 +40,13 @@ def test_examples_win_where_they_help_and_the_verdict_has_the_figures(server, ca
     team = team_of(server, "A", "B", llm_args=CHEAP)
     result = tune(team, rows)
     tuned, start, single = result.scores[:3]
-    assert (tuned.name, tuned.accuracy, tuned.rows, tuned.held_out) == ("One agent, with examples", 1, 24, True)
+    assert (tuned.name, tuned.accuracy, tuned.rows, tuned.held_out) == ("One agent with examples", 1, 24, True)
     assert result.verdict.startswith(
-        f"On 24 untouched rows, “One agent, with examples” scores 100% (86% to 100%), against {start.accuracy:.0%} for "
+        f"On 24 untouched rows, “One agent with examples” scores 100% (86% to 100%), against {start.accuracy:.0%} for "
         f"the starting team and {single.accuracy:.0%} for one agent. 1,000 rows cost $"
     )
     assert (result.usage.calls, result.usage.tokens) == (server.usage.calls, server.usage.tokens)
-    promised = re.search(r"up to ([\d,]+) calls, or about \$", capsys.readouterr().err)[1]
+    promised = re.search(r"up to ([\d,]+) calls \(about \$", capsys.readouterr().err)[1]
     assert result.usage.calls <= int(promised.replace(",", ""))
     assert list(result.rows.expected) == list(rows.topic[result.rows.index]) == list(result.rows.tuned)
     assert (team.examples, len(result.team.examples), type(result.team)) == (None, 36, Team)
@@ -58,10 +58,10 @@ def test_the_search_covers_every_kind_of_design_and_drops_poor_ones_on_few_rows(
     server.reply = labeller(lambda request: has_examples(request) and number_of(request) % 5)
     rows_met = {score.name: score.rows for score in tune(team_of(server, "A", "B"), opaque_tickets(120)).scores}
     assert rows_met.keys() >= {
-        *("Nearest examples", "Commonest label", "One agent", "Starting team", "Vote of 3, with examples"),
-        *("A new chain, with examples", "A new panel, with examples", "One agent, with examples + new rules"),
+        *("Nearest examples", "Commonest label", "One agent", "Starting team", "Vote of 3 with examples"),
+        *("A new chain with examples", "A new panel with examples", "One agent with examples + new rules"),
     }
-    assert rows_met["Vote of 3, with examples"] == 8
+    assert rows_met["Vote of 3 with examples"] == 8
 
 
 def test_test_rows_take_no_part_in_any_choice(server):
@@ -191,7 +191,7 @@ def test_a_budget_holds_and_leaves_a_team_and_a_second_run_resumes(server, tmp_p
     assert partial.usage.calls == server.usage.calls - before <= calls
     assert any("The search stopped early" in note for note in partial.notes)
     assert (calls > 0) == ("untouched rows," in partial.verdict and "no figure" not in partial.verdict)
-    assert (partial.team.budget, partial.scores[0].name == "One agent, with examples") == (None, calls > 100)
+    assert (partial.team.budget, partial.scores[0].name == "One agent with examples") == (None, calls > 100)
     resumed = tune(team, rows)
     assert resumed.verdict == whole.verdict
     assert resumed.usage.calls < whole.usage.calls - 0.5 * calls + 1
@@ -205,7 +205,7 @@ def test_an_interrupt_keeps_the_best_so_far_and_claims_no_figure(server):
     result = tune(team_of(server, "A", "B", max_concurrency=1), opaque_tickets(60))
     assert (
         result.verdict
-        == "“One agent, with examples” is the best so far. It was not tested on untouched rows, so there is no figure."
+        == "“One agent with examples” is the best so far. It was not tested on untouched rows, so there is no figure."
     )
     assert (server.usage.calls, result.rows.empty, bool(result.team.examples)) == (151, True, True)
 

@@ -37,7 +37,7 @@ def test_the_verdict_the_scores_and_the_rows_in_dispute(comparison):
     [((0.003, 0.002, 0.001), "cost", [2, 1, 0]), ((None,) * 3, "tokens", [1, 2, 0]), ((0.0,) * 3, "tokens", [1, 2, 0])],
 )
 def test_the_plot_is_against_tokens_when_there_is_no_price(comparison, costs, measure, order):
-    soup = page(with_scores(comparison, cost=costs, tokens=(900, 100, 500)))
+    soup = page(with_scores(comparison, cost=costs, tokens=(900, 100, 500), effort=(900, 100, 500)))
     assert soup.img["alt"].startswith(f"Accuracy against {measure}. Team: 67% for ")
     points = [(int(dot.get("cx")), int(dot.get("cy"))) for dot in svg_of(soup).findall("{*}g/{*}circle")]
     assert sorted(range(3), key=points.__getitem__) == order
@@ -47,3 +47,8 @@ def test_the_plot_is_against_tokens_when_there_is_no_price(comparison, costs, me
 def test_equal_contenders_that_spent_nothing_keep_their_labels_apart(comparison):
     svg = svg_of(page(with_scores(comparison, correct=(0, 0, 0), tokens=(0, 0, 0))))
     assert len({label.get("y") for label in svg.findall("{*}g/{*}text")}) == 3
+
+
+def test_free_models_of_different_sizes_are_weighed(comparison):
+    soup = page(with_scores(comparison, cost=(0.0,) * 3, tokens=(900, 100, 500), effort=(90, 300, 50)))
+    assert "Single agent: 33% for 300 tokens × billions of parameters" in soup.img["alt"]

@@ -106,7 +106,7 @@ def graph_of(team: TeamConfig) -> nx.DiGraph[str]:
         return registry.find(team.architecture).graph(team)
     return layered(
         *(
-            Layer([name], "agent" if stage.agents else "helper", _when(level, stage))
+            Layer([name], "agent", _when(level, stage))
             for level, (stage, name) in enumerate(zip(stages(team), stage_names(team), strict=True))
         )
     )
@@ -114,5 +114,5 @@ def graph_of(team: TeamConfig) -> nx.DiGraph[str]:
 
 def _when(level: int, stage: TeamConfig) -> str:
     if stage.escalate is not None:
-        return f"if {stage.min_confidence:.2f} sure"
-    return "all the rest" if level else "no model"
+        return f"answers from {stage.min_confidence:.2f}"
+    return "answers the rest" if level else "no model"

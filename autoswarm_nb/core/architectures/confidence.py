@@ -23,7 +23,7 @@ def evidence_for(
     elif ends and ends[-1].probability is not None:
         evidence["probability"] = ends[-1].probability
     if nearest and (examples_are_labels or not evidence):
-        evidence["examples"] = support(answer.value if answer.typed else answer.text, nearest)
+        evidence["examples"] = support(answer.text if answer.value is None else answer.value, nearest)
     return {kind: round(share, 3) for kind, share in evidence.items()}
 
 

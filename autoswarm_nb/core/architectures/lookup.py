@@ -29,7 +29,7 @@ class Lookup(Examples):
         alike = [neighbour.answer for neighbour in nearest if neighbour.likeness]
         answer = max(alike, key=lambda option: support(option, nearest)) if alike else self._commonest
         if schema is None:
-            return Turn(speaker, as_text(answer), as_text(answer))
+            return Turn(speaker, as_text(in_schema(answer, None)), answer)
         try:
             value = schema.build(_with_blank_text(in_schema(answer, schema), schema))
         except ValueError as error:
@@ -56,9 +56,11 @@ def support(answer: Any, nearest: Sequence[Neighbour]) -> float:
 
 
 def in_schema(answer: Any, schema: OutputSchema | None) -> Any:
-    """An example's answer as the model is to write it: a bare value goes in the schema's only field."""
-    fields = list(schema.schema.get("properties", ())) if schema else []
-    is_bare = not isinstance(answer, dict) or (schema is not None and schema.boxed)
+    """An example's answer as the model is to write it: in the schema's only field, or bare if there is none."""
+    if schema is None:
+        return next(iter(answer.values())) if isinstance(answer, dict) and len(answer) == 1 else answer
+    fields = list(schema.schema.get("properties", ()))
+    is_bare = not isinstance(answer, dict) or schema.boxed
     return {fields[0]: answer} if len(fields) == 1 and is_bare else answer
 
 

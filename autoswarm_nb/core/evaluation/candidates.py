@@ -69,13 +69,13 @@ class Candidates(Generic[AnyTeam]):
             if not self.has_labels or model != self._models[0]:
                 yield steady
             if self._labelled:
-                yield _changed(steady, f"One agent{on}, with examples", examples=self._examples)
+                yield _changed(steady, f"One agent{on} with examples", examples=self._examples)
         vote = _changed(
             self.one_agent(sampled=True), f"Vote of {VOTES}", architecture="MajorityVoting", max_loops=VOTES
         )
         yield self._with_labels(vote)
         if self._labelled and len(every_agent(self._team)) > 1 and self._team.agents:
-            yield _changed(self._team, "Starting team, with examples", examples=self._examples)
+            yield _changed(self._team, "Starting team with examples", examples=self._examples)
 
     def design_plan(self, name: str) -> Plan[AnyTeam]:
         """The boss's design, with the starting team's tools and all that it was told."""
@@ -123,7 +123,7 @@ class Candidates(Generic[AnyTeam]):
         return _changed(parent.team, name, examples=examples)
 
     def _with_labels(self, team: AnyTeam) -> AnyTeam:
-        return _changed(team, f"{team.name}, with examples", examples=self._examples) if self.has_labels else team
+        return _changed(team, f"{team.name} with examples", examples=self._examples) if self.has_labels else team
 
     def _mistake(self, parent: Contender, position: int, text: str) -> str:
         scorer = self._evaluation.scorer

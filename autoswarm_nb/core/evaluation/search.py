@@ -134,7 +134,8 @@ class Search:
         teams = [self._candidates.with_worked_examples(parent, f"{family} + worked examples{suffix}")]
         if plan := self._candidates.rewriting_plan(parent, name := f"{family} + new rules{suffix}"):
             teams.append(self._written(plan, name))
-        return [self._added(team) for team in teams if team]
+        known = [(contender.team.rules, contender.team.examples) for contender in self.paid]
+        return [self._added(team) for team in teams if team and (team.rules, team.examples) not in known]
 
     def _fitted_cascades(self, finalists: Sequence[Contender]) -> list[Contender]:
         """Into the most accurate contender: from each cheaper one, and from a lookup ahead of those."""

@@ -14,7 +14,7 @@ from .drawing import picture
 _WIDTH, _HEIGHT = 560, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 532, 34, 204
 _LABEL_HEIGHT = 15
-_COLOURS = 4
+_RIVAL_COLOURS = 3
 
 
 def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = None) -> str:
@@ -39,21 +39,20 @@ def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = N
     for tick in ticks:
         shapes.append(_text(x(tick), _BOTTOM + 17, f"${tick:,.{decimals}f}" if priced else f"{tick:,.0f}", "middle"))
     has_rings = not all(score.held_out for score in scores)
-    key = "; rings are from the search, and flatter" * has_rings
+    key = ". Rings were scored in the search only" * has_rings
     shapes.append(_text(14, 20, f"Accuracy, with 95% intervals{key}", "start"))
     axis = f"{measure.capitalize()} of {'all the' if rows is None else f'{rows:,}'} rows"
     shapes.append(_text((_LEFT + _RIGHT) // 2, _HEIGHT - 11, axis, "middle"))
 
     points = [(x(amount), y(score.accuracy)) for amount, score in zip(spent, scores, strict=True)]
-    placed = _labels(points, labels)
+    placed = _labels(points, _gathered(points, labels, [not score.held_out for score in scores]))
     marks = []
     for index, (score, (across, up)) in enumerate(zip(scores, points, strict=True)):
         low, high = map(y, score.interval)
         whisker = f'<path d="M{across} {low}V{high}m-4 0h8M{across - 4} {low}h8"/>'
         if score.held_out:
-            marks.append(
-                f'<g class="c{index % _COLOURS}">{whisker}<circle cx="{across}" cy="{up}" r="5"/>{placed[index]}</g>'
-            )
+            colour = index and 1 + (index - 1) % _RIVAL_COLOURS
+            marks.append(f'<g class="c{colour}">{whisker}<circle cx="{across}" cy="{up}" r="5"/>{placed[index]}</g>')
         else:
             shapes.append(f'<g class="faint"><circle cx="{across}" cy="{up}" r="3"/>{placed[index]}</g>')
     said = [money(amount) if priced else f"{amount:,.0f} {measure}" for amount in spent]
@@ -70,13 +69,27 @@ def _measure(scores: Sequence[Score]) -> tuple[str, list[float]]:
     return "tokens", [score.tokens for score in scores]
 
 
+def _gathered(points: Sequence[tuple[int, int]], names: Sequence[str], are_rings: Sequence[bool]) -> list[str]:
+    """Rings that lie together share one label, since a label moved aside would seem to be a point of its own."""
+    labels = list(names)
+    rings = [index for index, is_ring in enumerate(are_rings) if is_ring]
+    for index in rings:
+        near = (other for other in rings if labels[other] and math.dist(points[other], points[index]) < _LABEL_HEIGHT)
+        if (first := next(near)) != index:
+            labels[first], labels[index] = f"{labels[first]}, {labels[index]}", ""
+    return labels
+
+
 def _labels(points: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:
     """Each on the side of its point that is free, and moved off any label that is already there."""
     taken: list[tuple[float, float, int]] = []
     labels = []
     for (x, y), name in zip(points, names, strict=True):
+        if not name:
+            labels.append("")
+            continue
         width = lettering.width(name, 12) + 10
-        crowded = x + width > _WIDTH or any(x < other < x + width for other, _ in points)
+        crowded = x + width > _WIDTH or any(x < other < x + width and abs(y - at) < 40 for other, at in points)
         leftwards = crowded and x - width > _LEFT
         start, end = (x - width, x) if leftwards else (x, x + width)
         step = _LABEL_HEIGHT if y < (_TOP + _BOTTOM) / 2 else -_LABEL_HEIGHT
