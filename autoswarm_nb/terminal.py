@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import TextIO
 
 from .core import Run
@@ -94,6 +95,10 @@ def _call(call: ToolCall) -> str:
     asked = " ".join(str(call.arguments.get("query") or call.arguments).split())
     failure = " (failed)" if call.error else ""
     return f"[{call.name}] {asked[:_LONGEST_CALL]}{'…' * (len(asked) > _LONGEST_CALL)}{failure}"
+
+
+def tell(text: str) -> None:
+    print(harmless(text), file=sys.stderr)
 
 
 def harmless(text: str) -> str:

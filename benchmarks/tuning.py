@@ -10,13 +10,13 @@ test split (PolyAI; Casanueva, Temčinas, Gerz, Henderson and Vulić, 2020; CC B
 
 import argparse
 
-from autoswarm_nb.core import AutoSwarmBuilder, Team
+from autoswarm_nb.core import AutoSwarmBuilder
 from autoswarm_nb.core.config.team import stages
 from autoswarm_nb.core.evaluation.baselines import single_agent
 from benchmarks import tuning_tasks
 
 
-def options_and_task(description):
+def options_and_task(description, *more):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("task", choices=["tickets", "orders", "sums"])
     parser.add_argument("--path", help="of the tickets")
@@ -27,6 +27,8 @@ def options_and_task(description):
         "--fresh-rows", type=int, default=0, help="newly generated, for a cascade against its last stage"
     )
     parser.add_argument("--cache", help="a directory of replies, to resume from")
+    for flag, kind in more:
+        parser.add_argument(flag, type=kind)
     options = parser.parse_args()
     make = getattr(tuning_tasks, options.task)
     return options, make(options.path) if options.task == "tickets" else make(options.rows, seed=1)
@@ -52,7 +54,6 @@ def main():
     if options.fresh_rows and result.team.escalate:
         fresh = getattr(tuning_tasks, options.task)(options.fresh_rows, seed=2).rows
         last = stages(result.team)[-1]
-        assert isinstance(last, Team)
         comparison = result.team.compare(fresh, task.template, **marked, against={"its last stage": last})
         cascade, strongest = comparison.scores
         print("", comparison, f"Effort, cascade / last stage: {cascade.effort / strongest.effort:.2f}", sep="\n")

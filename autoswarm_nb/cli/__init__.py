@@ -23,6 +23,10 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     options = parse(argv)
     try:
+        if options.rows:
+            from . import table
+
+            return 0 if table.run(options) else 1
         if options.team and options.no_execute:
             _print_team(setup.team_of(options), options)
         elif options.earlier and options.task is None:
@@ -30,10 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         else:
             _run(options)
     except (SwarmError, ValueError, OSError) as error:
-        _tell(f"autoswarm: {_in_terms_of_options(str(error))}")
+        terminal.tell(f"autoswarm: {_in_terms_of_options(str(error))}")
         return 1
     except KeyboardInterrupt:
-        _tell("\nautoswarm: stopped.")
+        terminal.tell("\nautoswarm: stopped.")
         return _INTERRUPTED
     return 0
 
@@ -46,13 +50,13 @@ def _run(options: Options) -> None:
     job = setup.job_of(options)
     run = job.run
     models = [agent.model_name for agent in every_agent(run.team)] if run.team else [setup.model_of(options)]
-    _tell(f"Model: {', '.join(dict.fromkeys(models)) or 'none'}")
+    terminal.tell(f"Model: {', '.join(dict.fromkeys(models)) or 'none'}")
     if warning := data_warning(run):
-        _tell(f"Warning: {_in_terms_of_options(warning)}")
+        terminal.tell(f"Warning: {_in_terms_of_options(warning)}")
     run.log.subscribe(terminal.Progress(sys.stderr))
     try:
         job.start().wait()
-        _tell(f"\n{terminal.bill(run)}")
+        terminal.tell(f"\n{terminal.bill(run)}")
     finally:
         _conclude(run, options)  # the steps of a stopped run were paid for too
     if run.error is not None:
@@ -65,13 +69,13 @@ def _conclude(run: Run, options: Options) -> None:
     elif (text := _as_json(run) if options.json else run.log.answer_text) is not None:
         _print(text)
     for line in terminal.findings(run):
-        _tell(line)
+        terminal.tell(line)
     if options.save:
         from ..core.api.saving import save_and_say
 
-        _tell(save_and_say(run.log, options.save))
+        terminal.tell(save_and_say(run.log, options.save))
     elif run.charts:
-        _tell("To see the chart, add --save report.html")
+        terminal.tell("To see the chart, add --save report.html")
 
 
 def _print_team(team: TeamConfig, options: Options) -> None:
@@ -105,7 +109,3 @@ def _in_terms_of_options(advice: str) -> str:
 
 def _print(text: str) -> None:
     print(terminal.harmless(text) if sys.stdout.isatty() else text)
-
-
-def _tell(text: str) -> None:
-    print(terminal.harmless(text), file=sys.stderr)

@@ -25,8 +25,10 @@ def parse(argv: Sequence[str] | None) -> Options:
     add("--team", metavar="FILE", help="run a saved team, on its own task unless TASK is given")
     add("--with", dest="data", action="append", default=[], type=Path, metavar="PATH", help="data to use; repeatable")
     add("-c", "--continue", dest="earlier", metavar="FILE", help="a follow-up to a run saved as .json")
+    add("--map", dest="rows", type=Path, metavar="PATH", help="run TASK for each row, with its {columns} filled in")
+    add("--expected", metavar="COLUMN", help="with --map: tune on the rows with a label, and fill in the rest")
     add("--verify", action="store_true", help="send numbers that have no source back to the agent, once")
-    add("--save", metavar="PATH", help="save the run: .html to send, .json to continue")
+    add("--save", metavar="PATH", help="save the run (.html, .json) or a map (.csv, .xlsx, .parquet)")
     add("--cache", metavar="DIR", help="keep replies here, so that nothing is paid for twice")
     add("--json", action="store_true", help="print the whole run as JSON")
     add("--max-calls", type=int, default=Budget().calls, metavar="N", help="default: %(default)s")
@@ -44,6 +46,10 @@ def _problem(options: Options) -> str | None:
     has_team = options.team or options.earlier
     if options.task is None and not (options.team or (options.earlier and (options.save or options.json))):
         return 'give a task, as in: autoswarm "Name three ways to cut churn"'
+    if options.expected and not options.rows:
+        return "--expected names a column of the rows that --map runs on. Add --map FILE"
+    if options.rows and (options.task is None or options.earlier or options.no_execute or options.verify):
+        return '--map takes a template, as in "Label this: {text}", and no --continue, -N or --verify'
     if options.team and shapes_a_team:
         return "a --team file already fixes the model, the architecture and the agents"
     if options.earlier and (shapes_a_team or options.team or options.no_execute):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import core
 from ..core.api.builder import design_job
@@ -25,6 +25,9 @@ from .history import history
 from .interpolation import interpolate, is_path, look_up, nearest
 from .options import NO_KEYS, Options
 from .wrapper import AutoSwarmBuilder, Run, Team
+
+if TYPE_CHECKING:
+    from ..core.api.table_job import TableJob
 
 _SHOWN_FIELDS = 12
 _SHOWN_CHARS = 40
@@ -50,11 +53,9 @@ class Cell:
     def prepare(self, body: str) -> RunJob[Any]:
         """The cell's run, checked and not yet started."""
         options = self._options
-        tools = [self._function(name) for name in options.tools]
-        schema = self._variable("--schema", options.schema) if options.schema else None
-        for name in options.data:
-            value = self._variable_or_file("--with", name)
-            add_named(self._context, value.stem if isinstance(value, Path) else name, value)
+        if options.expected:
+            raise ValueError("--expected names a column of the rows that --map runs on. Add --map VARIABLE.")
+        tools, schema = self._inputs()
         task = body.strip("\r\n") if options.raw else self._interpolated(body.strip("\r\n"))
         self._refuse_to_overwrite(self._context.values())
         prepare = self._follow_up if options.earlier else self._existing if options.team else self._designed
@@ -64,6 +65,43 @@ class Cell:
         if warning := data_warning(job.run):
             self.notices.append(re.sub(r"as context=\{.*\}", "with --with", warning))
         return job
+
+    def prepare_map(self, body: str) -> TableJob:
+        """The same for a cell with `--map`."""
+        from ..core.api.table_job import TableJob
+        from ..core.bulk.rows import Rows
+        from ..core.formats.frame_file import checked_frame_path
+
+        options = self._options
+        if options.no_execute or options.background or options.earlier or options.verify:
+            raise ValueError(
+                "--map runs all its rows and waits, so it takes no -N, --background, --continue or --verify."
+            )
+        tools, schema = self._inputs()
+        table = self._variable_or_file("--map", options.rows or "")
+        rows = Rows(table, body.strip("\r\n"), self._field_of_a_template)
+        self._refuse_to_overwrite([table, *self._context.values()])
+        options.save = options.save and str(checked_frame_path(options.save))
+        if not options.team:
+            design = {"architecture": self._setting("architecture"), "context": self._context or None, "tools": tools}
+            return TableJob(self._builder(), rows, expected=options.expected, schema=schema, design=design)
+        team = self._copy_of_team(tools)
+        team.context = {**(team.context or {}), **self._context}
+        return TableJob(team, rows, expected=options.expected, schema=schema)
+
+    def _inputs(self) -> tuple[list[Any], Any]:
+        """The tools and the schema. The data goes into the context."""
+        options = self._options
+        tools = [self._function(name) for name in options.tools]
+        schema = self._variable("--schema", options.schema) if options.schema else None
+        for name in options.data:
+            value = self._variable_or_file("--with", name)
+            add_named(self._context, value.stem if isinstance(value, Path) else name, value)
+        return tools, schema
+
+    def _field_of_a_template(self, field: str) -> str | None:
+        is_a_variable = re.split(r"[.\[:]", field[1:-1])[0] in self._variables
+        return self._interpolated(field) if is_a_variable and not self._options.raw else None
 
     def _check_saving(self) -> None:
         options = self._options
@@ -108,23 +146,25 @@ class Cell:
     def _designed(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
         if self._options.no_execute and schema is not None:
             raise ValueError("--schema shapes the answer, and -N gives none. Pass it later: team.run(schema=...).")
-        model = self._choose_model()
-        builder = AutoSwarmBuilder(
-            model_name=model,
-            additional_llm_args=self._connection(model),
-            max_agents=self._setting("max_agents"),
-            max_loops=self._setting("max_loops") or 1,
-            budget=self._budget(None),
-            cache=open_store(self.cache, fresh=True) if self._options.fresh else self.cache,
-        )
         return design_job(
-            builder,
+            self._builder(),
             task,
             architecture=self._setting("architecture"),
             context=self._context or None,
             tools=tools,
             schema=schema,
             execute=not self._options.no_execute,
+        )
+
+    def _builder(self) -> core.AutoSwarmBuilder:
+        model = self._choose_model()
+        return AutoSwarmBuilder(
+            model_name=model,
+            additional_llm_args=self._connection(model),
+            max_agents=self._setting("max_agents"),
+            max_loops=self._setting("max_loops") or 1,
+            budget=self._budget(None),
+            cache=open_store(self.cache, fresh=True) if self._options.fresh else self.cache,
         )
 
     def _existing(self, task: str, tools: list[Any], schema: Any) -> RunJob[Any]:
@@ -270,7 +310,7 @@ class Cell:
     def _variable_or_file(self, flag: str, name: str) -> Any:
         path = Path(name).expanduser()
         # In `orders.csv` the variable `orders` often exists too, so a file with that very name comes first.
-        if name not in self._variables and path.is_file():
+        if name not in self._variables and (path.is_file() or (flag == "--map" and path.is_dir())):
             return path
         if is_path(name) and re.split(r"[.\[]", name)[0] in self._variables:
             try:

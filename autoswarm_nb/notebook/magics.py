@@ -70,11 +70,19 @@ class AutoSwarmMagics(Magics):
         try:
             options = parse(line, self._variables())
             request = Cell(options, self._defaults(), self._variables())
-            job = request.prepare(cell)
+            job = request.prepare_map(cell) if options.rows else request.prepare(cell)
         except (ValueError, TypeError, OSError) as error:
             raise UsageError(" ".join(str(error).split())) from None
-        self._perform(job, options, request)
-        return None
+        if isinstance(job, RunJob):
+            self._perform(job, options, request)
+            return None
+        from .table_cell import perform
+
+        try:
+            return perform(job, options, request.notices, request.cache, self._shell.user_ns)
+        except (SwarmError, KeyboardInterrupt) as error:
+            _show_briefly(error, *getattr(error, "__notes__", ()))
+            raise
 
     def _perform(self, job: RunJob[Any], options: Options, request: Cell) -> None:
         run, namespace = job.run, self._shell.user_ns
@@ -103,10 +111,7 @@ class AutoSwarmMagics(Magics):
             job.result()
         except (SwarmError, KeyboardInterrupt) as error:
             kept = f"the variable {options.out}" if options.out else "%autoswarm last"
-            lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", f"The run so far is in {kept}."]
-            if isinstance(error, BudgetExceeded):
-                lines.append("In a cell, --max-calls and --max-usd set the budget.")
-            error._render_traceback_ = partial(list, lines)  # type: ignore[union-attr]
+            _show_briefly(error, f"The run so far is in {kept}.")
             raise
         finally:
             view.finish()
@@ -134,7 +139,7 @@ class AutoSwarmMagics(Magics):
             "completions": [SimpleCompletion(choice[typed:], type="param") for choice in found],
             "suppress": bool(found),
             "do_not_suppress": {"IPCompleter.file_matcher"}
-            if re.search(r"--(with|team|continue|save) +\S*$", line)
+            if re.search(r"--(map|with|team|continue|save) +\S*$", line)
             else set(),
         }
 
@@ -166,6 +171,14 @@ def _saved(log: RunLog, path: str) -> str:
         return save_and_say(log, path)
     except OSError as error:  # it must not hide the answer
         return f"{Path(path).name} could not be written: {error.strerror}. Try again with run.save(path)."
+
+
+def _show_briefly(error: BaseException, *notes: str) -> None:
+    """In place of a traceback through our own code."""
+    lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", *notes]
+    if isinstance(error, BudgetExceeded):
+        lines.append("In a cell, --max-calls and --max-usd set the budget.")
+    error._render_traceback_ = partial(list, lines)  # type: ignore[attr-defined]
 
 
 def _line_form(name: str) -> Any:

@@ -36,6 +36,8 @@ class Options:
     tools: list[str] = field(default_factory=list)
     schema: str | None = None
     earlier: str | None = None
+    rows: str | None = None
+    expected: str | None = None
     verify: bool = False
     save: str | None = None
     max_calls: int | None = None
@@ -87,7 +89,9 @@ def _architecture(flag: str, text: str) -> str:
 
 OPTIONS = (
     Option(("--model",), "model", "NAME", "The model. It may also stand first, with no flag."),
-    Option(("-o", "--out"), "out", "NAME", "Keep the Run (with -N, the Team) in a variable.", _variable),
+    Option(
+        ("-o", "--out"), "out", "NAME", "Keep the Run (with -N the Team, with --map the rows) in a variable.", _variable
+    ),
     Option(("-N", "--no-execute"), "no_execute", "", "Design the team, and do not run it."),
     Option(("-a", "--architecture"), "architecture", "NAME", "Use this architecture.", _architecture),
     Option(("--max-agents",), "max_agents", "N", "Design at most this many agents.", _count(1, MAX_AGENTS)),
@@ -97,8 +101,10 @@ OPTIONS = (
     Option(("--tool",), "tools", "FUNCTION", "Let agents call a function. Repeatable."),
     Option(("--schema",), "schema", "CLASS", "Make the answer an instance of this class."),
     Option(("-c", "--continue"), "earlier", "RUN", "Follow up a run: a variable, a saved .json, or last."),
+    Option(("--map",), "rows", "VARIABLE_OR_PATH", "Run the body for each row, with its {columns} filled in."),
+    Option(("--expected",), "expected", "COLUMN", "With --map: tune on the rows with a label, and fill in the rest."),
     Option(("--verify",), "verify", "", "Send numbers that have no source back to the agent, once."),
-    Option(("--save",), "save", "PATH", "Save the run: .html to send, .json to continue."),
+    Option(("--save",), "save", "PATH", "Save the run (.html, .json) or a map (.csv, .xlsx, .parquet)."),
     Option(("--max-calls",), "max_calls", "N", "Pay for at most this many calls.", _count(0)),
     Option(("--max-usd",), "max_usd", "X", "Spend at most this many dollars.", _dollars),
     Option(("--fresh",), "fresh", "", "Ask again, instead of replaying cached replies."),
@@ -150,7 +156,7 @@ def completions(line: str, variables: Iterable[str]) -> list[str]:
     *_, before, word = ["", *re.split(r"\s+", line)]
     if before in ("-a", "--architecture"):
         choices: Iterable[str] = registry.names()
-    elif before in ("--team", "--with", "--tool", "--schema", "-c", "--continue"):
+    elif before in ("--team", "--with", "--map", "--tool", "--schema", "-c", "--continue"):
         choices = (name for name in variables if not name.startswith("_"))
     elif before in _BY_FLAG and _BY_FLAG[before].placeholder:
         choices = ()

@@ -14,6 +14,7 @@ from autoswarm_nb.core import Budget, ModelError, register_architecture
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.testing import FakeModel
 from tests.data.helpers import interrupt, task_of, team_of
+from tests.data.shop import TEMPLATE, Label, labeller, tickets
 from tests.support.scripts import builder
 from tests.support.server import Say
 
@@ -184,3 +185,11 @@ def test_a_killed_worker_loses_no_rows_and_breaks_no_budget(server, client, call
     assert answered.all() == all_answered
     assert list(result.answer[answered]) == list(map(str, ROWS.n[answered]))
     assert result.error.dropna().str.contains("budget").all()
+
+
+def test_a_tuned_cascade_gives_the_same_frame_as_here(server, client):
+    server.reply, rows = labeller(lambda request: True), tickets(120, opaque=lambda number: number % 4 == 0)
+    team = team_of(server).tune(rows[:80], TEMPLATE, expected="topic", schema=Label).team
+    here, there = (team.map(rows[80:], TEMPLATE, schema=Label, client=where) for where in (None, client))
+    assert here.answered_by.nunique() == 2
+    pd.testing.assert_frame_equal(here, there)

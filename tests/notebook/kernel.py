@@ -65,8 +65,10 @@ class Kernel:
         self.client.stop_channels()
         self._manager.shutdown_kernel(now=True)
 
-    def start(self, code, attended=True):
-        cell = Cell(self.client.execute(textwrap.dedent(code).lstrip("\n"), allow_stdin=attended, stop_on_error=False))
+    def start(self, code, attended=True, run_all=False):
+        cell = Cell(
+            self.client.execute(textwrap.dedent(code).lstrip("\n"), allow_stdin=attended, stop_on_error=run_all)
+        )
         self._cells[cell.id] = cell
         return cell
 

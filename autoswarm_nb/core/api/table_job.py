@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..architectures.validate import validate
 from ..base.errors import SwarmError
 from ..base.prompts import prompt_text
 from ..base.structured import answer_schema_of
@@ -18,6 +19,7 @@ from ..context.json_values import is_missing
 from ..evaluation.label_schema import schema_for
 from ..evaluation.scoring import Scorer
 from ..evaluation.splitting import split_rows
+from ..evaluation.tune import tune
 from ..evaluation.tuning import Tuning
 from .builder import AutoSwarmBuilder, design_job
 from .team import Team, faults_with_runs
@@ -37,15 +39,14 @@ class TableJob:
     def __init__(
         self,
         start: Team | AutoSwarmBuilder,
-        rows: Any,
-        template: str,
+        rows: Rows,
         *,
         expected: str | None = None,
         schema: Any = None,
         design: Mapping[str, Any] | None = None,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
-        self._rows = Rows(rows, template)
+        self._rows = rows
         self._expected = expected
         self._schema = schema_for(self._rows.values(expected)) if expected and schema is None else schema
         answer_schema_of(self._schema)
@@ -57,9 +58,15 @@ class TableJob:
             self._waiting = [position for position in self._waiting if not scorer.is_labelled(position)]
         self._budget, _ = split_for_many(start.budget)
         self._spent = Usage()
+        self.tuning: Tuning | None = None
+        self.unanswered = 0
         self._start = start
-        if isinstance(start, AutoSwarmBuilder):
-            self._design = design_job(start, prompt_text("design_for_rows").format(template=template), **design or {})
+        if isinstance(start, Team):
+            validate(start)
+        else:
+            self._design = design_job(
+                start, prompt_text("design_for_rows").format(template=rows.template), **design or {}
+            )
 
     def run(self, on_tuned: Callable[[Tuning], object]) -> pd.DataFrame:
         """The table, with the answers beside it or, for `expected`, in that column's gaps."""
@@ -69,8 +76,14 @@ class TableJob:
             team = self._tuned(team, self._expected, on_tuned)
         team.budget = self._left()
         rest = self._rows.only(self._waiting)
-        with faults_with_runs(team):
-            answers = map_rows(team, rest, self._schema, None, team.frontend, project_first=True)
+        try:
+            with faults_with_runs(team):
+                answers = map_rows(team, rest, self._schema, None, team.frontend, project_first=True)
+        except SwarmError as error:
+            if error.results is not None:
+                error.results = self._beside_the_rows(error.results, team.name)
+            raise
+        self.unanswered = int(answers["error"].notna().sum())
         return self._beside_the_rows(answers, team.name)
 
     def _team(self) -> Team:
@@ -85,7 +98,8 @@ class TableJob:
 
     def _tuned(self, team: Team, expected: str, on_tuned: Callable[[Tuning], object]) -> Team:
         budget = self._left(_TUNING_SHARE if self._waiting else 1)
-        tuning = team.tune(self._rows.frame, self._rows.template, expected=expected, schema=self._schema, budget=budget)
+        with faults_with_runs(team):
+            self.tuning = tuning = tune(team, self._rows, expected, self._schema, budget=budget, audience=team.frontend)
         self._spent += tuning.usage
         on_tuned(tuning)
         if tuning.was_interrupted:

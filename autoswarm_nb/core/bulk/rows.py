@@ -6,7 +6,7 @@ import copy
 import dataclasses
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -32,15 +32,16 @@ class _Slot(NamedTuple):
 
 
 class Rows:
-    def __init__(self, rows: Any, template: str) -> None:
+    def __init__(self, rows: Any, template: str, fill: Callable[[str], str | None] = lambda field: None) -> None:
+        """`fill` may give the text for a `{field}` that names no column."""
         if not isinstance(template, str):
             raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
         frame, self._is_one_list = _as_frame(rows, template)
-        self.frame, self.template, self.index = frame, template, frame.index
+        self.frame, self.index = frame, frame.index
         self._labels = {label_of(column): column for column in frame.columns}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = _with_whole_numbers(with_named_index(frame))
-        self._parts = list(self._parsed(template))
+        self._parts = list(self._parsed(template, fill))
         self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
         if not self.used:
             example = "{" + (self.columns[0] if self.columns else "text") + "}"
@@ -51,6 +52,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @property
+    def template(self) -> str:
+        """For a model that is told what the rows will ask."""
+        return "".join(part if isinstance(part, str) else f"{{{part.column}}}" for part in self._parts)
 
     def only(self, positions: Sequence[int]) -> Rows:
         """Those rows, with their tasks just as they are here."""
@@ -102,19 +108,20 @@ class Rows:
         if names.count(name) > 1:
             raise ValueError(f"The rows have {names.count(name)} columns named {name!r}. Rename or drop the others.")
 
-    def _parsed(self, template: str) -> Iterator[str | _Slot]:
+    def _parsed(self, template: str, fill: Callable[[str], str | None]) -> Iterator[str | _Slot]:
         """Braces that hold no name, as in JSON, stay as typed."""
         end = 0
         for match in _BRACES.finditer(template):
             yield template[end : match.start()]
             end = match.end()
             if match[2] is not None:
-                yield self._slot(match[2], template[: match.start()]) or match[0]
+                part = self._slot(match[2], template[: match.start()], fill)
+                yield match[0] if part is None else part
             else:
                 yield match[0][1:-1]
         yield template[end:]
 
-    def _slot(self, inside: str, before: str) -> _Slot | None:
+    def _slot(self, inside: str, before: str, fill: Callable[[str], str | None]) -> _Slot | str | None:
         name, _, spec = inside.rpartition(":")
         for slot in (_Slot(inside, ""), _Slot(inside.strip(), ""), _Slot(name.strip(), spec)):
             if slot.column and slot.column in self._frame.columns:
@@ -123,6 +130,8 @@ class Rows:
         is_latex = re.search(r"\\[A-Za-z]+(\{[^{}]*\})*\Z", before)
         if is_latex or not (_LOOKS_LIKE_A_NAME.fullmatch(inside) or (self._is_one_list and not inside)):
             return None
+        if (text := fill(f"{{{inside}}}")) is not None:
+            return text
         name, _, spec = inside.partition(":")
         if self._is_one_list and self._frame.columns[-1] == _UNNAMED:
             # The items of a list have no name, so they take the first that the template gives them.

@@ -35,10 +35,10 @@ def tune(
     expected: Expected,
     schema: Any,
     *,
-    models: Sequence[str] | None,
-    target: float | None,
-    budget: Budget | None,
-    seed: int,
+    models: Sequence[str] | None = None,
+    target: float | None = None,
+    budget: Budget | None = None,
+    seed: int = 0,
     audience: Audience,
 ) -> Tuning:
     _check(team, models, target, budget, seed)

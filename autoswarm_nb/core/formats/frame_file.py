@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..base.atomic import write_atomically
+from ..base.figures import counted
 from ..context.json_values import text_of
 from ..context.tables import table_of, with_named_index
 
@@ -19,23 +20,31 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)[=+\-@\t\r]")
 
 
-def check_frame_path(path: Path) -> None:
-    if path.suffix.lower() not in _WRITERS:
-        raise ValueError(f"The rows of a map are saved as {', '.join(_WRITERS)}, and {path.name} is none of those.")
-    if path.is_dir():
+def checked_frame_path(path: str) -> Path:
+    """Asked before the rows are paid for."""
+    target = Path(path).expanduser().resolve()
+    if target.suffix.lower() not in _WRITERS:
+        raise ValueError(f"The rows of a map are saved as {', '.join(_WRITERS)}, and {target.name} is none of those.")
+    if target.is_dir():
         raise ValueError(f"{path} is a folder. Name a file.")
+    return target
 
 
-def save_frame(frame: pd.DataFrame, path: Path) -> None:
-    write_atomically(path.expanduser().resolve(), _WRITERS[path.suffix.lower()](frame))
+def save_and_say(frame: pd.DataFrame, path: Path) -> str:
+    write_atomically(path, _WRITERS[path.suffix.lower()](frame))
+    return f"Saved {counted(len(frame), 'row')} as {path.name}."
 
 
-def _csv(frame: pd.DataFrame) -> bytes:
+def as_csv(frame: pd.DataFrame) -> str:
     def as_text(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
-    # Excel takes a file with no byte-order mark for the local code page.
-    return _cells(frame, as_text).to_csv(index=False).encode("utf-8-sig", "replace")
+    return _cells(frame, as_text).to_csv(index=False, lineterminator="\n")
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    """Excel takes a file with no byte-order mark for the local code page."""
+    return as_csv(frame).encode("utf-8-sig", "replace")
 
 
 def _xlsx(frame: pd.DataFrame) -> bytes:

@@ -39,15 +39,16 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         found, opening, lead = _analysis(run, steps, room // 3)
         middle = _team(run, team, room // 3) if team else ""
     else:
-        lead = _outcome(run, steps, room // 3) + _tally(run) + markup.notices(list(assessments(run)))
-        middle = _team(run, team, room // 3) + shown_examples(run) if team else ""
+        lead = _outcome(run, steps, room // 3) + _tally(run)
+        middle = _team(run, team, room // 3) if team else ""
     order = "in the order of the plan" if is_replay(run) else ""
     return "".join(
         [
             heading(run, found),
             opening,
-            markup.block("body", lead, summary([run], notices)),
+            markup.block("body", lead, markup.notices(list(assessments(run))), summary([run], notices)),
             middle,
+            shown_examples(run),
             markup.section(
                 counted(len(steps), "step"),
                 order,
