@@ -39,8 +39,8 @@ def test_a_chart_is_drawn_from_the_data_shown_and_saved(server, tmp_path):
     assert [value["y"] for value in bars.spec["data"]["values"]] == [37350, 37500]
     assert sources(run) == [("37,500", "chart")]
     picture = page(run).select_one(".asw-chart")
-    assert picture.img["alt"] == "Bar chart. total by region. North: 37,350; South: 37,500."
-    assert {"North", "South", "total by region"} <= set(labels(svg_of(picture)))
+    assert picture.img["alt"] == "Bar chart. Total by region. North: 37,350; South: 37,500."
+    assert {"North", "South", "Total by region"} <= set(labels(svg_of(picture)))
     for suffix, start in {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "json": b"{"}.items():
         bars.save(path := tmp_path / f"chart.{suffix}")
         assert path.read_bytes().startswith(start)

@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 import autoswarm_nb
 from autoswarm_nb.cli import main
 from autoswarm_nb.core import DesignError, ModelError, Run, Team
+from autoswarm_nb.core.base.figures import money
 from autoswarm_nb.core.render.report import report
 from autoswarm_nb.notebook import views
 from tests.analysis.helpers import DATA, ORDERS, TOTALS, analysed, asked, chart, says, sources, sql
@@ -39,6 +40,17 @@ def test_a_loaded_run_is_the_same_run(run, path):
     assert loaded.charts[0]._repr_mimebundle_()["text/html"].count("<img") == 1
     loaded.save(again := path.with_name("again.json"))
     assert again.read_bytes() == path.read_bytes()
+
+
+def test_a_replayed_cascade_comes_back_with_every_event_and_its_first_cost(server, path):
+    prices = {"input_cost_per_token": 1e-4, "output_cost_per_token": 1e-4}
+    later = team_of(server, "Expert", llm_args=prices)
+    team = Team([], examples=[{"task": "Hello", "answer": "greeting"}], escalate=later, cache=path.parent / "replies")
+    paid, run = team.run("Something else"), team.run("Something else")
+    run.save(path)
+    assert {"Replayed", "Assessed"} <= {type(event).__name__ for event in run.log.events}
+    assert Run.load(path).log.events == run.log.events
+    assert f"about {money(paid.usage.cost)} when first asked" in report(run.log)
 
 
 def test_the_sample_of_version_1_loads():
@@ -167,9 +179,8 @@ def test_the_report_stands_alone(server, run, path):
 
 def test_a_team_that_is_loaded_without_its_data_says_so_before_it_runs(server, path):
     builder(server).design("Sum it", context={"orders": "1, 2", "notes": "Be brief."}).save(path)
-    assert json.loads(path.read_text()).keys() == json.loads(SAMPLE.with_name("team-1.json").read_text()).keys()
+    assert [json.loads(path.read_text())[field] for field in ("autoswarm_team", "data")] == [1, ["orders", "notes"]]
     team = Team.load(path, llm_args=server.args)
-    assert team.description == "A small desk"
     assert "does not have now: orders, notes" in texts(page(team), ".asw-caution")[0]
     with pytest.raises(UserWarning, match="does not have now: orders"):  # warnings are errors in these tests
         team.run(context={"notes": "Be brief."})

@@ -94,3 +94,29 @@ def test_a_saved_result_is_readable_untrusted_and_holds_no_widget(lab, server):
     expect(result.locator(".asw-answer")).to_have_text(PRICES)
     expect(result.locator(".asw-answer")).to_be_visible()
     expect(result.locator("style, mjx-container")).to_have_count(0)
+
+
+ANALYSIS = """
+import pandas as pd
+from autoswarm_nb import Agent, Team
+from autoswarm_nb.testing import CallTool, FakeModel
+
+replies = [CallTool("chart", {"query": "FROM t", "kind": "bar", "x": "shop"}), "B sold 34."]
+with FakeModel(lambda request: replies.pop(0)):
+    run = Team([Agent()]).run("Plot sales", context={"t": pd.DataFrame({"shop": ["A", "B"], "sold": [12, 34]})})
+run.save("report.html")
+"""
+
+
+def test_a_traced_number_shows_its_query_in_the_notebook_and_in_the_report(lab, browser):
+    lab.open(ANALYSIS)
+    output = lab.run(0)
+    with browser.new_page() as report:
+        report.goto((lab.folder / "report.html").as_uri())
+        for view in (output, report):
+            assert (
+                view.locator(".asw-chart img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
+            )
+            assert not view.locator(".asw-cited").evaluate("cell => cell.checkVisibility()")
+            view.locator("a.asw-traced").click()
+            assert view.locator(".asw-cited").evaluate("cell => cell.checkVisibility()")

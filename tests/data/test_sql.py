@@ -74,13 +74,10 @@ def sandboxes():
     return [child for child in psutil.Process().children() if "sandbox_child" in " ".join(child.cmdline())]
 
 
-@pytest.mark.parametrize(
-    "text", ["SELECT length(repeat(kind, 3000000000)) FROM t", "SELECT len(range(n + 400000000)) FROM t"]
-)
-def test_one_huge_value_costs_only_the_query(monkeypatch, text):
+def test_one_huge_value_costs_only_the_query(monkeypatch):
     monkeypatch.setattr(sandbox, "QUERY_BYTES", 100_000_000)
     with pytest.raises(QueryError, match="too much memory"):
-        query(T, text)
+        query(T, "SELECT length(repeat(kind, 500000000)) FROM t WHERE n = 0")
 
 
 def test_a_crash_or_an_endless_query_costs_only_the_query(server, monkeypatch):

@@ -8,7 +8,7 @@ _NOUN = r"(?:chart|plot|graph)s?\b(?! of (?:accounts|land))"
 _ASKS = re.compile(
     "|".join(
         [
-            r"(?:^|[.,;:!?]\s|\b(?:and|then|now|also|please|you|to|just) )[\s*-]*"
+            r"(?:^|[.,;:!?]\s|\b(?:and|then|now|also|please|you|to|just) )[\s*-]{0,8}"
             r"(?:re-?)?(?:plot|chart|graph) (?!of\b)\S",
             rf"\b(?:bar|line|scatter|column|pie|area|trend|series)[ -]?{_NOUN}",
             rf"\b(?:draw|show|make|create|give|add|include|produce|generate|want|need|with|as|in|on)"

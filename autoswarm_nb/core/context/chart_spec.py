@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .plot import Plot
+from .plot import Plot, in_words
 from .query import cut
 
 Spec = dict[str, Any]
@@ -40,7 +40,13 @@ _CONFIG = {
         "titlePadding": 10,
         "labelLimit": 200,
     },
-    "legend": {"labelColor": _SOFT, "titleColor": _SOFT, "labelFontSize": 11, "titleFontWeight": "normal"},
+    "legend": {
+        "symbolOpacity": 1,
+        "labelColor": _SOFT,
+        "titleColor": _SOFT,
+        "labelFontSize": 11,
+        "titleFontWeight": "normal",
+    },
 }
 
 
@@ -51,7 +57,7 @@ def spec_of(plot: Plot) -> Spec:
     ]
     encoding = {"x": _x_axis(plot), "y": _number_axis("y", plot.y, [y for _, y, _ in plot.points])}
     if plot.series:
-        encoding["color"] = {"field": "series", "type": "nominal", "title": _label(plot.series), "sort": None}
+        encoding["color"] = {"field": "series", "type": "nominal", "title": _label(in_words(plot.series))}
     spec: Spec = {
         "$schema": f"https://vega.github.io/schema/vega-lite/v{_VEGA_LITE}.json",
         "title": {"text": _label(plot.title, 80), **({"subtitle": _label(plot.note, 120)} if plot.note else {})},
@@ -97,7 +103,7 @@ def _bars(spec: Spec, plot: Plot) -> None:
         encoding["x"], encoding["y"] = encoding["y"], {**encoding["x"], "axis": {"ticks": False, "labelPadding": 6}}
         spec["width"], spec["height"] = _WIDTH - 100, min(_BAR_HEIGHT * len(plot.points), 900)
     if len(labels) < len(plot.points):
-        encoding["xOffset" if upright else "yOffset"] = {"field": "series", "sort": None}
+        encoding["xOffset" if upright else "yOffset"] = {"field": "series"}
 
 
 def _line(spec: Spec, plot: Plot) -> None:
@@ -125,7 +131,7 @@ _MARKS = {"bar": _bars, "line": _line, "scatter": _scatter, "histogram": _histog
 
 
 def _x_axis(plot: Plot) -> Spec:
-    channel = {"field": "x", "title": _label(plot.x)}
+    channel = {"field": "x", "title": _label(in_words(plot.x))}
     if plot.scale == "category":
         axis = {"labelAngle": 0, "labelOverlap": "parity", "labelSeparation": 8, "ticks": False, "labelPadding": 6}
         return {**channel, "type": "ordinal", "sort": None, "axis": axis}
@@ -142,7 +148,7 @@ def _number_axis(field: str, title: str, values: Sequence[Any]) -> Spec:
         axis["tickMinStep"] = 1
         if field == "x" and all(1900 <= value <= 2100 for value in values):
             axis["format"] = "d"  # years take no comma
-    return {"field": field, "type": "quantitative", "title": _label(title), "axis": axis}
+    return {"field": field, "type": "quantitative", "title": _label(in_words(title)), "axis": axis}
 
 
 def _in_utc(time: object) -> str:

@@ -15,6 +15,10 @@ MOST_POINTS = 1_500
 _POINTS_IN_WORDS = 12
 
 
+def in_words(column: str) -> str:
+    return column.replace("_", " ").strip() or column
+
+
 @dataclass(frozen=True)
 class Plot:
     kind: Kind
@@ -39,9 +43,10 @@ class Plot:
 
     @property
     def title(self) -> str:
+        x, y = in_words(self.x), in_words(self.y)
         if self.kind == "histogram":
-            return f"Distribution of {self.x}"
-        return f"{self.y} {'against' if self.kind == 'scatter' else 'by'} {self.x}"
+            return f"Distribution of {x}"
+        return f"{y[:1].upper() + y[1:] if y.islower() else y} {'against' if self.kind == 'scatter' else 'by'} {x}"
 
     @property
     def alt_text(self) -> str:

@@ -15,3 +15,10 @@ class PreparedContext:
     tools: tuple[Function, ...] = ()
     data: Mapping[str, str | Table] = field(default_factory=dict)
     """What the text describes, with its files read."""
+
+    def warm_up(self) -> None:
+        """On the loop, as the work begins."""
+        if self.tools:
+            from .sandbox import warm_up
+
+            warm_up()

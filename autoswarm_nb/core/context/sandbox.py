@@ -45,12 +45,21 @@ async def in_sandbox(tables: Mapping[str, Table], job: Callable[[DuckDBPyConnect
     return cast("T", await _pool_of(asyncio.get_running_loop()).run(tables, job))
 
 
+def warm_up() -> None:
+    """Start a process now, so that it is ready when the model has written its first query."""
+    _pool_of(asyncio.get_running_loop()).warm_up()
+
+
 class _Pool:
     def __init__(self) -> None:
         self._gate = asyncio.Semaphore(_MOST_AT_ONCE)
         self._idle: asyncio.LifoQueue[_Worker | None] = asyncio.LifoQueue()
         self._idle.put_nowait(None)  # a place that has no process yet
         loop.on_exit(self._close)
+
+    def warm_up(self) -> None:
+        if not self._idle.empty():
+            self._idle.put_nowait(_alive(self._idle.get_nowait()))
 
     async def run(self, tables: Mapping[str, Table], job: object) -> Any:
         async with self._gate:
@@ -59,8 +68,7 @@ class _Pool:
                 async with asyncio.timeout(_QUEUE_SECONDS):
                     worker = await self._idle.get()
             try:
-                if worker is None or not worker.is_alive:
-                    worker = _Worker()
+                worker = _alive(worker)
                 return await worker.run(tables, job)
             finally:
                 self._idle.put_nowait(worker)
@@ -75,6 +83,12 @@ class _Pool:
 def _pool_of(running: asyncio.AbstractEventLoop) -> _Pool:
     """A forked process has a new loop, and must not share its parent's workers."""
     return _Pool()
+
+
+def _alive(worker: _Worker | None) -> _Worker:
+    if worker is not None and not worker.is_alive:
+        worker.stop()
+    return worker if worker is not None and worker.is_alive else _Worker()
 
 
 class _Worker:
@@ -92,15 +106,14 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._holds: Mapping[str, Table] = {}
-        self._retirement: asyncio.TimerHandle | None = None
+        self._retire_later()
 
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
     async def run(self, tables: Mapping[str, Table], job: object) -> Any:
-        if self._retirement is not None:
-            self._retirement.cancel()
+        self._retirement.cancel()
         try:
             if dict(self._holds) != tables:
                 self._holds = WeakValueDictionary(tables)
@@ -110,7 +123,7 @@ class _Worker:
         except BaseException:
             self.stop()
             raise
-        self._retirement = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop)
+        self._retire_later()
         if isinstance(outcome, MemoryError):
             self.stop()  # it may never give that memory back
             raise QueryError(_TOO_MUCH_MEMORY)
@@ -124,6 +137,9 @@ class _Worker:
         for pipe in (self._process.stdin, self._process.stdout):
             with suppress(OSError):
                 cast("IO[bytes]", pipe).close()
+
+    def _retire_later(self) -> None:
+        self._retirement = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop)
 
     async def _within_limits(self, job: object) -> Any:
         most_bytes, deadline = self._bytes() + QUERY_BYTES, time.monotonic() + QUERY_SECONDS

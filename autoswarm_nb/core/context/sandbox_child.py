@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pandas  # noqa: F401 - now, while the model is still writing its query
 import psutil
 
 from .query import QueryError, cut

@@ -106,6 +106,7 @@ class Coordinator:
 
     async def perform(self, architecture: Procedure) -> Turn:
         """For the engine, not for architectures: do the team's whole work."""
+        self._context.warm_up()
         self._written_prompts = written = written_prompts(self._session.log, phase=branches.coming_place()[0])
         if unprompted := [agent for agent in self.agents if needs_a_prompt(agent) and agent.name not in written]:
             await self.gather(map(self._write_prompt, unprompted))

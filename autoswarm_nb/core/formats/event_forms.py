@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
@@ -69,8 +68,8 @@ def as_data(event: ev.Event) -> dict[str, Any]:
             )
         case ev.RunEnded(at, status, error):
             form = _SavedEnd(at, status, None if error is None else (type(error).__name__, str(error)))
-        case ev.Answered(_, text, value) if not isinstance(value, str):
-            form = replace(event, value=json.loads(text))
+        case ev.Answered(value=value) if not isinstance(value, str):
+            form = replace(event, value=as_json_value(value))
     return {"event": type(event).__name__, **_plain(form)}
 
 

@@ -4,13 +4,12 @@ but its examples.
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field
 
 from ..architectures import registry
 from ..base.atomic import write_atomically
@@ -27,9 +26,7 @@ from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
 VERSION = 2
-"""Version 2 adds examples and cascades. A team with neither is written as version 1, which every release reads."""
-
-_DESIGNED_WITH = "Designed with the data: "
+"""Version 2 adds examples and cascades. A team with neither is written as version 1."""
 
 
 class _SavedAgent(ToolAgentSpec, extra="forbid"):
@@ -47,6 +44,8 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     rules: str | None = None
     multi_agent_collab_prompt: str | None = None
     agents: list[_SavedAgent]
+    data: list[str] = []
+    """The names in the context that it was designed with."""
     min_confidence: float = Field(DEFAULT_MIN_CONFIDENCE, ge=0, le=1)
     escalate: _SavedTeam | None = None
     examples: list[dict[str, Any]] | Literal["same"] | None = None
@@ -98,27 +97,26 @@ def _stage(
     earlier_examples: list[dict[str, Any]] | None,
 ) -> AnyTeam:
     examples = earlier_examples if isinstance(saved.examples, str) else saved.examples
-    description, data_names = _without_data_names(saved.description)
     team = kind(
         [_agent(spec, number, kind, llm_args, functions) for number, spec in enumerate(saved.agents, 1)],
         saved.swarm_type,
         flow=saved.rearrange_flow,
         name=saved.name,
-        description=description,
+        description=saved.description,
         rules=joined_rules(saved.rules, saved.multi_agent_collab_prompt),
         task=saved.task,
         max_loops=saved.max_loops,
         examples=examples,
         escalate=_stage(kind, saved.escalate, llm_args, functions, examples) if saved.escalate else None,
     )
-    team.data_names, team.min_confidence = data_names, saved.min_confidence
+    team.data_names, team.min_confidence = tuple(saved.data), saved.min_confidence
     return team
 
 
 def _stage_data(team: TeamConfig, earlier_examples: object) -> dict[str, Any]:
     data: dict[str, Any] = {
         "name": team.name,
-        "description": _with_data_names(team),
+        "description": team.description,
         "task": team.task,
         "swarm_type": team.architecture,
         "rearrange_flow": team.flow,
@@ -126,6 +124,8 @@ def _stage_data(team: TeamConfig, earlier_examples: object) -> dict[str, Any]:
         "rules": team.rules,
         "agents": [spec_of(agent) for agent in team.agents],
     }
+    if names := list(team.context or team.data_names):
+        data["data"] = names
     if examples := plain(team.examples, otherwise=str):
         data["examples"] = "same" if examples == earlier_examples else examples
     if team.escalate is not None:
@@ -145,20 +145,6 @@ def _checked(data: Any) -> _SavedTeam:
     except DesignError as error:
         raise ValueError(f"swarm_type: {error}") from None
     return saved
-
-
-def _with_data_names(team: TeamConfig) -> str:
-    """They end the description, which no model reads, because a reader of version 1 refuses any new field."""
-    names = json.dumps(list(team.context or team.data_names), ensure_ascii=False)
-    return team.description if names == "[]" else f"{team.description}\n\n{_DESIGNED_WITH}{names}"
-
-
-def _without_data_names(description: str) -> tuple[str, tuple[str, ...]]:
-    own, found, names = description.rpartition(f"\n\n{_DESIGNED_WITH}")
-    try:
-        return (own, TypeAdapter(tuple[str, ...]).validate_json(names)) if found else (description, ())
-    except ValueError:
-        return description, ()
 
 
 def _agent(

@@ -35,6 +35,7 @@ _NUMERAL = re.compile(
     """,
     re.VERBOSE,
 )
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _WITH_POINT = re.compile(rf"(?:[1-9]\d{{0,2}}(?:,\d\d)*(?:[,{_GROUPERS}]\d{{3}})+|\d*)(?:\.\d+)?")
 _WITH_COMMA = re.compile(rf"(?:[1-9]\d{{0,2}}(?:[.{_GROUPERS}]\d{{3}})+|\d+)(?:,\d+)?")
 _SURELY_A_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})(?![.,]?\d)|\d,\d{3}[,.]\d")
@@ -102,8 +103,8 @@ def values_in(text: str) -> set[float]:
     values: set[float] = set()
     uses_comma = bool(_SURELY_A_COMMA.search(text))
     for found in _NUMERAL.finditer(text):
-        if found[0].isdecimal():
-            values.add(float(found[0]))
+        if found[0].isdecimal() or (not uses_comma and _PLAIN.fullmatch(found[0])):
+            values.add(abs(float(found[0])))
             continue
         for numeral in _read(found, comma=uses_comma, point=not uses_comma, in_csv=True):
             values.update(numeral.values, *(part.values for part in numeral.parts))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from ..base.figures import counted
 from ..context.chart import Chart
@@ -17,11 +19,24 @@ from .tool_calls import sql_html
 
 _MOST_COLUMNS = 30
 _LEAST_CHARS = 1_000
+_ENDLESS = re.compile(r"^(-?\d+\.0*\d{6})\d{4,}$")
 _CITED = "padding:1px 4px;margin:0 -4px;border-radius:3px;background:rgba(108,127,224,.22)"
 
 
-def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: RunLog, rows: int, most: int) -> str:
-    call, most = exhibit.call, max(most, _LEAST_CHARS)
+@dataclass(frozen=True)
+class Room:
+    """How much of a turn is shown."""
+
+    characters: int
+    calls: int = 12
+    rows: int = 20
+    charts: int = 4
+    is_page: bool = False
+    """It is part of a page of our own, where a link opens a fold and the marks are explained once."""
+
+
+def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: RunLog, room: Room) -> str:
+    call, most = exhibit.call, max(room.characters, _LEAST_CHARS)
     result = None if call.error else result_of(call)
     query = str(call.arguments.get("query", "")) if exhibit.label.startswith("Query") else ""
     arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
@@ -31,21 +46,22 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
         "chart" if call.attachment(Chart) else "",
         f"{'over ' * result.has_more}{counted(len(result.rows), 'row')}" if result else "",
     ]
+    # A browser opens a fold when a link leads inside it. A notebook only scrolls, and only to what is in sight.
+    target = f' id="{anchor}"'
     summary = [
-        f"<b>{exhibit.label}</b>{markup.mark('failed', 'bad') if call.error else ''}",
+        f"<b{'' if room.is_page else target}>{exhibit.label}</b>{markup.mark('failed', 'bad') if call.error else ''}",
         markup.span("who", markup.quiet(gist)),
         markup.span("figures", markup.quiet(*facts)),
     ]
     if call.error:
         outcome = markup.callout("problem", "", call.error.removeprefix("QueryError: "))
     elif result:
-        outcome = _table(result, {number.cell for number in cited if number.cell}, rows, most)
+        outcome = _table(result, {number.cell for number in cited if number.cell}, room.rows, most)
     else:
         outcome = markup.verbatim(call.result or "", most)
     asked = sql_html(markup.clipped(query, most)) if query else values.tidy(call.arguments, most) * bool(arguments)
     by = markup.block("label", markup.quiet(f"Run by {markup.line(exhibit.agent, 80)}"))
-    # A browser opens the fold when a link leads inside it.
-    inside = f'<div id="{anchor}">{asked}{outcome}{by}</div>'
+    inside = f"<div{target if room.is_page else ''}>{asked}{outcome}{by}</div>"
     return markup.fold(markup.GAP.join(filter(None, summary)), inside, kind="exhibit")
 
 
@@ -58,7 +74,7 @@ def _table(result: Excerpt, cited: Collection[Cell], most_rows: int, most: int) 
 
     def cell(row: int, column: int) -> str:
         text = result.rows[row][column]
-        html = markup.quiet("NULL") if text is None else markup.line(text, cell_chars)
+        html = markup.quiet("NULL") if text is None else markup.line(_ENDLESS.sub(r"\1…", text), cell_chars)
         return f'<b class="asw-cited" style="{_CITED}">{html}</b>' if (row, column) in cited else html
 
     body = []

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 
 from ..base.figures import counted
 from ..record import events as ev
@@ -18,22 +18,12 @@ from ..tools.protocol import ToolCall
 from . import markup
 from .answer import answer_html
 from .charts import chart_html
-from .exhibits import exhibit_html
+from .exhibits import Room, exhibit_html
 
 _UNTRACED = (
     "padding:0 3px;border-radius:3px;color:inherit;background:rgba(201,138,27,.28);border-bottom:2px solid #c98a1b"
 )
 _ELSEWHERE = {"task": "Appears in the question", "context": "Appears in a document, or in a table’s description"}
-
-
-@dataclass(frozen=True)
-class Room:
-    """How much of a turn is shown."""
-
-    characters: int
-    calls: int = 12
-    rows: int = 20
-    charts: int = 4
 
 
 class Findings:
@@ -73,15 +63,14 @@ class Findings:
 
     def evidence(self) -> str:
         """A line for each call, which opens to its result."""
-        each = self._room.characters // max(len(self._shown), 1)
+        room = replace(self._room, characters=self._room.characters // max(len(self._shown), 1))
         folds = [
-            exhibit_html(
-                exhibit, self._anchor(exhibit.call), self._cited(exhibit.call), self._log, self._room.rows, each
-            )
-            for exhibit in self._shown
+            exhibit_html(exhibit, self._anchor(place), self._cited(exhibit.call), self._log, room)
+            for place, exhibit in enumerate(self._shown)
         ]
         hidden = markup.more(len(self._relevant) - len(folds), "calls, in run.steps")
-        notes = [*remarks(self._log), *[MEANING_OF_TRACED] * any(number.source for number in self._numbers)]
+        is_any_traced = any(number.source for number in self._numbers)
+        notes = [*remarks(self._log), *[MEANING_OF_TRACED] * (is_any_traced and not self._room.is_page)]
         return markup.block("evidence", *folds, hidden, markup.notices(notes))
 
     @cached_property
@@ -98,9 +87,9 @@ class Findings:
     def _cited(self, call: ToolCall) -> Sequence[Number]:
         return [number for number in self._numbers if number.source is call]
 
-    def _anchor(self, call: ToolCall) -> str:
+    def _anchor(self, place: int) -> str:
         """From the content alone, so that the same run gives the same bytes."""
-        return f"asw-{self._digest}-{next(i for i, shown in enumerate(self._shown) if shown.call is call)}"
+        return f"asw-{self._digest}-{place}"
 
     @cached_property
     def _digest(self) -> str:
@@ -112,8 +101,10 @@ class Findings:
         title = markup.escape(
             _ELSEWHERE[source] if isinstance(source, str) else self._whence(number, source), quote=True
         )
-        if may_link and isinstance(source, ToolCall) and any(shown.call is source for shown in self._shown):
-            return f'<a class="asw-traced" href="#{self._anchor(source)}" title="{title}">{html}</a>'
+        for place, shown in enumerate(self._shown if may_link else ()):
+            if shown.call is source:
+                link = f'href="#{self._anchor(place)}" title="{title}" tabindex="0"'  # or Safari gives it no focus
+                return f'<a class="asw-traced asw-to-{place}" {link}>{html}</a>'
         return f'<span class="asw-traced" title="{title}">{html}</span>'
 
     def _whence(self, number: Number, call: ToolCall) -> str:
@@ -125,9 +116,15 @@ class Findings:
         return f"{label}: {markup.shortened(result.columns[column], 60)}{name} is {markup.shortened(row[column], 60)}"
 
 
+@cache
 def styles() -> str:
-    """Only a view that has findings carries these."""
-    return f"<style>{markup.css('findings.css')}</style>"
+    """Only a view that has findings carries these.
+
+    JupyterLab scrolls to a link's target and opens no fold, so a query also shows while its number has the focus.
+    """
+    led_to = (f".asw-answer:has(.asw-to-{place}:focus)~*>:nth-child({place + 1})" for place in range(Room(0).calls))
+    shown = f".asw-exhibit:is({','.join(led_to)},:has(>.asw-in:hover))::details-content{{content-visibility:visible}}"
+    return f"<style>{markup.css('findings.css')}{shown}</style>"
 
 
 def question_html(number: int, task: str, most: int) -> str:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..base.figures import counted, spend_parts
+from ..base.figures import counted, money, spend_parts
 from ..base.usage import Usage
 from ..config.team import every_agent
-from ..record.cautions import lacks_a_query
+from ..record import events as ev
+from ..record.cautions import MEANING_OF_TRACED, lacks_a_query
 from ..record.log import RunLog
 from ..record.steps import steps_of
 from . import findings, markup
-from .findings import Findings, Room
+from .exhibits import Room
+from .findings import Findings
 
-_ROOM = Room(characters=2_000_000, calls=200, rows=200, charts=50)
+_ROOM = Room(characters=2_000_000, calls=200, rows=200, charts=50, is_page=True)
 _TITLE_CHARS = 120
 _QUESTION_CHARS = 5_000
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -60,7 +62,8 @@ def _cost(turns: Sequence[RunLog]) -> list[str]:
     models = markup.line(", ".join(sorted({step.model for step in steps})))
     replayed = sum(step.cached for step in steps)
     if replayed and not usage.calls:
-        return [f"Replies from {models}", "replayed for free"]
+        paid = sum((event.usage for turn in turns for event in turn.all(ev.Replayed)), Usage()).cost
+        return [f"Replies from {models}", "replayed for free", f"about {money(paid)} when first asked" if paid else ""]
     return [models, *spend_parts(usage), f"{counted(replayed, 'step')} replayed for free" if replayed else ""]
 
 
@@ -68,7 +71,7 @@ def _method(log: RunLog) -> str:
     """Who answered and what they were given. Documents are named, and not copied in."""
     note = "Language models wrote these answers."
     if any(turn.has_evidence for turn in log.conversation):
-        note += " An underlined number leads to where it was found; a highlighted one was found nowhere."
+        note += f" Underlined numbers are traced, and highlighted ones are not. {MEANING_OF_TRACED}"
     if (team := log.team) is None:
         return markup.paragraph(note)
     agents = markup.fields(

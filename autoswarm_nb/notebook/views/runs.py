@@ -124,10 +124,11 @@ def _lacks_a_query(run: Run) -> bool:
 def _analysis(run: Run, steps: Sequence[Step], most: int) -> tuple[Findings, str, str]:
     """The findings, what stands above the body, and the body."""
     from ...core.render import findings
+    from ...core.render.exhibits import Room
     from .thread import earlier_turns
 
     log = run.log
-    found = findings.Findings(log, findings.Room(most))
+    found = findings.Findings(log, Room(most))
     question = findings.question_html(len(log.conversation), log.task, markup.PARAGRAPH_CHARS) if log.previous else ""
     outcome = found.answer() or _outcome(run, steps, most) + found.charts()
     return found, findings.styles() + earlier_turns(log, most), question + outcome + _tally(run) + found.evidence()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ...core.record.cautions import lacks_a_query
 from ...core.record.log import RunLog
 from ...core.render import findings, markup
-from ...core.render.findings import Findings, Room
+from ...core.render.exhibits import Room
+from ...core.render.findings import Findings
 
 _MOST_TURNS = 12
 _LINE_CHARS = 120
