@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 from pydantic import BaseModel
 
-from autoswarm_nb.core import Agent, DesignError, ModelError, SwarmType, Team
+from autoswarm_nb.core import Agent, DesignError, ModelError, Run, SwarmType, Team
 from autoswarm_nb.core.context.examples import Examples
 from autoswarm_nb.core.models.wire.probability import answer_probability
+from autoswarm_nb.core.record.events import Assessed, ExamplesShown
 from tests.data.helpers import task_of, team_of
 from tests.data.shop import TEMPLATE, Label, labeller, tickets
 from tests.support.scripts import agents, obliging
@@ -58,6 +59,8 @@ def test_every_architecture_takes_examples_and_can_be_escalated_to(server, archi
         (["Rückerstattung bitte", "Paket fehlt", "Passwort weg"], "RÜCKERSTATTUNGEN?", 0),
         (["我的包裹没到", "请退款", "忘记密码"], "密码错误", 2),
         (["?!", "...", "a b"], "b", 2),
+        (["12 + 5", "12 - 5", "12*5"], "12-5", 1),
+        (["👍", "👎", "ok"], "👎", 1),
     ],
 )
 def test_nearness_works_in_other_scripts(texts, query, first):
@@ -84,6 +87,12 @@ def test_a_lookup_answers_with_no_model_and_says_how_sure_it_is():
     in_a_field = Team([], examples=[{**example, "answer": {"topic": example["answer"]}} for example in EXAMPLES])
     assert in_a_field.map(["my parcel is late"], "{text}").loc[0, ["answer", "confidence"]].tolist() == ["delivery", 1]
     assert (lookup.estimate(rows=9).calls, list(lookup.graph())) == (0, ["Task", "Lookup", "Answer"])
+
+
+def test_the_same_words_in_another_order_are_no_certainty():
+    lookup = Team([], examples=[{"task": "from Leeds to Lyon", "answer": "Lyon"}, {"task": "stay", "answer": "none"}])
+    same, reordered = lookup.map(["From Leeds, to Lyon.", "from Lyon to Leeds"], "{text}").confidence
+    assert same == 1 > reordered
 
 
 def test_a_lookup_leaves_a_reason_blank_and_refuses_an_answer_that_does_not_fit():
@@ -229,3 +238,12 @@ def test_a_circle_of_stages_and_a_team_of_nothing_are_refused():
         first.run("Go")
     with pytest.raises(DesignError, match="needs from 1"):
         Team([], examples=[])
+
+
+def test_a_cascades_run_is_saved_and_loaded_whole(server, tmp_path):
+    run = Team([], examples=EXAMPLES, escalate=team_of(server, examples=EXAMPLES)).run("Sort this: zzz")
+    run.save(tmp_path / "run.json")
+    loaded = Run.load(tmp_path / "run.json", llm_args=server.args)
+    assert loaded.log.all(Assessed) == run.log.all(Assessed)
+    assert loaded.log.all(ExamplesShown) == run.log.all(ExamplesShown)
+    assert loaded.ask("And this: zzz").answer == "Clerk says so"

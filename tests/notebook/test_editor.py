@@ -144,3 +144,15 @@ def test_run_and_close_leave_static_outputs_and_no_widget(kernel):
     kernel.click("Close")
     kernel.until(lambda: not kernel.widgets)
     assert [set(output) for output in cell.outputs] == [{"text/html", "text/plain"}] * 2
+
+
+def test_a_lookup_that_escalates_is_edited_and_keeps_its_examples(kernel):
+    kernel.ok("""
+        from autoswarm_nb.notebook.editor import Editor
+        team = Team([], examples=[{"task": "a", "answer": "b"}], escalate=Team(agents("Clerk")))
+        editor = Editor(team)
+        editor.name.value = "Renamed"
+        editor.add.click()
+    """)
+    state = "(team.name, len(team.examples), team.escalate.agents[0].name, team.agents[0].model_name)"
+    assert kernel.value(state) == ("Renamed", 1, "Clerk", "openai/mock")

@@ -21,12 +21,21 @@ from .json_values import is_missing, plain
 SHOWN = 4
 MAX_EXAMPLES = 100_000
 
-# Chinese, Japanese and Thai have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf"""
+      [{_UNSPACED}]  # Thai, Japanese and Chinese, by the character
+    | [^\W{_UNSPACED}]+
+    | [\u2190-\u2bff\U0001f000-\U0001faff]  # symbols and emoji
+    | (?<![^\W\d]) [-+*/=<>^×÷%] (?![^\W\d])  # the signs of a sum, but not a word's hyphen
+    """,
+    re.VERBOSE,
+)
 _STEM_LETTERS = 5
 _MOST_POSTINGS = 60_000
 """A search reads the rarest words first, and stops here: the commonest cost the most and say the least."""
 _MOST_HIDDEN = 60
+_NEARLY = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +138,10 @@ class _Index:
         least = np.partition(likeness, -count)[-count] if count < len(likeness) else 0
         above = np.flatnonzero(likeness > least)
         best = [*above[np.argsort(-likeness[above], kind="stable")], *np.flatnonzero(likeness == least)[:count]]
-        return ((int(position), float(likeness[position])) for position in best[:count])
+        for position in best[:count]:
+            # The same words in another order, as in "from Leeds to Lyon", are not the same task.
+            is_reordered = likeness[position] > _NEARLY and spelling(self.texts[position]) != spelling(own)
+            yield int(position), _NEARLY if is_reordered else float(likeness[position])
 
     def _unit_vector(self, terms: Counter[str]) -> dict[str, float]:
         weights = {term: (1 + math.log(count)) * self._rarity.get(term, self._unseen) for term, count in terms.items()}
