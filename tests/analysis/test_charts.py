@@ -81,6 +81,7 @@ def test_bins_have_round_edges_and_gaps_are_counted(plot):
     ("query", "kind", "x", "y", "first"),
     [
         ("SELECT region, sum(revenue) FROM orders GROUP BY 1", "bar", "REGION", "revenue", ("South", 37500, "")),
+        ("SELECT revenue // 100 bin, count(*) n FROM orders GROUP BY 1", "histogram", "bin", "n", ("1", 100, "")),
         (BY_REGION, "bar", "total", "region", ("North", 37350, "")),
         ("SELECT month, count(*) FROM orders GROUP BY 1", "bar", "month", "", ("2024-01", 100, "")),
         (

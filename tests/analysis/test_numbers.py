@@ -93,6 +93,13 @@ def test_ranges_lists_and_quoted_results_are_read_number_by_number():
         (text, True) for text in ("2024", "120", "80", "120", "80")
     ]
     assert found("```\nNorth,99\n```", *rows) == [("99", False)]
+    assert found("20–25%, $1.2 to 1.5M", ["a"], [0.2], [1.2e6]) == [
+        ("20", True),
+        ("25%", False),
+        ("$1.2", True),
+        ("1.5M", False),
+    ]
+    assert found("Sold-1,200.50 in 2024/25 and Q2'24", *rows) == [("1,200.50", False), ("2024", True)]
     assert found("It made $4.2 million.", ["revenue_m"], [4.21]) == [("$4.2 million", True)]
 
 

@@ -32,10 +32,14 @@ def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str
     """The plot, and whether it holds every row and column of the query."""
     chosen = select(connection, query)
     frame = frame_of(chosen.result)
+    for name in frame.columns[frame.dtypes == "object"]:  # lists, structs and times of day can only be labels
+        frame[name] = frame[name].map(str, na_action="ignore")
     if frame.empty:
         raise QueryError("The query returned no rows, so there is nothing to draw. Check its filters.")
     if not chosen.reads_data:
         raise QueryError("A chart's values must come from the tables, and not be typed into the query.")
+    if kind == "histogram" and _is_counted(frame, x, y):
+        kind = "bar"
     if kind == "histogram":
         return _histogram(frame[_number_column(frame, x, "x")]), False
     rows, names = _long_form(frame, kind, x, y, color)
@@ -54,6 +58,12 @@ def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str
     plot = Plot(kind, names["x"], names["y"], scale, points, names["series"], f"{note} {gaps}".strip())
     is_whole = len(shown) == len(frame) and len(frame.columns) == len(plot.table()[0])
     return replace(plot, in_sequence=in_sequence and not note), is_whole
+
+
+def _is_counted(frame: pd.DataFrame, x: str, y: str) -> bool:
+    """The query has made the bins itself. To bin those again would draw something else."""
+    names_both = x != y and x in frame and y in frame
+    return names_both and len(frame) <= _MOST_BARS and frame[x].is_unique and frame[y].dtype.kind in "iu"
 
 
 def _long_form(frame: pd.DataFrame, kind: Kind, x: str, y: str, color: str) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -92,7 +102,7 @@ def _column(frame: pd.DataFrame, name: str, role: str) -> str:
 def _number_column(frame: pd.DataFrame, name: str, role: str) -> str:
     """Where only one column has numbers, there is no doubt which is meant."""
     numeric = [str(column) for column in frame.columns if _is_number(frame[column])]
-    if len(numeric) == 1:
+    if len(numeric) == 1 and name not in frame:
         return numeric[0]
     if (column := _column(frame, name, role)) not in numeric:
         raise QueryError(f"{role} must be numbers, and {column} is not. Cast it, or count rows with GROUP BY.")

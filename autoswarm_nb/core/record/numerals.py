@@ -27,7 +27,7 @@ _GROUPERS = "'’ \u00a0\u202f\u2009"
 _NUMERAL = re.compile(
     rf"""(?=[\d$€£¥₹.+\-−UEGC])
     (?:(?<![\w%)\]*])[-+−])?
-    (?:(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)){_GAP}?[-−]?|(?<![A-Za-z_\d])(?<!\d\.)(?<![A-Za-z]{{2}}-))
+    (?:(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)){_GAP}?[-−]?|(?<![A-Za-z_\d])(?<!\d\.)(?:(?<![A-Za-z]{{2}}-)|(?=\d+(?:[.,]\d|%))))
     (?P<digits>\d{{1,3}}(?:{_GAP}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*+|(?<![\w.)\]])\.\d+)
     (?P<exponent>[eE][-+]?\d{{1,2}}(?!\d))?
     (?i:{_GAP}?(?P<scale>[万亿億]|(?:{"|".join(_SCALES)})\b))?
@@ -36,6 +36,7 @@ _NUMERAL = re.compile(
     re.VERBOSE,
 )
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
+_RANGE = re.compile(r"[-–]| to ")
 _WITH_POINT = re.compile(rf"(?:[1-9]\d{{0,2}}(?:,\d\d)*(?:[,{_GROUPERS}]\d{{3}})+|\d*)(?:\.\d+)?")
 _WITH_COMMA = re.compile(rf"(?:[1-9]\d{{0,2}}(?:[.{_GROUPERS}]\d{{3}})+|\d+)(?:,\d+)?")
 _SURELY_A_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})(?![.,]?\d)|\d,\d{3}[,.]\d")
@@ -56,6 +57,7 @@ _NO_CLAIM = re.compile(
     |^\#{{1,6}}[ ]\d+(?:\.\d+)+(?=[ ][A-Z])|\(\d\)(?<![^:;,.][ ]...)(?=[ ]\w)
     |\b(?:Step|Option|Question|Query|Section|Figure|Part|Phase|Rank)[ ]\d\d?\b(?![.,]\d)
     |\b(?:19|20)\d\d-[01]\d(?:-[0-3]\d)?(?!\d)|\b\d\d?:\d\d(?::\d\d)?             # dates and times
+    |(?<=\b(?:19|20)\d\d)[-–/]\d\d\b(?![.,]\d|%)|(?:(?<=[a-z ])|(?<=[QH]\d))['’]\d\d\b(?!['’])
     |\b\d\d?(?P<mark>[./])\d\d?(?P=mark)(?:\d\d){{1,2}}\b
     |\b(?:{_MONTH})\.?[ ][0-3]?\d\b(?![.,]\d|%)|(?<![\d.,])\b[0-3]?\d\.?[ ](?:{_MONTH})\b
     |\b\d+(?:st|nd|rd|th)\b|(?:×|[ ]\*[ ]|\\times[ ])[ ]?100\b(?![.,]\d)          # ordinals, and making a percentage
@@ -121,9 +123,11 @@ def _read(found: re.Match[str], *, comma: bool, point: bool, in_csv: bool) -> It
     if not spellings:
         yield from parts
         return
-    word = (found["scale"] or "").lower()
+    unit = _with_its_unit(found)
+    word = (unit["scale"] or "").lower()
     scales = [_SCALES.get(word, 1) * float(f"1{found['exponent'] or ''}"), *[1.0] * (word in _ALSO_A_UNIT)]
-    scales += [scales[0] / 100] * bool(found["percent"])
+    scales += [1.0] * (unit is not found and bool(word))  # or it has none: from 900 to 1.2k
+    scales += [scales[0] / 100] * bool(unit["percent"])
     hedge = _HEDGE.search(found.string, max(found.start() - 20, 0), found.start())
     values, spans = [], []
     for plain in spellings:
@@ -132,7 +136,16 @@ def _read(found: re.Match[str], *, comma: bool, point: bool, in_csv: bool) -> It
         for scale in scales:
             values.append(float(f"{value * scale:.15g}"))
             spans.append(((value - below * _SLACK) * scale, (value + above * _SLACK) * scale))
-    yield Numeral(*found.span(), tuple(values), tuple(spans), found[0].isdecimal(), parts)
+    yield Numeral(*found.span(), tuple(values), tuple(spans), found[0].isdecimal() and unit is found, parts)
+
+
+def _with_its_unit(found: re.Match[str]) -> re.Match[str]:
+    """In 20–25% and $1.2 to 1.5M, the first number has the unit of the second."""
+    if found["scale"] or found["percent"] or not (link := _RANGE.match(found.string, found.end())):
+        return found
+    other = _NUMERAL.match(found.string, link.end())
+    is_year = len(found[0]) == 4 and found[0].startswith(("19", "20"))
+    return other if other and (other["scale"] or other["percent"]) and not is_year else found
 
 
 def _parts(found: re.Match[str]) -> Iterator[Numeral]:
