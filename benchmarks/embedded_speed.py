@@ -1,6 +1,6 @@
 """Time the README's task on an embedded model, against llama.cpp's own count of its prefill and decode time.
 
-python benchmarks/embedded_speed.py [--model local] [TASK]
+python benchmarks/embedded_speed.py [--model local/3b] [TASK]
 """
 
 from __future__ import annotations
@@ -12,25 +12,15 @@ STARTED = time.perf_counter()
 import argparse  # noqa: E402 - the imports are part of the wait
 import urllib.request  # noqa: E402
 
-from autoswarm_nb.core import AutoSwarmBuilder, Run  # noqa: E402
+import psutil  # noqa: E402
+
+from autoswarm_nb.core import AutoSwarmBuilder  # noqa: E402
+from autoswarm_nb.core.api.builder import design_job  # noqa: E402
 from autoswarm_nb.core.base import loop  # noqa: E402
 from autoswarm_nb.core.models.local import catalog, server  # noqa: E402
 from autoswarm_nb.core.record import events  # noqa: E402
 
 TASK = "Our subscription churn rose from 3% to 5% after a price increase. What should we investigate first?"
-
-
-class TimedBuilder(AutoSwarmBuilder):
-    """Follows the run as the live view does, and notes when each step's first text arrives."""
-
-    def _watch(self, run: Run) -> None:
-        self.watched = run
-        self.first_text: dict[events.Place, float] = {}
-        run.log.subscribe(self._note)
-
-    def _note(self, event: events.Event) -> None:
-        if isinstance(event, events.TextArrived):
-            self.first_text.setdefault(event.place, time.perf_counter() - STARTED)
 
 
 def counters(address: server.Address) -> dict[str, float]:
@@ -44,7 +34,7 @@ def counters(address: server.Address) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", nargs="?", default=TASK)
-    parser.add_argument("--model", default="local")
+    parser.add_argument("--model", default="local/3b")
     options = parser.parse_args()
     source = catalog.find(options.model)
     if not source.path.exists():
@@ -55,15 +45,23 @@ def main() -> None:
 
     address()
     loaded = time.perf_counter() - STARTED
-    builder = TimedBuilder(model_name=options.model, additional_llm_args={"seed": 1})
-    builder.build_and_run_swarm(options.task)
+    first_text: dict[events.Place, float] = {}
+
+    def note(event: events.Event) -> None:
+        if isinstance(event, events.TextArrived):
+            first_text.setdefault(event.place, time.perf_counter() - STARTED)
+
+    builder = AutoSwarmBuilder(model_name=options.model, additional_llm_args={"seed": 1})
+    job = design_job(builder, options.task, execute=True)
+    job.run.log.subscribe(note)
+    job.start().result()
     wall = time.perf_counter() - STARTED
 
     count = counters(address())
     prefill, decode = count["prompt_seconds_total"], count["tokens_predicted_seconds_total"]
     read, written = count["prompt_tokens_total"], count["tokens_predicted_total"]
-    run, own = builder.watched, prefill + decode
-    boss, first_agent, *_ = builder.first_text.values()
+    run, own = job.run, prefill + decode
+    boss, first_agent, *_ = first_text.values()
     print(f"{run.answer}\n")
     print(f"Calls                        {run.usage.calls}")
     print(f"Wall time                    {wall:.1f} s, of which import and model load {loaded:.1f} s")
@@ -72,6 +70,7 @@ def main() -> None:
     print(f"Prompt tokens reused         {run.usage.input_tokens - read:.0f} of {run.usage.input_tokens}")
     print(f"Wall / (prefill + decode)    {wall / own:.3f} from a cold start, {(wall - loaded) / own:.3f} once loaded")
     print(f"First text                   {boss:.1f} s from the boss, {first_agent:.1f} s from an agent")
+    print(f"The server's memory          {psutil.Process().children()[0].memory_info().rss / 2**30:.1f} GiB")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import pytest
 from autoswarm_nb.core import Agent, ModelError
 from autoswarm_nb.core.models.local import local_route
 from autoswarm_nb.core.models.local.catalog import HubFile, OwnFile, find
-from autoswarm_nb.core.models.local.cpus import quotas
+from autoswarm_nb.core.models.local.machine import memory_limits, quotas
 from autoswarm_nb.core.models.local.profiles import SMOLLM2
 from autoswarm_nb.core.models.profile import CAPABLE
 
@@ -70,3 +70,10 @@ def test_container_quotas_are_read(tmp_path, files, cores):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert quotas(tmp_path, tmp_path / "membership") == cores
+
+
+def test_container_memory_limits_are_read(tmp_path):
+    (tmp_path / "pod/app").mkdir(parents=True)
+    for name, text in {"membership": "0::/pod/app", "pod/app/memory.max": "max", "pod/memory.max": "2048"}.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    assert memory_limits(tmp_path, tmp_path / "membership") == [2048]

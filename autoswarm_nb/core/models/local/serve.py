@@ -8,7 +8,7 @@ from pathlib import Path
 import xllamacpp
 
 from .child import take_orders
-from .cpus import usable_cores
+from .machine import usable_cores
 
 _ERRORS_ONLY = 1
 

@@ -19,7 +19,7 @@ from .files import afetch
 
 # OpenMP's threads spin while they wait for each other. The default of 300,000 turns starves the thread that they are
 # waiting for as soon as another program wants a core.
-_SPIN_TURNS = "1000"
+SPIN_TURNS = "1000"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Server:
         _require_runtime()
         path = await afetch(source)
         key = secrets.token_urlsafe(32)
-        spin = os.environ.get("GOMP_SPINCOUNT", _SPIN_TURNS)
+        spin = os.environ.get("GOMP_SPINCOUNT", SPIN_TURNS)
         self._child = Child("serve", {"path": str(path), "key": key, "window": self._window}, {"GOMP_SPINCOUNT": spin})
         url = await watch(self._child, lambda child: child.output.readline().decode().strip())
         if not url:
