@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from autoswarm_nb.cli import main
+from autoswarm_nb.testing import FakeModel
 from tests.support.scripts import boss_says, design, is_boss, obliging, speaker
 from tests.support.server import Say
 
@@ -86,6 +87,13 @@ def test_a_missing_key_offers_the_embedded_model(capsys):
     message = capsys.readouterr().err.splitlines()[-1]
     assert "OPENAI_API_KEY" in message
     assert "--model local" in message
+
+
+@pytest.mark.parametrize("model", [(), ("--model", "local")])
+def test_only_someone_who_got_the_embedded_model_by_default_is_told_of_their_own_server(capsys, model):
+    with FakeModel(lambda request: design()):
+        assert main(["x", "-N", *model]) == 0
+    assert ("--model openai/NAME --api-base" in capsys.readouterr().err) == (not model)
 
 
 def test_a_model_cannot_drive_the_terminal(autoswarm, server):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from ..core import Run, SwarmError
 from ..core.api.job import data_warning
 from ..core.config.team import TeamConfig, every_agent
 from ..core.formats import team_file
+from ..core.models import routes
 from . import setup
 from .options import Options, parse
 
@@ -51,6 +53,8 @@ def _run(options: Options) -> None:
     run = job.run
     models = [agent.model_name for agent in every_agent(run.team)] if run.team else [setup.model_of(options)]
     terminal.tell(f"Model: {', '.join(dict.fromkeys(models)) or 'none'}")
+    if not (run.team or options.model or os.getenv("AUTOSWARM_MODEL")) and models[0].startswith("local"):
+        terminal.tell(routes.own_server_advice("--model"))
     if warning := data_warning(run):
         terminal.tell(f"Warning: {_in_terms_of_options(warning)}")
     run.log.subscribe(terminal.Progress(sys.stderr))

@@ -18,7 +18,7 @@ def parse(argv: Sequence[str] | None) -> Options:
     )
     add = parser.add_argument
     add("task", nargs="?", metavar="TASK", help="what to do; - reads it from standard input")
-    add("--model", metavar="NAME", help="default: AUTOSWARM_MODEL, else by the API key that is set, else local")
+    add("--model", metavar="NAME", help="default: AUTOSWARM_MODEL, else by the API key that is set, else embedded")
     add("-N", "--no-execute", action="store_true", help="design only; with --json, print a file for --team")
     add("-a", "--architecture", metavar="NAME", help="how the agents must work together")
     add("--max-agents", type=int, metavar="N", help="the largest team to design")

@@ -225,8 +225,9 @@ class Cell:
             reason = "from AUTOSWARM_MODEL"
         elif self._setting("api_base") or self._setting("api_key_name"):
             raise ValueError("Name the model that this connection is for, as in %%autoswarm openai/NAME.")
-        elif model == "local":
+        elif connection.provider_of(model) == "local":
             reason = "the small embedded one, because no OpenAI or Anthropic key is set"
+            self.notices.insert(0, routes.own_server_advice("%%autoswarm"))
         else:
             reason = f"because {connection.KEY_VARIABLES[connection.provider_of(model)][0]} is set"
         self.notices.insert(0, f"Model: {model}, {reason}.")

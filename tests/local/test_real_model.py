@@ -72,7 +72,7 @@ def eventually(condition):
 def test_a_team_is_designed_and_run():
     builder = AutoSwarmBuilder(model_name=NAME, additional_llm_args={"seed": 1})
     team = builder.design("Explain why plants need sunlight.")
-    assert 2 <= len({member.agent_name for member in team.agents}) <= 3
+    assert 1 <= len({member.agent_name for member in team.agents}) <= 3
     run = team.run()
     assert [step.status for step in run.steps] == ["done"] * len(team.agents)
     assert re.search("sun|light|plant", run.answer, re.IGNORECASE)

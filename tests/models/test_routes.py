@@ -133,15 +133,15 @@ def test_a_route_shows_no_credential():
 @pytest.mark.parametrize(
     ("environment", "expected"),
     [
-        ({}, "local"),
-        ({"OPENAI_API_KEY": " "}, "local"),
+        ({}, "embedded"),
+        ({"OPENAI_API_KEY": " "}, "embedded"),
         ({"ANTHROPIC_API_KEY": "a"}, "claude-sonnet-4-6"),
         ({"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o"}, "gpt-5.4"),
         ({"AUTOSWARM_MODEL": "local/135m", "OPENAI_API_KEY": "o"}, "local/135m"),
     ],
 )
 def test_the_default_model_follows_the_keys(monkeypatch, environment, expected):
-    monkeypatch.delenv("AUTOSWARM_MODEL", raising=False)
+    monkeypatch.setattr("autoswarm_nb.core.models.local.default.default_embedded_model", lambda: "embedded")
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     assert routes.default_model() == expected

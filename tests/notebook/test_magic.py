@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from autoswarm_nb.core.architectures import registry
+from autoswarm_nb.core.models.local.default import default_embedded_model
 from autoswarm_nb.notebook.magics import AutoSwarmMagics
 from autoswarm_nb.notebook.options import OPTIONS
 from tests.support.scripts import boss_says, design, is_boss, obliging, speaker
@@ -299,7 +300,7 @@ def test_bad_config_is_refused_and_not_kept(kernel):
         ({"AUTOSWARM_MODEL": "openai/mine", "OPENAI_API_KEY": "k"}, "openai/mine, from AUTOSWARM_MODEL"),
         ({"OPENAI_API_KEY": "k", "ANTHROPIC_API_KEY": "k"}, "gpt-5.4, because OPENAI_API_KEY is set"),
         ({"ANTHROPIC_API_KEY": "k"}, "claude-sonnet-4-6, because ANTHROPIC_API_KEY is set"),
-        ({}, "local, the small embedded one"),
+        ({}, f"{default_embedded_model()}, the small embedded one"),
     ],
 )
 def test_it_says_which_model_it_took_and_why(kernel, variables, notice):
@@ -313,6 +314,7 @@ def test_it_says_which_model_it_took_and_why(kernel, variables, notice):
             get_ipython().run_cell_magic("autoswarm", "-N", "Hi")
     """)
     assert f"Model: {notice}" in cell.text
+    assert ("Ollama" in cell.text) == (not variables)
 
 
 def test_line_forms(kernel, server):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from ..config.roster import replies
+from ..config.roster import END_OF_CHAIN, replies
 from ..engine.coordinator import Coordinator
 from ..engine.prompt import Turn
 from .registry import DocsRow, register_architecture
-
-_LAST = "Use the work so far to do your job. Your reply is the final answer to the task, so give it in full."
 
 
 @register_architecture(
@@ -23,4 +21,4 @@ async def sequential(stage: Coordinator) -> Turn:
     turns: list[Turn] = []
     for agent in earlier:
         turns.append(await stage.ask(agent, sees=turns))
-    return await stage.ask(last, _LAST if turns else "", sees=turns, final=True)
+    return await stage.ask(last, END_OF_CHAIN if turns else "", sees=turns, final=True)

@@ -9,6 +9,7 @@ from .agent import AgentConfig
 from .team import TeamConfig
 
 ANSWER_NOW = "Now write the final answer to the task, complete in itself, from the best of the work so far."
+END_OF_CHAIN = "Use the work so far to do your job. Your reply is the final answer to the task, so give it in full."
 
 
 def replies(agents: Iterable[AgentConfig]) -> int:

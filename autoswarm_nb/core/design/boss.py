@@ -15,13 +15,14 @@ from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig,
 from ..config.flow import left_out
 from ..config.team import AnyTeam, check_unique
 from ..engine.agent_runner import AgentRunner
-from ..engine.prompt import Prompt
+from ..engine.prompt import Prompt, sharing_data
 from ..engine.session import Session
 from ..formats.specs import ToolAgentSpec, agent_from, spec_of
 from ..models import routes
 from ..models.connection import args_for
 from .compact_request import CompactDesignRequest
-from .request import DesignRequest, Proposal
+from .request import BOSS_SYSTEM_PROMPT, DesignRequest
+from .staffing_request import StaffingRequest
 
 N = TypeVar("N", int, float)
 
@@ -29,8 +30,6 @@ N = TypeVar("N", int, float)
 _MAX_TOKENS = (64, 32_768)
 _TEMPERATURE = (0.0, 1.0)
 _MAX_LOOPS = (1, 3)
-
-_REQUESTS = {"full": DesignRequest, "compact": CompactDesignRequest}
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ class Boss(Generic[AnyTeam]):
         system = self.request.system_prompt(self.agent.system_prompt or "")
         output = OutputSchema(self.request.schema(), lambda data: self._accept(data, log.task))
         prompt = Prompt(system, log.context, log.task, instruction=self.request.question)
+        prompt = sharing_data(prompt, route.traits.profile)
         design: Design[AnyTeam] = await AgentRunner(session, self.agent, route, helper=True).decide(
             prompt, output, "design", repairs=self.repairs, failure=DesignError
         )
@@ -82,14 +82,13 @@ class Boss(Generic[AnyTeam]):
     def _accept(self, data: Any, task: str) -> Design[AnyTeam]:
         """Build the team, or raise with everything that is wrong, so that one repair can mend it all."""
         request = self.request
-        proposal = Proposal.model_validate(data | {"agents": []} if request.existing else data)
-        request.normalise(proposal)
+        proposal = request.proposal(data)
         architecture = "SequentialWorkflow" if request.roster_only else request.architecture or proposal.swarm_type
         problems: list[str] = []
         agents = list(request.existing)
         for number, spec in enumerate(proposal.agents, 1):
             problems += self._problems_of(spec, number)
-            agents.append(self._built(spec, number))
+            agents.append(self._built(spec, number, answers=number == len(proposal.agents) and not request.roster_only))
         names = [agent.agent_name for agent in agents]
         if len(agents) > request.most_agents:
             problems.append(f"There are {len(agents)} agents, and max_agents allows {request.most_agents}.")
@@ -125,7 +124,7 @@ class Boss(Generic[AnyTeam]):
             if name not in tools:
                 yield f"There is no tool {name!r}. {suggestion(name, tools)}"
 
-    def _built(self, spec: ToolAgentSpec, number: int) -> AgentConfig:
+    def _built(self, spec: ToolAgentSpec, number: int, *, answers: bool) -> AgentConfig:
         request = self.request
         model_name = spec.model_name if spec.model_name in request.models else self._default_model
         assert model_name is not None
@@ -143,7 +142,8 @@ class Boss(Generic[AnyTeam]):
             tools=[tool for name, tool in request.tools.items() if name in (spec.tools or ())],
         )
         if (profile := profile_of(agent)).reply_tokens:
-            agent.max_tokens, agent.temperature = profile.reply_tokens, profile.temperature
+            cap = (answers and profile.answer_tokens) or profile.reply_tokens
+            agent.max_tokens, agent.temperature = min(agent.max_tokens or cap, cap), profile.temperature
         return agent
 
     @property
@@ -166,7 +166,11 @@ def boss_and_request(
     agent.temperature = profile.temperature
     if profile.design_tokens:
         agent.max_tokens = min(max_tokens, profile.design_tokens)
-    return agent, _REQUESTS[profile.design_style](**limits)
+    if profile.design_style == "full":
+        return agent, DesignRequest(**limits)
+    request = CompactDesignRequest(**limits)
+    is_bound = request.roster_only or request.existing or request.architecture or request.models
+    return agent, request if is_bound or system_prompt != BOSS_SYSTEM_PROMPT else StaffingRequest(**limits)
 
 
 @contextmanager

@@ -1,9 +1,10 @@
-"""The design that a small model is asked for: a few agents with a line each. Constrained decoding holds it to that."""
+"""The design for a small model within limits that the user set: a few agents with a line each, held by a grammar."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from ..base.prompts import prompt_text
 from ..base.structured import JsonSchema
@@ -21,12 +22,17 @@ class CompactDesignRequest(DesignRequest):
     def system_prompt(self, base: str) -> str:
         return super().system_prompt(prompt_text("small_boss") if base == BOSS_SYSTEM_PROMPT else base)
 
-    def normalise(self, proposal: Proposal) -> None:
+    def proposal(self, reply: Any) -> Proposal:
+        proposal = super().proposal(reply)
         named = [spec for spec in proposal.agents if spec.agent_name]
         for spec, name in zip(named, told_apart(str(spec.agent_name) for spec in named), strict=True):
             spec.agent_name = name
         if len(self.existing or proposal.agents) == 2:
             proposal.swarm_type = "SequentialWorkflow"  # a merge of one proposal is a chain
+        if proposal.agents and not (self.roster_only or self.models):  # one of `models` may be a capable one
+            last = proposal.agents[-1]
+            last.system_prompt = f"{last.system_prompt or ''} {prompt_text('small_length')}".lstrip()
+        return proposal
 
     def _offered(self) -> Sequence[str]:
         return "SequentialWorkflow", "MixtureOfAgents"

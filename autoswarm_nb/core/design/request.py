@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -90,14 +91,15 @@ class DesignRequest:
         """Flat and free of nulls, which every provider takes. Fields that it leaves out get their defaults."""
         agents = self._agents_schema()
         if self.roster_only:
-            return _object("Roster", {"agents": agents})
+            return object_of("Roster", {"agents": agents})
         roster_field = {} if self.existing else {"agents": agents}
-        architecture = {"swarm_type": _choice([option.name for option in self.menu])}
+        architecture = {"swarm_type": choice_of([option.name for option in self.menu])}
         flow = {"rearrange_flow": TEXT} if self._may_have_flow else {}
-        return _object("Design", self._design_fields(roster_field, architecture, flow))
+        return object_of("Design", self._design_fields(roster_field, architecture, flow))
 
-    def normalise(self, proposal: Proposal) -> None:
-        """Mend, in place, what is not worth sending back to the model."""
+    def proposal(self, reply: Any) -> Proposal:
+        """What the boss's JSON stands for, with anything mended that is not worth sending back."""
+        return Proposal.model_validate(reply | {"agents": []} if self.existing else reply)
 
     @property
     def _may_have_flow(self) -> bool:
@@ -114,16 +116,16 @@ class DesignRequest:
     def _agents_schema(self) -> JsonSchema:
         fields = self._agent_fields()
         if self.models:
-            fields["model_name"] = _choice(self.models)
+            fields["model_name"] = choice_of(self.models)
         if self.tools:
             fields["tools"] = self._tools_schema()
-        return {"type": "array", "items": _object("Agent", fields)}
+        return {"type": "array", "items": object_of("Agent", fields)}
 
     def _agent_fields(self) -> JsonSchema:
         return dict.fromkeys(("agent_name", "description", "role", "system_prompt"), TEXT)
 
     def _tools_schema(self) -> JsonSchema:
-        return {"type": "array", "items": _choice(list(self.tools))}
+        return {"type": "array", "items": choice_of(list(self.tools))}
 
 
 def _menu_line(option: Architecture) -> str:
@@ -135,9 +137,9 @@ def _first_line(function: Function) -> str:
     return (inspect.getdoc(getattr(function, "func", function)) or "").partition("\n")[0]
 
 
-def _choice(options: Sequence[str]) -> JsonSchema:
+def choice_of(options: Sequence[str]) -> JsonSchema:
     return {"type": "string", "enum": list(options)}
 
 
-def _object(title: str, fields: JsonSchema) -> JsonSchema:
+def object_of(title: str, fields: JsonSchema) -> JsonSchema:
     return {"title": title, "type": "object", "properties": fields, "required": list(fields)}

@@ -176,7 +176,7 @@ class Coordinator:
         prompt = Prompt(
             system, self._context.text, self.task, earlier, instruction, examples=self._examples, history=history
         )
-        return fitted(prompt, self._runner(agent).profile, agent.max_tokens)
+        return fitted(prompt, self._runner(agent).profile, agent.max_tokens, typed=self.answer_schema is not None)
 
     def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:
         turn = Turn(agent.agent_name, as_text(value), value, typed, truncated)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..base.prompts import prompt_text
 from ..config.agent import DEFAULT_ROLE, AgentConfig
+from ..config.roster import ANSWER_NOW, END_OF_CHAIN
 from ..models import tokens
 from ..models.profile import Profile
 from ..models.protocol import Message
@@ -51,6 +53,11 @@ class Prompt:
     follow_ups: Sequence[Message] = ()
     label: str = "[{}]"
     """How a speaker's name heads their turn."""
+    heading: str = "Work so far:"
+    job_in_user_message: bool = False
+    """No system message is sent. Its text follows the data, so that all agents' prompts begin alike."""
+    task_last: bool = False
+    """The job and the task follow the earlier work, which a small model would otherwise carry on from."""
     examples: Sequence[Example] = ()
     history: History = History()  # noqa: RUF009 - it is frozen
 
@@ -73,16 +80,12 @@ class Prompt:
                 note = f"The oldest {lost:,} characters of earlier work were left out to fit the context window."
             earlier = kept
         labelled = self.data or history or earlier or self.instruction or self.examples
-        parts = [
-            self.data,
-            history,
-            self._solved(),
-            f"Task: {self.task}" if labelled else self.task,
-            *(["Work so far:", *earlier] if earlier else []),
-            self.instruction,
-        ]
+        task = [self._solved(), f"Task: {self.task}" if labelled else self.task]
+        work = [*([self.heading, *earlier] if earlier else []), self.instruction]
+        job = self.system if self.job_in_user_message else ""
+        parts = [self.data, history, *([*work, job, *task] if self.task_last else [job, *task, *work])]
         user = {"role": "user", "content": "\n\n".join(filter(None, parts))}
-        system = [{"role": "system", "content": self.system}] if self.system else []
+        system = [{"role": "system", "content": self.system}] if self.system and not job else []
         return [*system, user, *self.follow_ups], note
 
     def size(self, *, with_earlier: bool = True) -> int:
@@ -102,13 +105,37 @@ class Prompt:
         return "\n\n".join([prompt_text("examples"), *pairs]) if self.examples else ""
 
 
-def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None) -> Prompt:
-    """The prompt as this model needs to be asked."""
-    instruction = prompt.instruction
+def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None, *, typed: bool = False) -> Prompt:
+    """The prompt as this model needs to be asked. `typed` says that the run's answer has a schema."""
+    prompt = replace(sharing_data(prompt, profile), label=profile.turn_label)
+    if profile.closes_from_notes and not typed and prompt.instruction.endswith((ANSWER_NOW, END_OF_CHAIN)):
+        prompt = _closing(prompt)
     if profile.word_limit and max_tokens and max_tokens in _PARAGRAPH_CAPS:
         words = max_tokens // _TOKENS_PER_WORD_ASKED // 10 * 10
-        instruction = f"{instruction} {prompt_text('small_brevity').format(words=words)}".lstrip()
-    return replace(prompt, instruction=instruction, label=profile.turn_label)
+        if not (prompt.instruction or typed):  # told only to be brief, it would answer the task and forget its job
+            prompt = replace(prompt, system="", instruction=prompt.system)
+        brevity = prompt_text("small_brevity").format(words=words)
+        prompt = replace(prompt, instruction=f"{prompt.instruction} {brevity}".lstrip())
+    return prompt
+
+
+def sharing_data(prompt: Prompt, profile: Profile) -> Prompt:
+    is_long = profile.shared_data_chars is not None and len(prompt.data) >= profile.shared_data_chars
+    return replace(prompt, job_in_user_message=is_long)
+
+
+def _closing(prompt: Prompt) -> Prompt:
+    """A name that the model sees ends up in the answer, so names are shown only if the job or the task uses one."""
+    asked = f"{prompt.system} {prompt.task}"
+    is_named = any(re.search(rf"(?<!\w){re.escape(turn.speaker)}(?!\w)", asked) for turn in prompt.earlier)
+    return replace(
+        prompt,
+        heading=prompt_text("small_notes"),
+        label=prompt.label if is_named else "Note:",
+        instruction=prompt_text("small_closing"),
+        job_in_user_message=True,
+        task_last=True,
+    )
 
 
 def followed_up(prompt: Prompt, said: str, request: str) -> Prompt:

@@ -27,11 +27,13 @@ class Profile:
     """The defaults suit a capable model. They reach the prompts, so a change to one loses people's cached replies."""
 
     design_style: Literal["full", "compact"] = "full"
-    """A compact design is a few agents with a line each, under a schema that bounds every field."""
+    """A compact design fills in a team of a set shape, or is a few agents with a line each, under a bounded schema."""
     design_tokens: int | None = None
     """The cap on a design, and the least that any other structured reply gets."""
     reply_tokens: int | None = None
     """The `max_tokens` of a designed agent. With one, an added helper gets the cap of the team's first agent."""
+    answer_tokens: int | None = None
+    """In place of `reply_tokens` for a designed team's last agent, whose length is the task's to set."""
     temperature: float | None = None
     """Of the boss, of the agents that it designs, and of a request that names none."""
     sampling: Mapping[str, Any] = field(default_factory=dict)
@@ -40,6 +42,10 @@ class Profile:
 
     turn_label: str = "[{}]"
     """How a speaker's name heads their turn."""
+    closes_from_notes: bool = False
+    """Whoever writes the answer sees earlier work as unsigned notes, and reads its own job and the task last."""
+    shared_data_chars: int | None = None
+    """Data of this length goes ahead of each agent's job, so that a server with a prefix cache reads it once."""
     word_limit: bool = False
     """Ask for a reply that ends before a tight `max_tokens` would cut it."""
     bound_schemas: bool = False

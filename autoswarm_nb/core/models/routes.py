@@ -70,7 +70,19 @@ def default_model() -> str:
         return chosen
     if connection.environment_keys("openai"):
         return "gpt-5.4"
-    return "claude-sonnet-4-6" if connection.environment_keys("anthropic") else "local"
+    if connection.environment_keys("anthropic"):
+        return "claude-sonnet-4-6"
+    from .local.default import default_embedded_model
+
+    return default_embedded_model()
+
+
+def own_server_advice(before_name: str) -> str:
+    """For someone who got the embedded model by default. `before_name` is how their front end takes a model."""
+    return (
+        "Already run Ollama, LM Studio or llama.cpp? Use your own model: "
+        f"{before_name} openai/NAME --api-base http://localhost:11434/v1 (or your server's port)"
+    )
 
 
 def _provider(model_name: str, llm_args: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from ..profile import Profile, TableDetail
 # design, and its bounds end it.
 _AGAINST_LOOPS = {
     "dry_multiplier": 0.8,
-    "dry_allowed_length": 8,
+    "dry_allowed_length": 12,
     "dry_penalty_last_n": 256,
     "dry_sequence_breakers": list("0123456789()[]{}=_`"),
 }
@@ -20,10 +20,13 @@ SMOLLM2 = Profile(
     design_style="compact",
     design_tokens=600,
     reply_tokens=260,
+    answer_tokens=1_000,
     temperature=0.3,
     sampling={"min_p": 0.1},
     prose_sampling=_AGAINST_LOOPS,
     turn_label="The {} wrote:",  # a name in brackets is copied into the reply
+    closes_from_notes=True,
+    shared_data_chars=1_000,
     word_limit=True,
     bound_schemas=True,
     echo_bad_reply=False,
@@ -39,6 +42,7 @@ SMOLLM2 = Profile(
 # What is left of these limits is there for time: a processor reads some 30 tokens a second.
 SMOLLM3 = replace(
     SMOLLM2,
+    bound_schemas=False,
     tool_rounds=5,
     tool_result_chars=3_000,
     sql_rows=50,
