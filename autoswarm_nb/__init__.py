@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         SwarmError,
         SwarmRouter,
         SwarmRouterConfig,
+        SwarmRouterConfigError,
+        SwarmRouterRunError,
         SwarmType,
         register_architecture,
     )
@@ -41,6 +43,8 @@ __all__ = [
     "SwarmError",
     "SwarmRouter",
     "SwarmRouterConfig",
+    "SwarmRouterConfigError",
+    "SwarmRouterRunError",
     "SwarmType",
     "Team",
     "register_architecture",

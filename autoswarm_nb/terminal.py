@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from typing import TextIO
 
 from .core import Run
+from .core.base.printing import harmless
 from .core.config.team import TeamConfig
 from .core.record import events as ev
 from .core.tools.protocol import ToolCall
 
-# A model must not be able to move the cursor, retitle the window or write to the clipboard.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LONGEST_CALL = 300
 _HEADINGS: dict[ev.Purpose, str] = {
     "design": "designs the team",
@@ -99,7 +97,3 @@ def _call(call: ToolCall) -> str:
 
 def tell(text: str) -> None:
     print(harmless(text), file=sys.stderr)
-
-
-def harmless(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub("", text)

@@ -13,6 +13,7 @@ from typing import Any
 from .. import terminal
 from ..core import Run, SwarmError
 from ..core.api.job import data_warning
+from ..core.base.printing import harmless
 from ..core.config.team import TeamConfig, every_agent
 from ..core.formats import team_file
 from ..core.models import routes
@@ -112,4 +113,4 @@ def _in_terms_of_options(advice: str) -> str:
 
 
 def _print(text: str) -> None:
-    print(terminal.harmless(text) if sys.stdout.isatty() else text)
+    print(harmless(text) if sys.stdout.isatty() else text)

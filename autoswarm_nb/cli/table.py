@@ -9,6 +9,7 @@ from .. import terminal
 from ..core import SwarmError
 from ..core.api.table_job import TableJob
 from ..core.base.figures import counted
+from ..core.base.printing import harmless
 from ..core.bulk.rows import Rows
 from ..core.formats.frame_file import as_csv, checked_frame_path, save_and_say
 from . import setup
@@ -31,7 +32,7 @@ def run(options: Options) -> bool:
             text = (
                 frame.to_json(orient="records", indent=2, date_format="iso") + "\n" if options.json else as_csv(frame)
             )
-            sys.stdout.write(terminal.harmless(text) if sys.stdout.isatty() else text)
+            sys.stdout.write(harmless(text) if sys.stdout.isatty() else text)
 
     job = _job(options)
     try:

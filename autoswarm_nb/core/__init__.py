@@ -2,8 +2,8 @@
 
 from .api.agent import Agent
 from .api.builder import AutoSwarmBuilder
-from .api.router import SwarmRouter
 from .api.run import Run
+from .api.swarms.router import SwarmRouter, SwarmRouterConfigError, SwarmRouterRunError
 from .api.team import Team
 from .architectures.registry import register_architecture
 from .base.errors import BudgetExceeded, DesignError, ModelError, SwarmError
@@ -24,6 +24,8 @@ __all__ = [
     "SwarmError",
     "SwarmRouter",
     "SwarmRouterConfig",
+    "SwarmRouterConfigError",
+    "SwarmRouterRunError",
     "SwarmType",
     "Team",
     "register_architecture",

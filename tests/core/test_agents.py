@@ -47,7 +47,7 @@ def test_the_model_writes_only_a_missing_prompt(server):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"agent_name": " "}, {"max_loops": "auto"}, {"max_loops": 101}, {"temperature": 3}, {"max_tokens": 0}]
+    "wrong", [{"agent_name": " "}, {"max_loops": "many"}, {"max_loops": 101}, {"temperature": 3}, {"max_tokens": 0}]
 )
 def test_a_wrong_setting_is_named(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
@@ -133,7 +133,7 @@ def test_router_output_types(server, output_types, expected):
 
 
 def test_the_router_refuses_mistakes_when_it_is_made(server):
-    for wrong in ({"output_type": "xml"}, {"swarm_type": "auto"}, {"max_loops": 0}, {"swarm_type": "AgentRearrange"}):
+    for wrong in ({"output_type": "csv"}, {"swarm_type": "Nope"}, {"max_loops": 0}, {"swarm_type": "AgentRearrange"}):
         with pytest.raises(ValueError, match=r"output_type|architecture|max_loops|flow"):
             SwarmRouter(agents=agents(server, "A"), **wrong)
 

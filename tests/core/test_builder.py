@@ -190,7 +190,7 @@ def test_a_blank_task_costs_nothing(builder, server, task):
     assert server.usage.calls == 0
 
 
-@pytest.mark.parametrize("name", ["auto", "AutoSwarmBuilder", "Nonsense"])
+@pytest.mark.parametrize("name", ["AutoSwarmBuilder", "Nonsense"])
 def test_a_config_rejects_what_is_no_architecture(name):
     with pytest.raises(ValueError, match="no architecture"):
         SwarmRouterConfig(name="n", description="d", agents=[], swarm_type=name, task="t")

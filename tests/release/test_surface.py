@@ -105,6 +105,9 @@ def breaks(released, now):
         if (new := now.get(name)) is None:
             yield f"{name} is gone"
             continue
+        # An argument that was required may have got a default.
+        was_required = {p.rpartition(" ")[0]: p for p in old if p.endswith(" required")}
+        new = [was_required.get(" ".join(p.split()[:2]), p) for p in new]
         by_position = [parameter for parameter in old if " POSITIONAL" in parameter]
         needed = [p for p in new if p not in old and p.endswith(" required") and " VAR_" not in p]
         if new[: len(by_position)] != by_position or not set(old) <= set(new) or needed:

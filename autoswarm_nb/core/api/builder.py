@@ -25,6 +25,7 @@ from .batch import run_batch
 from .frontend import Attention, ResultKind
 from .job import RunJob
 from .run import Run
+from .swarms.running import RunningTotal, count_into
 from .team import Team
 
 T = TypeVar("T")
@@ -78,8 +79,14 @@ class AutoSwarmBuilder:
         self.budget = budget
         self.cache = cache
         self.max_concurrency = max_concurrency
+        self._total = RunningTotal()
         self.reliability_check()
         self.team_type.frontend.created(self, lambda: [(self.model_name, self.additional_llm_args)])
+
+    @property
+    def usage(self) -> dict[str, int]:
+        """The tokens of its designs so far, and of the teams that it ran itself."""
+        return self._total.as_dict()
 
     def run(
         self,
@@ -110,6 +117,7 @@ class AutoSwarmBuilder:
         jobs = [self._job(task, kind) for task in tasks]
         for job in jobs:
             job.plan = replace(job.plan, budget=each)
+            count_into(job.run.log, self._total, {})
         shared = SharedLimits(Ledger(whole), asyncio.Semaphore(self.max_concurrency))
         results = run_batch(jobs, shared, concurrency, lambda job: frontend.follow(job, self._attention))
         return frontend.present("batch", results, [job.run for job in jobs])
@@ -172,6 +180,7 @@ class AutoSwarmBuilder:
         return "foreground" if self.verbose else "hidden"
 
     def _start(self, job: RunJob[T]) -> RunJob[T]:
+        count_into(job.run.log, self._total, {})
         return self.team_type.frontend.start(job, self._attention)
 
     def _dict(self, task: str, kind: ResultKind) -> dict[str, Any]:

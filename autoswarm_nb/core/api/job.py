@@ -104,9 +104,9 @@ def data_warning(run: Run) -> str | None:
     return None
 
 
-def warn_if_incomplete(run: Run) -> Run:
+def warn_if_incomplete(run: Run, stacklevel: int = 3) -> Run:
     """For callers that get only text, and so cannot see the steps."""
     for step in {step.agent: step for step in run.steps}.values():
         if step.truncated or step.error:
-            warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=3)
+            warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=stacklevel)
     return run

@@ -8,6 +8,7 @@ from ..base.limits import checked_task
 from ..base.structured import answer_schema_of
 from ..config.team import Context, TeamConfig, shared_profile, snapshot, whole_context
 from ..context.load import prepare
+from ..engine.coordinator import Procedure
 from ..engine.plan import Plan
 from ..models.wrappers.cache import open_store
 from ..record.log import RunLog
@@ -15,13 +16,20 @@ from .cascade import ReadyTeam
 from .validate import validate
 
 
-def plan_team(team: TeamConfig, task: str | None = None, context: Context = None, schema: Any = None) -> Plan[None]:
+def plan_team(
+    team: TeamConfig,
+    task: str | None = None,
+    context: Context = None,
+    schema: Any = None,
+    *,
+    procedure: Procedure | None = None,
+) -> Plan[None]:
     """Check everything that can be checked for free. The task and the context default to the team's own."""
     task = checked_task(team.task if task is None else task)
     validate(team)
     team, answer_schema = snapshot(team), answer_schema_of(schema)
     prepared = prepare(whole_context(team) if context is None else context, shared_profile(team))
-    work = ReadyTeam(team, prepared, answer_schema).run
+    work = ReadyTeam(team, prepared, answer_schema, procedure).run
     log = RunLog(task, team, prepared.text)
     log.data = prepared.data
     return Plan(log, work, team.budget, open_store(team.cache), team.max_concurrency)

@@ -14,6 +14,10 @@ class Usage:
     output_tokens: int = 0
     cost: float | None = 0.0
     """US dollars, or None when a price is unknown."""
+    cached_tokens: int = 0
+    """Those of the input that the provider read from its prompt cache."""
+    reasoning_tokens: int = 0
+    """Those of the output that the model spent on reasoning."""
 
     @property
     def tokens(self) -> int:
@@ -25,4 +29,6 @@ class Usage:
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.cached_tokens + other.cached_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
         )

@@ -59,18 +59,18 @@ class SwarmRouterConfig(BaseModel):
 
     name: str
     description: str
-    agents: list[AgentSpec]
+    agents: list[AgentSpec] = []
     swarm_type: SwarmType | str
     """A built-in architecture, or one that the user registered."""
     rearrange_flow: str | None = None
     rules: str | None = None
-    multi_agent_collab_prompt: str | None = None
+    multi_agent_collab_prompt: bool | str | None = None
     task: str
 
     @field_validator("swarm_type")
     @classmethod
     def _registered(cls, name: str) -> str:
-        return registry.find(name).name
+        return name if name in ("auto", "BatchedGridWorkflow") else registry.find(name).name
 
 
 class ToolAgentSpec(AgentSpec):

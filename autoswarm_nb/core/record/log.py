@@ -31,6 +31,8 @@ class RunLog:
         self.verify = False
         self._events: list[ev.Event] = []
         self._listeners: list[Listener] = []
+        self.is_watched = False
+        """Replies stream only while somebody listens for their text."""
         self.start_clock()
 
     def start_clock(self) -> None:
@@ -50,14 +52,10 @@ class RunLog:
             except Exception as error:  # a broken view must not cost a paid run
                 logger.warning("A listener failed: {!r}", error)
 
-    def subscribe(self, listener: Listener) -> None:
+    def subscribe(self, listener: Listener, *, wants_text: bool = True) -> None:
         """Hear each event, on the loop's thread."""
         self._listeners.append(listener)
-
-    @property
-    def is_watched(self) -> bool:
-        """Replies stream only while somebody listens."""
-        return bool(self._listeners)
+        self.is_watched |= wants_text
 
     @property
     def events(self) -> list[ev.Event]:

@@ -1,0 +1,1 @@
+"""What programs written for the `swarms` package expect. Nothing below this folder knows of it."""

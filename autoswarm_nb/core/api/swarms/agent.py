@@ -1,0 +1,178 @@
+"""The keywords and methods that an agent has in swarms, on top of our own."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from functools import partial, wraps
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel
+
+from ...architectures.team_plan import plan_team
+from ...base.limits import check_count
+from ...base.printing import harmless
+from ...config.agent import AgentConfig, route_of
+from ...config.team import TeamConfig
+from ...engine.coordinator import Coordinator
+from ...engine.prompt import Turn
+from ...formats.specs import spec_of
+from ...models.connection import redacted
+from ..frontend import Frontend
+from ..job import RunJob, warn_if_incomplete
+from ..run import Run
+from . import streaming
+from .keywords import OF_AGENTS
+from .outputs import output_form
+from .running import Image, RunningTotal, checked_tasks, count_into, images, in_turn
+
+MOST_AUTO_DRAFTS = 5
+
+_OWN = tuple(inspect.signature(AgentConfig).parameters)
+_RENAMED = {"name": "agent_name", "description": "agent_description"}
+_AS_LLM_ARGS = {
+    **{name: name for name in ("top_p", "frequency_penalty", "presence_penalty", "reasoning_effort", "timeout")},
+    "llm_base_url": "api_base",
+    "llm_api_key": "api_key",
+}
+_WORKING = ("output_type", "user_name", "print_on", "streaming_on", "stream", "retry_attempts", "context_length")
+
+
+class _Progress(BaseModel, defer_build=True):
+    still_to_do: str
+    complete: bool
+
+
+class SwarmsAgent(AgentConfig):
+    frontend: ClassVar[Frontend] = Frontend()
+
+    output_type = "str-all-except-first"
+    user_name = "Human"
+    print_on: bool | None = None
+    streaming_on = stream = until_done = False
+
+    if not TYPE_CHECKING:  # the signature that people see stays our own
+
+        @wraps(AgentConfig.__init__)
+        def __init__(self, *args, **keywords):
+            self._set_up(args, keywords)
+
+    @property
+    def usage(self) -> dict[str, int]:
+        """The tokens of this agent's own runs so far, and of its part in a router's."""
+        return self.total.as_dict()
+
+    def __call__(self, task: str, img: Image | None = None) -> Any:
+        return self._perform(task, img, None)
+
+    def run_stream(self, task: str, img: Image | None = None) -> Iterator[str]:
+        """The answer, as it is written."""
+        return streaming.pieces(self._job(task, img, None), self._start, self._drafts)
+
+    def arun_stream(self, task: str, img: Image | None = None) -> AsyncIterator[str]:
+        return streaming.apieces(self._job(task, img, None), self._start, self._drafts)
+
+    def run_batched(self, tasks: Iterable[str], imgs: Sequence[Image] | None = None) -> list[Any]:
+        """One task after another, each with its own image if there are any."""
+        checked = checked_tasks(tasks)
+        if imgs and len(imgs) != len(checked):
+            raise ValueError(f"There are {len(checked)} tasks and {len(imgs)} images. Give one image for each task.")
+        pairs = zip_longest(checked, imgs or ())
+        return in_turn([partial(self._perform, task, image, None) for task, image in pairs])
+
+    def talk_to(self, agent: SwarmsAgent, task: str, img: Image | None = None) -> Any:
+        """Do the task, and give the other agent the reply as its own task."""
+        said = warn_if_incomplete(self._start(self._job(task, img, None)).result()).answer
+        return agent(f"A message from {self.agent_name}:\n\n{said}", img)
+
+    def reset(self) -> None:
+        """There is nothing to forget: an agent holds no history."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its settings, with no keys."""
+        ours = {"agent_description": self.agent_description, "llm_args": redacted(self.llm_args or {})}
+        theirs = {name: value for name, value in vars(self).items() if name in (*_WORKING, *OF_AGENTS.harmless)}
+        return spec_of(self) | ours | theirs
+
+    def _set_up(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> None:
+        OF_AGENTS.check(keywords, [*_OWN, *_RENAMED, *_AS_LLM_ARGS, *_WORKING], stacklevel=3)
+        own = {ours: keywords[theirs] for theirs, ours in _RENAMED.items() if theirs in keywords and not args}
+        own |= {name: value for name, value in keywords.items() if name in _OWN}
+        own.setdefault("agent_description", keywords.get("description"))
+        given = {
+            name: value for name, value in keywords.items() if name not in (*_OWN, *_RENAMED) and value is not None
+        }
+        if own.get("max_loops") == "auto":
+            own["max_loops"], self.until_done = 1, True
+        AgentConfig.__init__(self, *args, **own)
+        self.total = RunningTotal()
+        self.llm_args = self._llm_args_from(given) | dict(self.llm_args or {})
+        vars(self).update({name: value for name, value in given.items() if name != "llm_api_key"})
+        output_form(self.output_type)
+
+    def _llm_args_from(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        args = {ours: given[theirs] for theirs, ours in _AS_LLM_ARGS.items() if theirs in given}
+        if "retry_attempts" in given:
+            check_count("retry_attempts", given["retry_attempts"], least=0)
+            args["max_retries"] = max(int(given["retry_attempts"]) - 1, 0)
+        if length := given.get("context_length"):
+            check_count("context_length", length)
+            args["context_window"] = min(int(length), route_of(self).traits.context_window or int(length))
+        return args
+
+    @property
+    def _drafts(self) -> int | None:
+        return None if self.until_done else self.max_loops
+
+    def _job(self, task: str, img: Image | None, imgs: Sequence[Image] | None) -> RunJob[Run]:
+        output_form(self.output_type)
+        team = TeamConfig([self], name=self.agent_name)
+        plan = plan_team(team, task, images(img, imgs), procedure=_until_done if self.until_done else None)
+        count_into(plan.log, self.total, {})
+        return RunJob(plan, self.frontend.run_type)
+
+    def _start(self, job: RunJob[Run]) -> RunJob[Run]:
+        return self.frontend.start(job, "incidental")
+
+    def _perform(self, task: str, img: Image | None, imgs: Sequence[Image] | None) -> Any:
+        job = self._job(task, img, imgs)
+        if not self._prints_live:
+            return self._output(warn_if_incomplete(self._start(job).result(), stacklevel=4))
+        for piece in streaming.pieces(job, self._start, self._drafts):
+            _show(piece)
+        return self._output(job.run)
+
+    async def _aperform(self, task: str, img: Image | None, imgs: Sequence[Image] | None) -> Any:
+        job = self._job(task, img, imgs)
+        if not self._prints_live:
+            return self._output(warn_if_incomplete(await self._start(job).aresult(), stacklevel=4))
+        async for piece in streaming.apieces(job, self._start, self._drafts):
+            _show(piece)
+        return self._output(job.run)
+
+    @property
+    def _prints_live(self) -> bool:
+        return bool(self.streaming_on or self.stream) and self.print_on is not False
+
+    def _output(self, run: Run) -> Any:
+        if self._prints_live or self.print_on:
+            _show("\n" if self._prints_live else f"{run.answer}\n")
+        rows = [{"role": self.user_name, "content": run.task}, {"role": self.agent_name, "content": str(run.answer)}]
+        return output_form(self.output_type)(rows)
+
+
+async def _until_done(stage: Coordinator) -> Turn:
+    [agent] = stage.agents
+    draft = await stage.ask(agent)
+    for _ in range(MOST_AUTO_DRAFTS - 1):
+        question = "Name anything that the task asks for and your work still lacks. Is the work complete?"
+        progress = await stage.decide(agent, question, _Progress, sees=[draft])
+        if progress.value.complete:
+            break
+        draft = await stage.ask(agent, "Do what is still missing, and give the whole answer.", sees=[draft, progress])
+    return draft
+
+
+def _show(text: str) -> None:
+    print(harmless(text), end="", flush=True)

@@ -1,0 +1,12 @@
+"""Text that is safe to print."""
+
+from __future__ import annotations
+
+import re
+
+# A model must not be able to move the cursor, retitle the window or write to the clipboard.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("", text)
