@@ -25,6 +25,8 @@ def parameters(function):
             return "required"
         return getattr(value, "__name__", None) or repr(value)[:60]
 
+    if hasattr(function, "model_rebuild"):  # until a deferred Pydantic model is built, it shows no fields
+        function.model_rebuild()
     found = inspect.signature(function).parameters.values()
     return [f"{p.name} {p.kind.name} {default(p.default)}" for p in found if not p.name.startswith("_")]
 
