@@ -200,6 +200,13 @@ def test_format_1_is_replayed_without_a_key(store):
     assert reply == replace(SAMPLE_REPLY, cached=True, usage=Usage())
 
 
+def test_an_entry_with_counts_and_a_probability_opens(store):
+    shutil.copytree(SAMPLE.with_name("cache-format-1-counted"), store.directory)
+    route = routes.resolve("gpt-5.4", {"seed": 7})
+    reply = run(Cached(route.model, route, store).complete(SAMPLE_REQUEST))
+    assert (reply.text, reply.paid_tokens, reply.probability) == ("Twelve.", (20, 3), 0.75)
+
+
 def test_the_same_reply_is_always_the_same_file(store):
     run(Cached(Fixed(), routes.resolve("gpt-5.4", {"seed": 7}), store).complete(SAMPLE_REQUEST))
     (written,), (sample,) = store.directory.iterdir(), SAMPLE.iterdir()
