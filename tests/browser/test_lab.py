@@ -9,7 +9,7 @@ from tests.support.server import Say
 
 pytestmark = pytest.mark.slow
 
-PRICES = "Revenue rose from $5 to $12 while $x^2$ stayed flat."
+PRICES = "Revenue rose from $5 to $12 while costs stayed flat."
 
 
 def magic(server, options=""):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ..base.structured import as_text
 from ..record import events as ev
-from . import markup, prose, values
+from . import brackets, formulas, markup, prose, values
 
 if TYPE_CHECKING:
     from ..record.numbers import Number
@@ -20,10 +19,7 @@ Decorate = Callable[["Number", str, bool], str]
 _LONG_ANSWER_CHARS = 3_000
 _BRIEF_ANSWER_CHARS = 40
 _MOST_MARKS = 2_000
-# Private characters stand around each number while Markdown is rendered. The first also says which number it is.
-_FIRST, _CLOSE = 0xF0000, "\U000ffffd"
-_OURS = re.compile("[\U000f0000-\U000ffffd]")
-_TAG_OR_NUMBER = re.compile(f"<[^>]*>|([\U000f0000-\U000ffffc])([^<\U000f0000-\U000ffffd]*){_CLOSE}")
+_TAG_OR_NUMBER = re.compile(f"<[^>]*>|{brackets.PAIR}")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
@@ -39,23 +35,28 @@ def answer_html(
     if numbers:
         text = _bracketed(text, numbers, is_json=not is_text or _is_json_object(text))
     room = most + 4 * len(numbers)
-    html = prose.reply(text, room) if is_text else values.tidy(json.loads(text), room)
+    html = prose.reply(text, room) if is_text else values.tidy(values.as_spelled(text), room)
     capped = ' style="max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
     whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
     brief = " asw-brief" * (len(answered.text) <= _BRIEF_ANSWER_CHARS)
+    raw = prose.raw(answered.text, html, most)
     html = _decorated(html, numbers, decorate) if numbers else html
-    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}'
+    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}{raw}'
 
 
 def _bracketed(text: str, numbers: Sequence[Number], *, is_json: bool) -> str:
     """In JSON, a number becomes a string, so that it can hold the brackets."""
-    text = _OURS.sub("\ufffd", text)
+    text = brackets.ANY.sub("\ufffd", text)
     strings = [found.span() for found in _JSON_STRING.finditer(text)] if is_json else []
+    openings = set() if is_json else {found.start("body") - 1 for found in formulas.within(text)}
     parts, position = [], 0
     for index, number in enumerate(numbers):
         quote = '"' * (is_json and not any(start < number.start < end for start, end in strings))
-        parts += [text[position : number.start], quote, chr(_FIRST + index), number.text, _CLOSE, quote]
-        position = number.start + len(number.text)
+        # A dollar sign that opens a formula, or has a backslash before it, must stay with its neighbour.
+        is_markup = number.start in openings or text[max(number.start - 1, 0) : number.start + 1] == "\\$"
+        start, end = number.start + is_markup, number.start + len(number.text)
+        parts += [text[position:start], quote, chr(brackets.FIRST + index), text[start:end], brackets.CLOSE, quote]
+        position = end
     bracketed = "".join(parts) + text[position:]
     return bracketed if not is_json or _is_json(bracketed) else text
 
@@ -66,11 +67,11 @@ def _decorated(html: str, numbers: Sequence[Number], decorate: Decorate) -> str:
     def replacement(found: re.Match[str]) -> str:
         nonlocal in_link
         if found[1]:
-            return decorate(numbers[ord(found[1]) - _FIRST], found[2], not in_link)
+            return decorate(numbers[ord(found[1]) - brackets.FIRST], found[2], not in_link)
         in_link = found[0].startswith("<a ") or (in_link and found[0] != "</a>")
         return found[0]
 
-    return _OURS.sub("", _TAG_OR_NUMBER.sub(replacement, html))
+    return brackets.without(_TAG_OR_NUMBER.sub(replacement, html))
 
 
 def _is_json_object(text: str) -> bool:
@@ -79,7 +80,7 @@ def _is_json_object(text: str) -> bool:
 
 def _is_json(text: str) -> bool:
     try:
-        json.loads(text)
+        values.as_spelled(text)
     except (ValueError, RecursionError):
         return False
     return True

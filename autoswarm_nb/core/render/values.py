@@ -19,6 +19,21 @@ def tidy(value: Any, most: int) -> str:
     return markup.block("scroll", _Writer(most).write(value, 0))
 
 
+def as_spelled(text: str) -> Any:
+    """JSON in which 1.10 stays 1.10. A key that comes twice is a ValueError, since a dict would hold only one."""
+    return json.loads(text, parse_float=_Spelled, object_pairs_hook=_whole)
+
+
+class _Spelled(str):
+    """A number, as it was written."""
+
+
+def _whole(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("A key comes twice.")
+    return fields
+
+
 class _Writer:
     def __init__(self, room: int) -> None:
         self._room = room
@@ -32,7 +47,7 @@ class _Writer:
             return markup.fields(pairs) + markup.more(len(value) - len(pairs), "fields")
         if columns := _columns(value):
             rows = [[self.write(row[key], depth + 1) for key in columns] for row in self._while_room(value)]
-            numeric = [index for index, key in enumerate(columns) if type(value[0][key]) in (int, float)]
+            numeric = [index for index, key in enumerate(columns) if type(value[0][key]) in (int, float, _Spelled)]
             table = markup.grid([markup.line(key) for key in columns], rows, numeric=numeric)
             return table + markup.more(len(value) - len(rows), "rows")
         items = [self.write(item, depth + 1) for item in self._while_room(value)]

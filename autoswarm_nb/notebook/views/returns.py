@@ -54,7 +54,8 @@ def execution(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> Vie
     rows = (markup.fold(markup.name(row["role"]), prose.reply(row["content"], 2_000)) for row in shown)
     transcript = "".join(rows) + markup.more(len(earlier) - len(shown), "rows")
     facts = markup.fields((key, markup.line(held[key])) for key in ("description", "agents", "task") if key in held)
-    answer = markup.block("answer", prose.reply(last["content"], room // 3))
+    said = prose.reply(last["content"], room // 3)
+    answer = markup.block("answer", said) + prose.raw(last["content"], said, room // 3)
     html = (
         markup.heading(held["name"], markup.line(held["swarm_type"]), "Edited")
         + markup.block("body", answer, runs.summary((), [_keys(held)]))

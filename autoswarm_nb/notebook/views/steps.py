@@ -102,6 +102,8 @@ def _details(step: Step, pointers: _Pointers, most: int, *, is_answer: bool) -> 
     said = prose.reply(step.output, most) if step.output else ""
     if is_answer and len(step.output or "") > _WORTH_A_POINTER:
         said = "<p><i>Its reply is the answer above.</i></p>"
+    elif step.output:
+        said += prose.raw(step.output, said, most)
     cut = markup.callout("caution", "Cut off", "by max_tokens, so the reply is incomplete.") if step.truncated else ""
     return "".join(
         [

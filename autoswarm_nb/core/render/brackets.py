@@ -1,0 +1,15 @@
+"""Private characters that stand around each marked number while an answer is rendered."""
+
+from __future__ import annotations
+
+import re
+
+FIRST = 0xF0000
+"""The opening bracket also says which number it is, counting from here."""
+CLOSE = "\U000ffffd"
+ANY = re.compile("[\U000f0000-\U000ffffd]")
+PAIR = f"([\U000f0000-\U000ffffc])([^<\U000f0000-\U000ffffd]*){CLOSE}"
+
+
+def without(text: str) -> str:
+    return ANY.sub("", text)
