@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Budget,
         BudgetExceeded,
         DesignError,
+        MCPServer,
         ModelError,
         SwarmError,
         SwarmRouter,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         SwarmRouterRunError,
         SwarmType,
         register_architecture,
+        tool,
     )
     from .notebook.wrapper import Agent, AutoSwarmBuilder, Run, Team
 
@@ -38,6 +40,7 @@ __all__ = [
     "Budget",
     "BudgetExceeded",
     "DesignError",
+    "MCPServer",
     "ModelError",
     "Run",
     "SwarmError",
@@ -48,6 +51,7 @@ __all__ = [
     "SwarmType",
     "Team",
     "register_architecture",
+    "tool",
 ]
 
 _WRAPPED = ("Agent", "AutoSwarmBuilder", "Run", "Team")

@@ -10,6 +10,8 @@ from .base.errors import BudgetExceeded, DesignError, ModelError, SwarmError
 from .config.budget import Budget
 from .design.request import BOSS_SYSTEM_PROMPT
 from .formats.specs import AgentSpec, SwarmRouterConfig, SwarmType
+from .tools.declared import tool
+from .tools.mcp.server import MCPServer
 
 __all__ = [
     "BOSS_SYSTEM_PROMPT",
@@ -19,6 +21,7 @@ __all__ = [
     "Budget",
     "BudgetExceeded",
     "DesignError",
+    "MCPServer",
     "ModelError",
     "Run",
     "SwarmError",
@@ -29,4 +32,5 @@ __all__ = [
     "SwarmType",
     "Team",
     "register_architecture",
+    "tool",
 ]

@@ -16,11 +16,12 @@ from ..core.api.job import RunJob, data_warning, follow_up_job
 from ..core.api.team import team_job
 from ..core.architectures.validate import validate
 from ..core.config.agent import AgentConfig
-from ..core.config.team import every_agent, snapshot, whole_context
+from ..core.config.team import every_agent, every_tool, snapshot, whole_context
 from ..core.context.load import add_named
 from ..core.context.tables import is_frame
 from ..core.models import connection, routes
 from ..core.models.wrappers.cache import Cache, open_store
+from ..core.tools.given import source_of
 from .history import history
 from .interpolation import interpolate, is_path, look_up, nearest
 from .options import NO_KEYS, Options
@@ -198,7 +199,7 @@ class Cell:
         team.budget = self._budget(team.budget)
         self.cache = self.cache if team.cache is None else team.cache
         team.cache = open_store(self.cache, fresh=options.fresh)
-        used = {id(tool) for agent in every_agent(team) for tool in agent.tools or ()}
+        used = {id(source_of(tool)) for tool in every_tool(team)}
         for agent in every_agent(team):
             agent.tools = [*(agent.tools or ()), *(tool for tool in tools if id(tool) not in used)]
             if options.model or from_file or options.api_base or options.api_key_name:
@@ -324,8 +325,10 @@ class Cell:
         raise ValueError(f"{flag}: there is no variable or file {name!r}. {nearest(name, [*self._variables, *files])}")
 
     def _function(self, name: str) -> Any:
-        if not callable(function := self._variable("--tool", name)):
-            raise ValueError(f"--tool needs a function, and {name} is of type {type(function).__name__}.")
+        if not (callable(function := self._variable("--tool", name)) or isinstance(function, core.MCPServer)):
+            raise ValueError(
+                f"--tool needs a function or an MCPServer, and {name} is of type {type(function).__name__}."
+            )
         return function
 
 

@@ -200,7 +200,7 @@ class Editor:
         self._enable_buttons()
         history.add(run)
         LiveView(run, result, background=True, output=self._run_output)
-        job.start()
+        job.start(background=True)
 
     def _save(self) -> None:
         typed = self.path.value.strip()

@@ -10,6 +10,9 @@ from ..core import Run
 from ..core.api.frontend import Attention, Frontend, Models, ResultKind
 from ..core.api.job import RunJob
 from ..core.bulk.progress import Report
+from ..core.record.log import RunLog
+from ..core.tools.approval import Question
+from ..core.tools.protocol import Decision
 from . import kernel, results, watching
 from .history import history
 
@@ -41,6 +44,13 @@ class NotebookFrontend(Frontend):
     def displayable(self, result: T) -> T:
         kind = next(kind for kind in self._result_types if issubclass(kind, type(result)))
         return kind(**vars(result))
+
+    async def approve(self, question: Question, log: RunLog | None = None) -> Decision | None:
+        if not hasattr(kernel.shell(), "kernel"):  # IPython in a terminal is a terminal
+            return await super().approve(question, log)
+        from .approval import ask
+
+        return await ask(question, log)
 
     def tell(self, text: str) -> None:
         if kernel.shell() is None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from ..core import Run
 from ..core.record import events as ev
 from . import kernel, views
+from .approval import views_with_buttons
 from .output import Animation, Bundle, Output
 
 
@@ -23,6 +24,7 @@ class LiveView:
         notices: Sequence[str] = (),
         output: Output | None = None,
     ) -> None:
+        self._log = run.log
         self._result = result
         self._shown: Bundle | None = None
         self._finishing = threading.Lock()
@@ -36,6 +38,7 @@ class LiveView:
             if self._attended:
                 self._animation.draw()
                 self._animation.start()
+                views_with_buttons[run.log] = self._animation
             else:
                 output.hold(views.bundle(run, notices=notices))
             self._animation.when_over(self.finish)
@@ -43,6 +46,7 @@ class LiveView:
     def finish(self) -> Bundle:
         with self._finishing:
             if self._shown is None:
+                views_with_buttons.pop(self._log, None)
                 self._animation.end()
                 self._shown = self._result()
                 self._animation.replace_with(self._shown)

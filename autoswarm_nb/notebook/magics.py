@@ -103,7 +103,7 @@ class AutoSwarmMagics(Magics):
         if options.out:
             namespace[options.out] = run
         view = LiveView(run, conclude, background=options.background, notices=request.notices)
-        job.start()
+        job.start(background=options.background)
         if options.background:
             job.after_wait = view.finish  # so that `wait` returns only when the result is on the page
             return

@@ -98,7 +98,7 @@ OPTIONS = (
     Option(("--max-loops",), "max_loops", "N", "The most rounds that the team works.", _count(1, MAX_LOOPS)),
     Option(("--team",), "team", "VARIABLE_OR_FILE", "Run a team that exists already."),
     Option(("--with",), "data", "VARIABLE_OR_FILE", "Give the team data. Repeatable."),
-    Option(("--tool",), "tools", "FUNCTION", "Let agents call a function. Repeatable."),
+    Option(("--tool",), "tools", "FUNCTION", "Let agents call a function, or an MCPServer's tools. Repeatable."),
     Option(("--schema",), "schema", "CLASS", "Make the answer an instance of this class."),
     Option(("-c", "--continue"), "earlier", "RUN", "Follow up a run: a variable, a saved .json, or last."),
     Option(("--map",), "rows", "VARIABLE_OR_PATH", "Run the body for each row, with its {columns} filled in."),

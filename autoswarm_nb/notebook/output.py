@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -69,6 +70,19 @@ class Animation:
             self._output.show(bundle)
             if self._box is not None:
                 close(self._box)
+
+    @contextmanager
+    def above(self, widget: Any) -> Iterator[None]:
+        """Show a widget meanwhile, where the view's changing height cannot move it."""
+        with self._drawing:
+            usual = self._box.children
+            self._box.children = (widget, *usual)
+        try:
+            yield
+        finally:
+            with self._drawing:
+                self._box.children = usual
+                close(widget)
 
     def draw(self) -> None:
         with self._drawing:

@@ -19,7 +19,8 @@ from ..engine.ledger import Ledger
 from ..engine.plan import SharedLimits
 from ..formats.specs import ReturnMode, agents_from
 from ..models.wrappers.cache import Cache
-from ..tools.function import Function, by_name
+from ..tools.approval import asking
+from ..tools.given import GivenTool, by_name, checked
 from .agent import Agent
 from .batch import run_batch
 from .frontend import Attention, ResultKind
@@ -94,7 +95,7 @@ class AutoSwarmBuilder:
         execute: bool | None = None,
         *args: Any,
         context: Any = None,
-        tools: Sequence[Function] | None = None,
+        tools: Sequence[GivenTool] | None = None,
         **kwargs: Any,
     ) -> Any:
         """Design a team. Return it as `swarm_type` says or, with `execute`, run it. Further arguments are ignored."""
@@ -103,7 +104,7 @@ class AutoSwarmBuilder:
         return self._start(self._job(task, self._kind(execute), context, tools)).result()
 
     async def arun(
-        self, task: str, execute: bool | None = None, *, context: Any = None, tools: Sequence[Function] | None = None
+        self, task: str, execute: bool | None = None, *, context: Any = None, tools: Sequence[GivenTool] | None = None
     ) -> Any:
         return await self._start(self._job(task, self._kind(execute), context, tools)).aresult()
 
@@ -119,7 +120,8 @@ class AutoSwarmBuilder:
             job.plan = replace(job.plan, budget=each)
             count_into(job.run.log, self._total, {})
         shared = SharedLimits(Ledger(whole), asyncio.Semaphore(self.max_concurrency))
-        results = run_batch(jobs, shared, concurrency, lambda job: frontend.follow(job, self._attention))
+        with asking(frontend.approve):
+            results = run_batch(jobs, shared, concurrency, lambda job: frontend.follow(job, self._attention))
         return frontend.present("batch", results, [job.run for job in jobs])
 
     def design(
@@ -128,7 +130,7 @@ class AutoSwarmBuilder:
         *,
         architecture: str | None = None,
         context: Context = None,
-        tools: Sequence[Function] | None = None,
+        tools: Sequence[GivenTool] | None = None,
     ) -> Team:
         """A team to inspect, edit, save and run. It keeps the task and the context, and applies the boss's rules."""
         return self._start(design_job(self, task, architecture=architecture, context=context, tools=tools)).result()
@@ -202,13 +204,14 @@ class AutoSwarmBuilder:
         task: str,
         kind: ResultKind,
         context: Any = None,
-        tools: Sequence[Function] | None = None,
+        tools: Sequence[GivenTool] | None = None,
         existing: Sequence[Agent] = (),
     ) -> RunJob[Any]:
         """As in swarms, the results of these jobs hold the boss's rules and do not apply them."""
+        tools = checked(tools)
         boss = boss_of(self, roster_only=kind in ("specs", "agents"), existing=existing, tools=by_name(tools))
         named = context if isinstance(context, Mapping | None) else {"context": context}
-        plan = plan_design(boss, task, context=named, apply_rules=False, execute=kind == "execution")
+        plan = plan_design(boss, task, context=named, tools=tools, apply_rules=False, execute=kind == "execution")
         frontend = self.team_type.frontend
         return RunJob(
             plan, frontend.run_type, lambda design, run: frontend.present(kind, _result(kind, design, run), [run])
@@ -236,7 +239,7 @@ def design_job(
     *,
     architecture: str | None = None,
     context: Context = None,
-    tools: Sequence[Function] | None = None,
+    tools: Sequence[GivenTool] | None = None,
     schema: Any = None,
     execute: bool = False,
 ) -> RunJob[Team]:
@@ -246,8 +249,9 @@ def design_job(
         design.team.design_run = None if execute else run
         return design.team
 
+    tools = checked(tools)
     boss = boss_of(builder, architecture=architecture, tools=by_name(tools))
-    plan = plan_design(boss, task, context=context, schema=schema, execute=execute)
+    plan = plan_design(boss, task, context=context, tools=tools, schema=schema, execute=execute)
     return RunJob(plan, builder.team_type.frontend.run_type, finish)
 
 

@@ -37,7 +37,7 @@ class Frontend(Audience):
         if warning := data_warning(job.run):
             warnings.warn(warning, stacklevel=3)
         self.follow(job, attention)
-        return job.start()
+        return job.start(background=attention == "background")
 
     def follow_up(self, earlier: Run, task: str, context: Context, schema: Any) -> RunJob[Run]:
         return self.start(follow_up_job(earlier, task, context, schema))

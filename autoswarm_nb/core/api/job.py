@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic, Self, TypeVar, cast
 
 from ..architectures.follow_up import plan_follow_up
@@ -12,6 +13,7 @@ from ..base import loop
 from ..base.errors import SwarmError
 from ..config.team import Context, TeamConfig, missing_data
 from ..engine.plan import Plan
+from ..tools.approval import asking
 from .run import Run, carrying, run_over
 
 T = TypeVar("T")
@@ -32,8 +34,10 @@ class RunJob(Generic[T]):
         """Called once, on the thread of whoever first stops waiting."""
         self._task: loop.Job[None] | None = None
 
-    def start(self) -> Self:
-        self._task = loop.submit(self.plan.execute())
+    def start(self, *, background: bool = False) -> Self:
+        """Unless it is for the `background`, wait for it at once."""
+        with asking(partial(self.run.team_type.frontend.approve, log=self.run.log), background=background):
+            self._task = loop.submit(self.plan.execute(), background=background)
         return self
 
     def cancel(self) -> None:

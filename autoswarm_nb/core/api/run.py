@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, cast
 from ..base.usage import Usage
 from ..config.budget import Budget, check_budget
 from ..config.team import Context, TeamConfig
+from ..formats.team_file import named_for_a_file
 from ..models.wrappers.cache import Cache
 from ..record import events as ev
 from ..record.log import RunLog
 from ..record.steps import Step, steps_of
-from ..tools.function import Function, by_name
+from ..tools.given import GivenTool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,7 +142,7 @@ class Run:
         *,
         context: Context = None,
         llm_args: Mapping[str, Any] | None = None,
-        tools: Sequence[Function] | None = None,
+        tools: Sequence[GivenTool] | None = None,
         budget: Budget | None = None,
         cache: Cache = None,
     ) -> Self:
@@ -150,7 +151,7 @@ class Run:
 
         check_budget(budget)
         run = None
-        for log in load(path, cls.team_type, context, llm_args or {}, by_name(tools)):
+        for log in load(path, cls.team_type, context, llm_args or {}, named_for_a_file(tools)):
             if log.team is not None:
                 log.team.budget, log.team.cache = budget, cache
             earlier, run = run, run_over(log, cls)

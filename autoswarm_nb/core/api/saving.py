@@ -17,7 +17,7 @@ from ..context.tables import Table
 from ..formats import run_file
 from ..models import connection
 from ..record.log import RunLog
-from ..tools.function import Function
+from ..tools.given import GivenTool, servers_in
 
 SUFFIXES = (".html", ".htm", ".json")
 
@@ -60,7 +60,7 @@ def load(
     team_type: type[TeamConfig],
     context: Context,
     llm_args: Mapping[str, Any],
-    functions: Mapping[str, Function],
+    functions: Mapping[str, GivenTool],
 ) -> list[RunLog]:
     """Each turn, oldest first."""
     turns = run_file.load(path, run_file.TeamParts(team_type, llm_args, functions)).conversation
@@ -88,6 +88,7 @@ def _secrets(log: RunLog) -> set[str]:
     secrets: set[str] = set()
     for agent in (agent for turn in log.conversation if turn.team for agent in every_agent(turn.team)):
         secrets.update(connection.secrets_in(agent.llm_args or {}))
+        secrets.update(secret for server in servers_in(agent.tools) for secret in server.secrets)
         with suppress(ValueError):  # a model that cannot be reached has no key here
             secrets.update(route_of(agent).secrets)
     return secrets

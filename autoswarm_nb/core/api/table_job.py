@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..architectures.side_effects import refuse_effects
 from ..architectures.validate import validate
 from ..base.errors import SwarmError
 from ..base.prompts import prompt_text
@@ -14,12 +15,12 @@ from ..base.usage import Usage
 from ..bulk.map import column_of, fields_of, free_name, map_rows
 from ..bulk.rows import Rows
 from ..config.budget import Budget, split_for_many
-from ..config.team import snapshot
+from ..config.team import every_tool, snapshot
 from ..context.json_values import is_missing
 from ..evaluation.label_schema import schema_for
 from ..evaluation.scoring import Scorer
 from ..evaluation.splitting import split_rows
-from ..evaluation.tune import tune
+from ..evaluation.tune import TRIES_EACH_ROW, tune
 from ..evaluation.tuning import Tuning
 from .builder import AutoSwarmBuilder, design_job
 from .team import Team, faults_with_runs
@@ -56,6 +57,8 @@ class TableJob:
             scorer.check_matched()
             split_rows(list(self._rows.tasks()), scorer, 0)
             self._waiting = [position for position in self._waiting if not scorer.is_labelled(position)]
+            tools = every_tool(start) if isinstance(start, Team) else (design or {}).get("tools") or ()
+            refuse_effects(tools, TRIES_EACH_ROW)  # as tune would, but before a design is paid for
         self._budget, _ = split_for_many(start.budget)
         self._spent = Usage()
         self.tuning: Tuning | None = None

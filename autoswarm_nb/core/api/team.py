@@ -22,7 +22,7 @@ from ..context.load import prepare
 from ..formats import team_file
 from ..models.wrappers.cache import Cache
 from ..record.log import RunLog
-from ..tools.function import Function
+from ..tools.given import GivenTool
 from .agent import Agent
 from .frontend import Frontend
 from .job import RunJob
@@ -123,7 +123,7 @@ class Team(TeamConfig):
         path: str | os.PathLike[str],
         *,
         llm_args: Mapping[str, Any] | None = None,
-        tools: Sequence[Function] | None = None,
+        tools: Sequence[GivenTool] | None = None,
         budget: Budget | None = None,
         cache: Cache = None,
     ) -> Self:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..base.errors import ModelError
 from ..base.structured import OutputSchema, as_text
-from ..config.team import TeamConfig, reports_confidence, stage_names, stages
+from ..config.team import TeamConfig, every_tool, reports_confidence, stage_names, stages
 from ..context.examples import Neighbour
 from ..context.prepared import PreparedContext
 from ..engine import branches
@@ -17,10 +17,12 @@ from ..engine.coordinator import Coordinator, Procedure
 from ..engine.prompt import Turn
 from ..engine.session import Session
 from ..record import events as ev
+from ..tools.toolbox import servers_running
 from . import registry
 from .confidence import confidence_from, evidence_for
 from .graphs import Layer, layered
 from .lookup import Lookup, in_schema
+from .side_effects import check_effects
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -42,10 +44,15 @@ class ReadyTeam:
 
     def check(self, session: Session) -> None:
         """Setting up a coordinator checks prices and tools, so a later stage's fault cannot waste an earlier one."""
+        check_effects(self.team)
         for stage in stages(self.team):
             Coordinator(session, stage, self.context, self.answer_schema)
 
     async def run(self, session: Session) -> None:
+        async with servers_running(every_tool(self.team)):
+            await self._run(session)
+
+    async def _run(self, session: Session) -> None:
         attributes = {
             "gen_ai.operation.name": "invoke_workflow",
             "gen_ai.workflow.name": self.team.name,
@@ -53,6 +60,8 @@ class ReadyTeam:
         }
         if self.team.escalate is not None:
             self.check(session)
+        else:
+            check_effects(self.team)
         with session.span("SwarmRouter.run", attributes):
             for level, stage in enumerate(stages(self.team)):
                 if answer := await self._attempt(session, stage, level):

@@ -8,8 +8,12 @@ import concurrent.futures
 import contextvars
 import os
 import threading
+import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
+
+from . import caller, clock
 
 T = TypeVar("T")
 
@@ -26,21 +30,24 @@ _clean_ups: list[Callable[[], Awaitable[object]]] = []
 class Job(Generic[T]):
     """A coroutine on the background loop. It sees the context variables of the code that submitted it."""
 
-    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
-        self.outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
-        self.outcome.set_running_or_notify_cancel()
+    def __init__(self, work: Coroutine[Any, Any, T], *, background: bool) -> None:
+        self.outcome: concurrent.futures.Future[T] = caller.pending()
+        self.caller = caller.Caller(background=background)
         self._loop = _running_loop()
-        self._loop.call_soon_threadsafe(self._begin, work)
+        with (clock.Clock() if background else clock.current()).in_force():
+            self._loop.call_soon_threadsafe(self._begin, work)
 
     def _begin(self, work: Coroutine[Any, Any, T]) -> None:
+        caller.current.set(self.caller)
         self._task = self._loop.create_task(work)
         self._task.add_done_callback(self._end)
 
     def _end(self, task: asyncio.Task[T]) -> None:
         try:
             self.outcome.set_result(task.result())
-        except (Exception, asyncio.CancelledError) as error:
+        except BaseException as error:
             self.outcome.set_exception(error)
+        self.caller.wake()
 
     def cancel(self) -> None:
         """Stop the work, and give it a moment to close its requests."""
@@ -50,8 +57,9 @@ class Job(Generic[T]):
             concurrent.futures.wait([self.outcome], _UNWIND_SECONDS)
 
 
-def submit(work: Coroutine[Any, Any, T]) -> Job[T]:
-    return Job(work)
+def submit(work: Coroutine[Any, Any, T], *, background: bool = False) -> Job[T]:
+    """Unless it is for the `background`, wait for it at once: its tools may need the caller's thread or loop."""
+    return Job(work, background=background)
 
 
 def wait(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
@@ -59,8 +67,13 @@ def wait(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
     try:
         if _on_the_loop():
             raise RuntimeError("A blocking call inside an async tool would wait for itself. Use `await x.arun(...)`.")
-        while concurrent.futures.wait([job.outcome], WAKE_SECONDS).not_done:
-            tick()
+        job.caller.arrive(None)
+        ticked = time.monotonic()
+        while not job.outcome.done():
+            job.caller.serve(WAKE_SECONDS)
+            if not job.outcome.done() and (now := time.monotonic()) - ticked >= WAKE_SECONDS:
+                ticked = now
+                tick()
     except BaseException:
         job.cancel()
         raise
@@ -70,6 +83,7 @@ def wait(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
 async def await_job(job: Job[T]) -> T:
     """Await the job from any loop. Cancelling the caller cancels it."""
     outcome = asyncio.wrap_future(job.outcome)
+    job.caller.arrive(asyncio.get_running_loop())
     try:
         while not outcome.done():
             await asyncio.wait([outcome], timeout=WAKE_SECONDS)
@@ -82,18 +96,10 @@ async def await_job(job: Job[T]) -> T:
 
 async def in_thread(function: Callable[[], T]) -> T:
     """Run blocking code on a thread of its own, which neither queues behind a pool nor holds up the exit."""
-    outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
-    outcome.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            outcome.set_result(function())
-        except (SystemExit, StopIteration, KeyboardInterrupt) as error:  # these would stop or hang the loop
-            outcome.set_exception(RuntimeError(repr(error)))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    outcome: concurrent.futures.Future[T] = caller.pending()
+    threading.Thread(
+        target=contextvars.copy_context().run, args=(caller.settle, outcome, function), daemon=True
+    ).start()
     return await asyncio.wrap_future(outcome)
 
 
@@ -110,8 +116,14 @@ def _running_loop() -> asyncio.AbstractEventLoop:
     with _lock:
         if _loop is None:
             _loop = asyncio.new_event_loop()
-            threading.Thread(target=_loop.run_forever, name=_THREAD_NAME, daemon=True).start()
+            threading.Thread(target=_run_for_good, args=(_loop,), name=_THREAD_NAME, daemon=True).start()
         return _loop
+
+
+def _run_for_good(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        with suppress(SystemExit, KeyboardInterrupt):  # the task that raised one still hands it to whoever waits
+            loop.run_forever()
 
 
 async def _clean_up() -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ..architectures.estimate import TaskSize, estimate
+from ..base import clock
 from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
 from ..config.budget import Budget, split_for_many
@@ -24,7 +24,8 @@ class RemainingBudget:
     def __init__(self, budget: Budget | None) -> None:
         self._budget, _ = split_for_many(budget)
         self.left: Amounts = {name: most for name in _LIMITS if (most := getattr(self._budget, name)) is not None}
-        self._ends = time.monotonic() + (math.inf if self._budget.seconds is None else self._budget.seconds)
+        self.clock = clock.current()
+        self._ends = self.clock.now() + (math.inf if self._budget.seconds is None else self._budget.seconds)
 
     @contextmanager
     def holding_back(self, share: float) -> Iterator[None]:
@@ -49,7 +50,7 @@ class RemainingBudget:
         self.left = less(self.left, amounts)
 
     def check_time(self) -> None:
-        if time.monotonic() >= self._ends:
+        if self.clock.now() >= self._ends:
             raise Ledger(self._budget).exceeded("seconds")
 
     def exceeded(self, row_cost: RowCost) -> BudgetExceeded:

@@ -6,9 +6,10 @@ import json
 from typing import Any
 
 from ..architectures.estimate import Estimate, TaskSize, estimate
+from ..architectures.side_effects import refuse_effects
 from ..base.errors import ModelError
 from ..base.structured import answer_schema_of
-from ..config.team import TeamConfig
+from ..config.team import TeamConfig, every_tool
 from .budget import RowCost
 from .map import job_for, models_of
 from .progress import Audience
@@ -24,6 +25,7 @@ def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, audien
         answer_schema, filled = answer_schema_of(schema), list(filter(None, tasks))
         size = TaskSize.of(filled, job.context, json.dumps(answer_schema.schema) if answer_schema else "")
         return estimate(team, size, len(filled))
+    refuse_effects(every_tool(team), "a sample really runs its rows")
     with Workload(team.budget, len(chosen)).shown(audience, f"A sample for {team.name}", models_of(team)) as work:
         work.run(job, ((position, tasks[position]) for position in chosen), RowCost(job))
     outcomes = {position: work.outcomes[position] for position in chosen}

@@ -105,7 +105,7 @@ class RowJob:
 
     @cached_property
     def _ready(self) -> ReadyTeam:
-        prepared = PreparedContext(self.context, tools_for(self.tables, shared_profile(self.team)))
+        prepared = PreparedContext(self.context, tools_for(self.tables, shared_profile(self.team)), tables=self.tables)
         return ReadyTeam(self.team, prepared, answer_schema_of(self.schema), **self.options)
 
     @cached_property

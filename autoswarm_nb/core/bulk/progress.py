@@ -12,6 +12,9 @@ from typing import TypeVar
 from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
 from ..config.team import TeamConfig
+from ..record.log import RunLog
+from ..tools.approval import Question
+from ..tools.protocol import Decision
 
 T = TypeVar("T")
 
@@ -38,6 +41,15 @@ class Audience:
     def progress(self, label: str, total: int, models: str) -> AbstractContextManager[Report]:
         """The function that it yields is called on the caller's thread."""
         return _terminal_bar(label, total)
+
+    async def approve(self, question: Question, log: RunLog | None = None) -> Decision | None:
+        """The person's answer, or None if there is nobody to ask. It is called on the loop, for one call at a time.
+
+        `log` is that of the run, unless it is one of many.
+        """
+        from ..tools.terminal import ask_in_terminal
+
+        return await ask_in_terminal(question)
 
     def tell(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)

@@ -61,7 +61,7 @@ class RowScheduler:
             if self.stop or self.out_of_budget:
                 return
             if len(self._unanswered) >= _OUTAGE_ROWS:
-                again = [task for task, _ in self._unanswered if task not in given_another_try]
+                again = [task for task, plan in self._unanswered if not (task in given_another_try or _acted(plan))]
                 given_another_try.update(again)
                 waiting = chain(waiting, again)  # a fresh row is the better probe, if there is one
                 if (probe := next(waiting, None)) is None or not await self._server_is_back(probe):
@@ -106,6 +106,10 @@ class RowScheduler:
             self._unanswered.clear()
             if error is None:
                 self._row_cost.learn(outcome.worth)
+
+
+def _acted(plan: Plan[None]) -> bool:
+    return any(event.call.effects for event in plan.log.tool_runs)
 
 
 def _hit_the_shared_budget(plan: Plan[None]) -> bool:

@@ -9,10 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
+from ..architectures.side_effects import refuse_effects
 from ..base import loop
 from ..base.usage import Usage
 from ..config.budget import Budget
+from ..config.team import every_tool
 from ..engine.plan import Plan, SharedLimits
+from ..tools.approval import asking
 from .budget import RemainingBudget, RowCost, amounts_of, ledger_for
 from .job import RowJob, RowOutcome
 from .progress import Audience, Progress, Report
@@ -38,7 +41,8 @@ class Workload:
     @contextmanager
     def shown(self, audience: Audience, label: str, models: Iterable[str]) -> Iterator[Self]:
         """The display also gets the final figures, however the work ends."""
-        with audience.progress(label, self.total, " + ".join(dict.fromkeys(models))) as self._report:
+        progress = audience.progress(label, self.total, " + ".join(dict.fromkeys(models)))
+        with asking(audience.approve), self.remaining.clock.in_force(), progress as self._report:
             try:
                 yield self
             finally:
@@ -56,6 +60,7 @@ class Workload:
     def run_on_dask(self, client: Any, job: RowJob, tasks: Iterator[Task]) -> None:
         from .dask import DaskScheduler
 
+        refuse_effects(every_tool(job.team), "Dask runs a row again when its worker dies")
         scheduler = DaskScheduler(client, job, self.remaining, RowCost(job), self._record)
         if stop := scheduler.run(tasks, self.total, lambda: self._tick(is_paying=True)):
             raise stop

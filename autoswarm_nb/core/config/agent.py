@@ -11,7 +11,7 @@ from ..base.limits import MAX_LOOPS, check_count
 from ..models import routes
 from ..models.profile import Profile
 from ..models.protocol import Route
-from ..tools.function import Function, by_name
+from ..tools.given import GivenTool, checked
 
 DEFAULT_MODEL = "gpt-5.4"
 DEFAULT_MAX_TOKENS = 8192
@@ -32,11 +32,11 @@ class AgentConfig:
     goal: str | None = field(default=None, repr=False)
     max_loops: int = field(default=1, repr=False)
     auto_generate_prompt: bool = field(default=False, repr=False)
-    tools: Sequence[Function] | None = field(default=None, repr=False)
+    tools: Sequence[GivenTool] | None = field(default=None, repr=False)
     llm_args: Mapping[str, Any] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        self.tools = list(by_name(self.tools).values())
+        self.tools = checked(self.tools)
         self.llm_args = dict(self.llm_args or {})
         check_agent(self)
 

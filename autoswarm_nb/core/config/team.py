@@ -10,6 +10,7 @@ from ..base.errors import DesignError
 from ..models import connection
 from ..models.profile import Profile, tightest
 from ..models.wrappers.cache import Cache
+from ..tools.given import GivenTool, stand_ins
 from .agent import AgentConfig, profile_of
 from .budget import Budget
 from .flow import left_out
@@ -99,6 +100,10 @@ def every_agent(team: TeamConfig) -> list[AgentConfig]:
     return [agent for stage in stages(team) for agent in stage.agents]
 
 
+def every_tool(team: TeamConfig) -> list[GivenTool]:
+    return [tool for agent in every_agent(team) for tool in agent.tools or ()]
+
+
 def reports_confidence(team: TeamConfig) -> bool:
     return bool(team.examples) or team.escalate is not None
 
@@ -132,6 +137,7 @@ def redacted(team: AnyTeam) -> AnyTeam:
     copied = portable(team)
     for agent in every_agent(copied):
         agent.llm_args = connection.redacted(agent.llm_args or {})
+        agent.tools = stand_ins(agent.tools)
     return copied
 
 

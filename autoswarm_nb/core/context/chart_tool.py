@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from ..models.profile import Profile
-from ..tools.function import Function
-from ..tools.protocol import ToolOutput
+from ..tools.protocol import Function, ToolOutput
 from .chart import Chart
 from .plot import Kind
 from .plotting import drawn

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from ..base.limits import MAX_TASK_CHARS
 from ..models.profile import Profile
-from ..tools.function import Function
+from ..tools.protocol import Function
 from . import files
 from .json_values import plain
 from .prepared import PreparedContext
@@ -32,7 +32,8 @@ def prepare(context: Mapping[str, Any] | None, profile: Profile) -> PreparedCont
     """Models get a bounded description of each table and a tool to query it, and the whole of anything else."""
     loaded = {} if context is None else load(context)
     parts = [_described(name, item, profile) for name, item in loaded.items()]
-    return PreparedContext("\n\n".join(parts), tools_for(tables_in(loaded), profile), loaded)
+    tables = tables_in(loaded)
+    return PreparedContext("\n\n".join(parts), tools_for(tables, profile), loaded, tables)
 
 
 def add_named(context: dict[str, Any], label: str, value: object) -> str:

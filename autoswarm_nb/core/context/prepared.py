@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..tools.function import Function
+from ..tools.protocol import Function
 from .tables import Table
 
 
@@ -15,6 +15,8 @@ class PreparedContext:
     tools: tuple[Function, ...] = ()
     data: Mapping[str, str | Table] = field(default_factory=dict)
     """What the text describes, with its files read."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """What the tools query. A map has these, and no `data`."""
 
     def warm_up(self) -> None:
         """On the loop, as the work begins."""

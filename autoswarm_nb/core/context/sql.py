@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base import loop
 from ..models.profile import Profile
-from ..tools.function import Function
-from ..tools.protocol import ToolOutput
+from ..tools.protocol import Function, ToolOutput
 from .query import NUMBER_TYPES, Excerpt, excerpt, whole_frame
 from .sandbox import in_sandbox
 from .tables import Table

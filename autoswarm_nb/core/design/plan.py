@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..architectures.cascade import ReadyTeam
@@ -16,7 +18,8 @@ from ..formats.specs import joined_rules
 from ..models.wrappers.cache import open_store
 from ..record import events as ev
 from ..record.log import RunLog
-from ..tools.function import FunctionTool
+from ..tools.given import GivenTool, by_name
+from ..tools.toolbox import servers_running, toolbox
 from .boss import Boss, Design
 
 
@@ -25,16 +28,22 @@ def plan_design(
     task: str,
     *,
     context: Context = None,
+    tools: Sequence[GivenTool] = (),
     schema: Any = None,
     apply_rules: bool = True,
     execute: bool = False,
 ) -> Plan[Design[AnyTeam]]:
+    """`tools` are the boss's as they were given. It learns those of a server when that has started."""
     answer_schema = answer_schema_of(schema)
-    for function in boss.request.tools.values():
-        FunctionTool(function)  # a function that cannot be a tool must not cost a design
+    toolbox(boss.request.tools.values())  # a function that cannot be a tool must not cost a design
     prepared = prepare(context, profile_of(boss.agent))
 
     async def work(session: Session) -> Design[AnyTeam]:
+        async with servers_running(tools):
+            request = replace(boss.request, tools=by_name(tools)) if tools else boss.request
+            return await design_and_run(replace(boss, request=request), session)
+
+    async def design_and_run(boss: Boss[AnyTeam], session: Session) -> Design[AnyTeam]:
         with session.span("AutoSwarmBuilder.run", {"autoswarm.builder.name": boss.builder_name}):
             design = await boss.design(session)
             design.team.context = context

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 
 from ..architectures import registry
 from ..architectures.registry import Architecture
+from ..architectures.side_effects import VOTES, refuse_in_a_vote, with_effects
 from ..base.errors import DesignError
 from ..base.limits import MAX_AGENTS
 from ..base.prompts import prompt_text
@@ -19,7 +19,7 @@ from ..base.structured import JsonSchema
 from ..config.agent import AgentConfig
 from ..engine.prompt import roster
 from ..formats.specs import ToolAgentSpec
-from ..tools.function import Function
+from ..tools.given import SingleTool, description_of
 
 BOSS_SYSTEM_PROMPT = prompt_text("boss")
 
@@ -49,9 +49,10 @@ class DesignRequest:
     architecture: str | None = None
     max_agents: int | None = None
     models: Sequence[str] = ()
-    tools: Mapping[str, Function] = field(default_factory=dict)
+    tools: Mapping[str, SingleTool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        refuse_in_a_vote(self.menu[0].name if self.architecture else None, self.tools.values())
         if (first := self.menu[0]).min_agents > self.most_agents:
             raise DesignError(f"{first.name} needs {first.min_agents} agents, but max_agents is {self.most_agents}.")
 
@@ -62,7 +63,9 @@ class DesignRequest:
     @cached_property
     def menu(self) -> list[Architecture]:
         if self.architecture is None:
-            return [option for option in map(registry.find, self._offered()) if option.min_agents <= self.most_agents]
+            barred = VOTES if with_effects(self.tools.values()) else ()
+            options = (registry.find(name) for name in self._offered() if name not in barred)
+            return [option for option in options if option.min_agents <= self.most_agents]
         return [registry.find(self.architecture)]
 
     @property
@@ -133,8 +136,8 @@ def _menu_line(option: Architecture) -> str:
     return f"- {option.name}: {option.when}{needs}"
 
 
-def _first_line(function: Function) -> str:
-    return (inspect.getdoc(getattr(function, "func", function)) or "").partition("\n")[0]
+def _first_line(tool: SingleTool) -> str:
+    return description_of(tool).lstrip("\n").partition("\n")[0]
 
 
 def choice_of(options: Sequence[str]) -> JsonSchema:

@@ -11,21 +11,21 @@ from ..base.errors import ModelError, SwarmError
 from ..base.prompts import prompt_text
 from ..base.structured import JsonSchema, OutputSchema, UnusableReply, bounded
 from ..config.agent import AgentConfig, reply_cap
-from ..models import tokens
+from ..context.tables import Table
 from ..models.profile import Profile
-from ..models.protocol import ContextOverflow, Message, Reply, Request, Route
+from ..models.protocol import ContextOverflow, Reply, Request, Route
 from ..record import events as ev
-from ..tools.protocol import Tool, ToolCall, use
+from ..tools.protocol import Tool
 from .metering import MeteredStep
 from .prompt import Prompt, followed_up
 from .session import Session
+from .tool_rounds import ToolRounds
 
 T = TypeVar("T")
 
 _REPAIRS = 2
 _MOST_SHRINKS = 4
 _LONGEST_ECHO_CHARS = 20_000
-_SHORTEST_TOOL_RESULT = 300
 
 
 @dataclass(slots=True)
@@ -39,6 +39,7 @@ class AgentRunner:
     """Learn how probable each reply was, where the server can tell."""
     added_tool: str | None = None
     """One of `tools` that replies may have been recorded without. It is left out where only those would replay."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
 
     @property
     def profile(self) -> Profile:
@@ -147,61 +148,4 @@ class AgentRunner:
         return max_tokens, window - max_tokens
 
     async def _converse(self, step: MeteredStep, request: Request) -> Reply:
-        rounds = self.profile.tool_rounds
-        used: list[ToolCall] = []
-        reply = await step.call(request)
-        if self.tools and not reply.tool_calls:
-            step.note(f"Had tools ({', '.join(tool.name for tool in request.tools)}) and used none.")
-        while reply.tool_calls:
-            if request.must_answer:
-                raise ModelError(
-                    f"{self.agent.agent_name} ({self.route.name}) still asked for tools after {rounds} rounds. "
-                    "Narrow its task, or give it tools that do more in one call."
-                )
-            used += (calls := await self._use_tools(step, request, reply))
-            messages = [*request.messages, *_tool_messages(reply, calls)]
-            if spent := sum("tool_calls" in message for message in messages) >= rounds:
-                messages[-1]["content"] += f"\n\n{prompt_text('tools_spent')}"
-            request = replace(request, messages=messages, must_answer=spent)
-            reply = await step.call(request)
-        if used and all(call.error for call in used):
-            step.note("Every tool call failed, so this reply rests on none of them.")
-        return reply
-
-    async def _use_tools(self, step: MeteredStep, request: Request, reply: Reply) -> list[ToolCall]:
-        """One after another, since a reply's calls may share a connection or depend on each other."""
-        most_chars = self.profile.tool_result_chars
-        if window := self.route.traits.context_window:
-            spent = request.max_tokens + tokens.in_messages(request.messages)
-            # About half of the room that is left, so that there is always some for another round.
-            most_chars = min(most_chars, max((window - spent) // len(reply.tool_calls), _SHORTEST_TOOL_RESULT))
-        calls, offered = [], {tool.name: self.tools[tool.name] for tool in request.tools}
-        for tool_request in reply.tool_calls:
-            calls.append(await use(offered, tool_request, most_chars, self.route.secrets))
-            self.session.log.emit(ev.ToolRan(step.place, calls[-1]))
-        return calls
-
-
-def _tool_messages(reply: Reply, calls: list[ToolCall]) -> list[Message]:
-    pairs = list(zip(reply.tool_calls, calls, strict=True))
-    # Providers refuse a history that holds malformed arguments, so they go back as parsed.
-    tool_requests = [
-        {
-            "id": tool_request.id,
-            "type": "function",
-            "function": {"name": tool_request.name, "arguments": json.dumps(call.arguments)},
-        }
-        for tool_request, call in pairs
-    ]
-    results = [
-        {
-            "role": "tool",
-            "tool_call_id": tool_request.id,
-            "content": f"Error: {call.error}" if call.error else call.result,
-        }
-        for tool_request, call in pairs
-    ]
-    return [
-        {"role": "assistant", "content": reply.text or None, "tool_calls": tool_requests, **reply.provider_state},
-        *results,
-    ]
+        return await ToolRounds(self.session, step, self.route, self.tools, self.tables).converse(request)

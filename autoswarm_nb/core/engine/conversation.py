@@ -10,7 +10,7 @@ from ..context.prepared import PreparedContext
 from ..models.protocol import Traits
 from ..record import events as ev
 from ..record.log import RunLog
-from ..tools.function import Function
+from ..tools.protocol import Function
 from .history import History
 
 

@@ -14,7 +14,7 @@ from ..config.roster import helper_name
 from ..config.team import TeamConfig
 from ..context.prepared import PreparedContext
 from ..record import events as ev
-from ..tools.function import FunctionTool, by_name
+from ..tools.toolbox import toolbox
 from . import branches
 from .agent_runner import AgentRunner
 from .conversation import chart_tool_for, history_for, written_prompts
@@ -143,7 +143,9 @@ class Coordinator:
 
         async def ask(agent: AgentConfig, instruction: str, sees: Sequence[Turn]) -> Turn:
             prompt = self._prompt(agent, instruction, sees)
-            return await self._answer(self._runners[agent], prompt, self.answer_schema, "verification")
+            runner = self._runners[agent]
+            harmless = {name: tool for name, tool in runner.tools.items() if not tool.effects}  # the deeds are done
+            return await self._answer(replace(runner, tools=harmless), prompt, self.answer_schema, "verification")
 
         with_tools = [agent for agent in self.agents if self._runners[agent].tools]
         return await verified(answer, self._session.log, with_tools or self.agents, ask)
@@ -157,10 +159,10 @@ class Coordinator:
     def _member(self, agent: AgentConfig) -> AgentRunner:
         route = route_of(agent)
         self._session.check_price(route)
-        functions = by_name([*self._context.tools, *(agent.tools or ())])
-        added = {"chart": self._chart_tool} if self._chart_tool and "chart" not in functions else {}
-        tools = {name: FunctionTool(function) for name, function in (functions | added).items()}
-        return AgentRunner(self._session, agent, route, tools, added_tool=next(iter(added), None))
+        tools, added = toolbox(agent.tools, self._context.tools), None
+        if self._chart_tool and "chart" not in tools:
+            tools, added = tools | toolbox((), [self._chart_tool]), "chart"
+        return AgentRunner(self._session, agent, route, tools, added_tool=added, tables=self._context.tables)
 
     def _runner(self, agent: AgentConfig) -> AgentRunner:
         return self._runners.get(agent) or AgentRunner(self._session, agent, route_of(agent), helper=True)

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from ..base import clock
 from ..base.errors import BudgetExceeded, DesignError
 from ..base.usage import Usage
 from ..config.budget import Budget
@@ -39,9 +40,8 @@ class Ledger:
 
     @asynccontextmanager
     async def deadline(self) -> AsyncIterator[None]:
-        timeout = asyncio.timeout(self.budget.seconds)
         try:
-            async with timeout:
+            async with clock.current().timeout(self.budget.seconds) as timeout:
                 yield
         except TimeoutError:
             if timeout.expired():

@@ -64,7 +64,7 @@ class Plan(Generic[T]):
         except asyncio.CancelledError:
             log.emit(ev.RunEnded(log.now(), "cancelled", None))
             raise
-        except Exception as error:
+        except BaseException as error:  # also SystemExit, from a function of the user's
             logger.warning("The run failed with {}", type(error).__name__)
             log.emit(ev.RunEnded(log.now(), "failed", error))
         else:

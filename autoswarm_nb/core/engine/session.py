@@ -18,6 +18,9 @@ from .metering import Meter, MeteredStep
 class Session:
     def __init__(self, meter: Meter) -> None:
         self.log = meter.log
+        self.store = meter.store
+        self.effect_keys: set[str] = set()
+        """Of the calls with effects that this run has made."""
         self._meter = meter
 
     @contextmanager

@@ -8,12 +8,12 @@ from typing import Any
 
 from ..base.prompts import prompt_text
 from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_TEMPERATURE, AgentConfig, profile_of
-from ..config.team import AnyTeam, TeamConfig, every_agent, stages
+from ..config.team import AnyTeam, TeamConfig, every_agent, every_tool, stages
 from ..engine.coordinator import Coordinator, Procedure
 from ..engine.prompt import Turn
 from ..formats.specs import joined_rules
 from ..models.connection import args_for
-from ..tools.function import Function, name_of
+from ..tools.given import GivenTool, name_of
 
 
 def single_agent(team: AnyTeam, *, model_name: str | None = None, sampled: bool = False) -> AnyTeam:
@@ -58,8 +58,8 @@ def rules_of(team: TeamConfig) -> str | None:
     return distinct[0] if len(distinct) == 1 else joined_rules(*distinct)
 
 
-def tools_of(team: TeamConfig) -> list[Function]:
-    return list({name_of(tool): tool for agent in every_agent(team) for tool in agent.tools or ()}.values())
+def tools_of(team: TeamConfig) -> list[GivenTool]:
+    return list({name_of(tool) if callable(tool) else tool: tool for tool in every_tool(team)}.values())
 
 
 def samples_to_match(team_steps: float, single_steps: float) -> int:

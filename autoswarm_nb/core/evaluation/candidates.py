@@ -19,7 +19,7 @@ from ..design.plan import plan_design
 from ..design.request import BOSS_SYSTEM_PROMPT
 from ..engine.plan import Plan
 from ..formats.specs import joined_rules
-from ..tools.function import by_name
+from ..tools.given import by_name
 from .baselines import instructions_of, like, rules_of, single_agent, tools_of
 from .evaluate import Contender, Evaluation
 

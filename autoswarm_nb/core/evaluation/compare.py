@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Any
 
+from ..architectures.side_effects import refuse_effects
 from ..architectures.validate import validate
 from ..base.figures import counted, listed
 from ..bulk.map import models_of
 from ..bulk.progress import Audience, hand_over, warn, why
 from ..bulk.rows import Rows
 from ..bulk.workload import Workload
-from ..config.team import TeamConfig, every_agent, portable
+from ..config.team import TeamConfig, every_agent, every_tool, portable
 from . import verdicts
 from .baselines import majority_of, samples_to_match, single_agent
 from .comparison import Comparison, Score
@@ -34,6 +35,8 @@ def compare(
     scorer = Scorer(rows, expected, schema)
     scorer.check_labelled()
     _check_rivals(team, against)
+    tools = [tool for contender in (team, *(against or {}).values()) for tool in every_tool(contender)]
+    refuse_effects(tools, "compare runs each row several times")
     work = Workload(team.budget, len(rows) * (1 + (len(against) if against else 2)))
     contest = _Contest(Evaluation(rows, scorer, schema, work), team, rows, against)
     if scorer.unmatched:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from ..architectures.estimate import call_range
+from ..architectures.side_effects import refuse_effects
 from ..base.errors import BudgetExceeded
 from ..base.limits import check_count
 from ..bulk.map import models_of
@@ -14,7 +15,7 @@ from ..bulk.progress import Audience, hand_over, why
 from ..bulk.rows import Rows
 from ..bulk.workload import Workload
 from ..config.budget import Budget, check_budget
-from ..config.team import TeamConfig, every_agent, snapshot, stages, whole_context
+from ..config.team import TeamConfig, every_agent, every_tool, snapshot, stages, whole_context
 from .candidates import Candidates
 from .evaluate import Contender, Evaluation
 from .leaks import without_the_answers
@@ -23,6 +24,8 @@ from .search import Search
 from .splitting import split_rows
 from .tuning import Tuning
 from .tuning_report import FinalTest, announcement, changes
+
+TRIES_EACH_ROW = "tuning tries each row with many designs"
 
 _KEPT_FOR_THE_TEST = 0.4
 """Of a budget. A winner with no figure is worth little."""
@@ -42,6 +45,7 @@ def tune(
     audience: Audience,
 ) -> Tuning:
     _check(team, models, target, budget, seed)
+    refuse_effects(every_tool(team), TRIES_EACH_ROW)
     scorer = Scorer(rows, expected, schema)
     scorer.check_matched()
     start = snapshot(team)

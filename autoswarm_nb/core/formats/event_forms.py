@@ -17,11 +17,12 @@ from ..context.plot import Plot
 from ..context.query import Excerpt
 from ..context.sql import Rows
 from ..record import events as ev
-from ..tools.protocol import ToolCall
+from ..tools.protocol import CallStatus, Decision, ToolCall, ToolError
 
 _EVENTS: dict[str, type[ev.Event]] = {kind.__name__: kind for kind in get_args(ev.Event)}
 _OUR_ERRORS = {
-    kind.__name__: kind for kind in (errors.SwarmError, errors.DesignError, errors.ModelError, errors.BudgetExceeded)
+    kind.__name__: kind
+    for kind in (errors.SwarmError, errors.DesignError, errors.ModelError, errors.BudgetExceeded, ToolError)
 }
 _DEEPEST_PLACE = 100
 
@@ -42,6 +43,9 @@ class _SavedToolRan:
     error: str | None
     rows: _SavedRows | None
     plot: Plot | None
+    status: CallStatus = "ran"
+    effects: bool = False
+    decision: Decision | None = None
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,9 @@ def as_data(event: ev.Event) -> dict[str, Any]:
         case ev.ToolRan(place, call):
             rows, chart = call.attachment(Rows), call.attachment(Chart)
             saved = _SavedRows(rows.query, rows.seen, rows.is_as_queried) if rows else None
+            outcome = call.result, call.error, saved, chart.plot if chart else None
             form = _SavedToolRan(
-                place, call.name, dict(call.arguments), call.result, call.error, saved, chart.plot if chart else None
+                place, call.name, dict(call.arguments), *outcome, call.status, call.effects, call.decision
             )
         case ev.RunEnded(at, status, error):
             form = _SavedEnd(at, status, None if error is None else (type(error).__name__, str(error)))
@@ -82,11 +87,13 @@ def from_data(data: dict[str, Any], team: TeamConfig | None) -> ev.Event:
             raise ValueError("a team was designed, and the turn has none.")
         return ev.Designed(team)
     match event := _reader(_FORMS.get(kind, kind)).validate_python(given):
-        case _SavedToolRan(place, name, arguments, result, error, rows, plot):
+        case _SavedToolRan(place, name, arguments, result, error, rows, plot, status, effects, decision):
             attached = rows and Rows(rows.query, rows.seen, {}, rows.is_as_queried), plot and Chart(plot)
-            event = ev.ToolRan(place, ToolCall(name, arguments, result, error, tuple(filter(None, attached))))
-        case _SavedEnd(at, status, error):
-            event = ev.RunEnded(at, status, error and _error(*error))
+            kept = tuple(filter(None, attached))
+            call = ToolCall(name, arguments, result, error, kept, status=status, effects=effects, decision=decision)
+            event = ev.ToolRan(place, call)
+        case _SavedEnd(at, end, error):
+            event = ev.RunEnded(at, end, error and _error(*error))
     _check(event)
     return cast("ev.Event", event)
 

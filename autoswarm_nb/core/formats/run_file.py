@@ -19,7 +19,7 @@ from ..context.load import Document
 from ..record import events as ev
 from ..record.log import RunLog
 from ..record.steps import steps_of
-from ..tools.function import Function, MissingTool
+from ..tools.given import GivenTool, MissingTool
 from . import event_forms, team_file
 from .json_file import check_version, read_json
 
@@ -47,7 +47,7 @@ class TeamParts:
 
     kind: type[TeamConfig]
     llm_args: Mapping[str, Any]
-    functions: Mapping[str, Function]
+    functions: Mapping[str, GivenTool]
 
 
 def as_json(log: RunLog) -> str:
@@ -115,11 +115,11 @@ def _team(data: dict[str, Any], parts: TeamParts) -> TeamConfig:
     return team
 
 
-class _OrMissing(dict[str, Function]):
+class _OrMissing(dict[str, GivenTool]):
     def __contains__(self, name: object) -> bool:
         return True
 
-    def __missing__(self, name: str) -> Function:
+    def __missing__(self, name: str) -> GivenTool:
         return self.setdefault(name, MissingTool(name))
 
 

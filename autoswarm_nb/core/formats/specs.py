@@ -13,7 +13,7 @@ from ..base.errors import DesignError
 from ..base.structured import describe
 from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_MODEL, DEFAULT_ROLE, DEFAULT_TEMPERATURE, AgentConfig
 from ..models.connection import args_for
-from ..tools.function import Function, name_of
+from ..tools.given import GivenTool, labels_of
 
 AnyAgent = TypeVar("AnyAgent", bound=AgentConfig)
 
@@ -86,7 +86,7 @@ def agent_from(
     number: int,
     model_name: str,
     llm_args: Mapping[str, Any],
-    tools: Sequence[Function] = (),
+    tools: Sequence[GivenTool] = (),
 ) -> AnyAgent:
     return kind(
         (spec.agent_name or "").strip() or f"Agent-{number}",
@@ -129,7 +129,7 @@ def agents_from(given: Any, kind: type[AnyAgent], model_name: str, llm_args: Map
 def spec_of(agent: AgentConfig) -> dict[str, Any]:
     """An agent as an AgentSpec's dict. It holds no connection, and only the names of tools."""
     spec = {name: getattr(agent, name) for name in AgentSpec.model_fields}
-    return spec | {"tools": [name_of(tool) for tool in agent.tools]} if agent.tools else spec
+    return spec | {"tools": labels_of(agent.tools)} if agent.tools else spec
 
 
 def joined_rules(*parts: str | None) -> str | None:

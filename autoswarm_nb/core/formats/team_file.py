@@ -18,10 +18,11 @@ from ..base.figures import counted
 from ..base.limits import MAX_TEAM_FILE_BYTES, suggestion
 from ..base.structured import describe
 from ..config.agent import DEFAULT_MODEL, AgentConfig
-from ..config.team import DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, reports_confidence, stages
+from ..config.team import DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, every_tool, reports_confidence, stages
 from ..context.json_values import plain
 from ..models.connection import args_for_loaded
-from ..tools.function import Function, by_name
+from ..tools.given import GivenTool, by_any_name, checked, names_of
+from ..tools.toolbox import list_servers
 from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
@@ -53,12 +54,13 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
 
 
 def as_json(team: TeamConfig) -> str:
-    saved = {"autoswarm_team": VERSION if reports_confidence(team) else 1, **_stage_data(team, None)}
+    saved = {"autoswarm_team": VERSION if reports_confidence(team) else 1, **_stage_data(team, None, every_tool(team))}
     return _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
 
 
 def save(team: TeamConfig, path: str | os.PathLike[str]) -> str:
     """Returns what the user must know of the file, if anything."""
+    list_servers(every_tool(team))
     content = f"{as_json(team)}\n".encode()
     if len(content) > MAX_TEAM_FILE_BYTES:
         raise ValueError(
@@ -73,17 +75,23 @@ def save(team: TeamConfig, path: str | os.PathLike[str]) -> str:
 
 
 def load(
-    kind: type[AnyTeam], path: str | os.PathLike[str], llm_args: Mapping[str, Any], tools: Sequence[Function] | None
+    kind: type[AnyTeam], path: str | os.PathLike[str], llm_args: Mapping[str, Any], tools: Sequence[GivenTool] | None
 ) -> AnyTeam:
-    functions = by_name(tools)
+    functions = named_for_a_file(tools)
     try:
         return from_data(kind, read_json(Path(path).expanduser(), "team", MAX_TEAM_FILE_BYTES), llm_args, functions)
     except ValueError as error:
         raise DesignError(f"Cannot load {path}: {describe(error)}") from None
 
 
+def named_for_a_file(tools: Sequence[GivenTool] | None) -> Mapping[str, GivenTool]:
+    """A file names a server's tools, so the server is started to list them."""
+    list_servers(given := checked(tools))
+    return by_any_name(given)
+
+
 def from_data(
-    kind: type[AnyTeam], data: Any, llm_args: Mapping[str, Any], functions: Mapping[str, Function]
+    kind: type[AnyTeam], data: Any, llm_args: Mapping[str, Any], functions: Mapping[str, GivenTool]
 ) -> AnyTeam:
     """The team that parsed JSON describes, or a ValueError."""
     return _stage(kind, _checked(data), llm_args, functions, None)
@@ -93,7 +101,7 @@ def _stage(
     kind: type[AnyTeam],
     saved: _SavedTeam,
     llm_args: Mapping[str, Any],
-    functions: Mapping[str, Function],
+    functions: Mapping[str, GivenTool],
     earlier_examples: list[dict[str, Any]] | None,
 ) -> AnyTeam:
     examples = earlier_examples if isinstance(saved.examples, str) else saved.examples
@@ -113,7 +121,7 @@ def _stage(
     return team
 
 
-def _stage_data(team: TeamConfig, earlier_examples: object) -> dict[str, Any]:
+def _stage_data(team: TeamConfig, earlier_examples: object, tools: Sequence[GivenTool]) -> dict[str, Any]:
     data: dict[str, Any] = {
         "name": team.name,
         "description": team.description,
@@ -122,14 +130,16 @@ def _stage_data(team: TeamConfig, earlier_examples: object) -> dict[str, Any]:
         "rearrange_flow": team.flow,
         "max_loops": team.max_loops,
         "rules": team.rules,
-        "agents": [spec_of(agent) for agent in team.agents],
+        "agents": [
+            spec_of(agent) | ({"tools": names_of(agent.tools, tools)} if agent.tools else {}) for agent in team.agents
+        ],
     }
     if names := list(team.context or team.data_names):
         data["data"] = names
     if examples := plain(team.examples, otherwise=str):
         data["examples"] = "same" if examples == earlier_examples else examples
     if team.escalate is not None:
-        data |= {"min_confidence": team.min_confidence, "escalate": _stage_data(team.escalate, examples)}
+        data |= {"min_confidence": team.min_confidence, "escalate": _stage_data(team.escalate, examples, tools)}
     return data
 
 
@@ -152,11 +162,13 @@ def _agent(
     number: int,
     kind: type[TeamConfig],
     llm_args: Mapping[str, Any],
-    functions: Mapping[str, Function],
+    functions: Mapping[str, GivenTool],
 ) -> AgentConfig:
     for name in spec.tools or ():
         if name not in functions:
-            hint = suggestion(name, functions) if functions else f"Pass the function as tools=[{name}]."
+            hint = (
+                suggestion(name, functions) if functions else f"Pass the function or its server, as in tools=[{name}]."
+            )
             raise ValueError(f"{spec.agent_name} uses the tool {name!r}, which was not given. {hint}")
     model_name = spec.model_name or DEFAULT_MODEL
     return agent_from(

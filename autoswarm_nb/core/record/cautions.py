@@ -11,6 +11,7 @@ from ..tools.protocol import ToolCall
 from . import events as ev
 from .evidence import charts_of, is_query, numbers_of, untraced
 from .log import RunLog
+from .tool_notes import tool_notes
 
 MEANING_OF_TRACED = "A traced number appears in a result, the data or the question. That does not make it right."
 
@@ -33,7 +34,7 @@ def lacks_a_query(log: RunLog) -> bool:
 def remarks(log: RunLog) -> list[str]:
     """What was done on the user's behalf."""
     trimmed = max(log.all(ev.Trimmed), key=lambda event: event.characters, default=None)
-    found = [trimmed.note] if trimmed else []
+    found = [*tool_notes(log), *([trimmed.note] if trimmed else [])]
     if (verified := log.last(ev.Verified)) and verified.untraced and not verified.problem:
         found.append(f"Sent back once to {verified.agent}, to compute or withdraw: {listed(verified.untraced)}.")
     return found

@@ -14,8 +14,9 @@ from ..record.evidence import Exhibit, result_of
 from ..record.log import RunLog
 from ..record.numbers import Number
 from ..record.sources import Cell
+from ..record.tool_notes import verdict
 from . import markup, values
-from .tool_calls import sql_html
+from .tool_calls import error_html, flags, sql_html
 
 _MOST_COLUMNS = 30
 _LEAST_CHARS = 1_000
@@ -49,18 +50,19 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     # A browser opens a fold when a link leads inside it. A notebook only scrolls, and only to what is in sight.
     target = f' id="{anchor}"'
     summary = [
-        f"<b{'' if room.is_page else target}>{exhibit.label}</b>{markup.mark('failed', 'bad') if call.error else ''}",
+        f"<b{'' if room.is_page else target}>{exhibit.label}</b>{flags(call)}",
         markup.span("who", markup.quiet(gist)),
         markup.span("figures", markup.quiet(*facts)),
     ]
     if call.error:
-        outcome = markup.callout("problem", "", call.error.removeprefix("QueryError: "))
+        outcome = error_html(call, call.error.removeprefix("QueryError: "))
     elif result:
         outcome = _table(result, {number.cell for number in cited if number.cell}, room.rows, most)
     else:
         outcome = markup.verbatim(call.result or "", most)
     asked = sql_html(markup.clipped(query, most)) if query else values.tidy(call.arguments, most) * bool(arguments)
-    by = markup.block("label", markup.quiet(f"Run by {markup.line(exhibit.agent, 80)}"))
+    verb = "Asked for" if call.effects else "Run"
+    by = markup.block("label", markup.quiet(f"{verb} by {markup.line(exhibit.agent, 80)}", verdict(call)))
     inside = f"<div{target if room.is_page else ''}>{asked}{outcome}{by}</div>"
     return markup.fold(markup.GAP.join(filter(None, summary)), inside, kind="exhibit")
 

@@ -5,10 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from ..record.tool_notes import verdict
+from ..tools.approval import Question
 from ..tools.csv_result import csv_table
 from ..tools.protocol import ToolCall
 from . import markup, values
 
+_STATUSES = {
+    "ran": ("ran, with effects", "busy"),
+    "replayed": ("not run again", "plain"),
+    "refused": ("not allowed", "warn"),
+    "unknown": ("may have run", "warn"),
+}
 _MOST_ROWS = 20
 _LEAST_CHARS = 500
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?|NULL|", re.IGNORECASE)
@@ -33,13 +41,42 @@ def _call(call: ToolCall, most: int) -> str:
     queries = {key: text for key in ("sql", "query") if _QUERY.match(text := str(call.arguments.get(key)))}
     others = {key: value for key, value in call.arguments.items() if key not in queries}
     result = result_html(call.result or "", most, least_columns=1 if queries else 2)
+    verb = "Asked for" if call.status == "refused" else "Called"
     return markup.block(
         "call",
-        markup.block("label", markup.quiet(f"Called <code>{markup.line(call.name)}</code>")),
+        markup.block(
+            "label", markup.quiet(f"{verb} <code>{markup.line(call.name)}</code>", verdict(call)), flags(call)
+        ),
         *(sql_html(markup.clipped(query, most)) for query in queries.values()),
         values.tidy(others, most) if others else "",
-        result if call.error is None else markup.callout("problem", "", call.error),
+        result if call.error is None else error_html(call, call.error),
     )
+
+
+def flags(call: ToolCall) -> str:
+    """What became of a call, where it did not simply run and change nothing."""
+    status = markup.mark(*_STATUSES[call.status]) if call.effects and call.status in _STATUSES else ""
+    return status + (markup.mark("failed", "bad") if _failed(call) else "")
+
+
+def error_html(call: ToolCall, text: str) -> str:
+    return markup.callout("problem" if _failed(call) else "caution", "", text)
+
+
+def question_html(question: Question) -> str:
+    """Nothing is clipped or folded, since the person answers for all of it."""
+    rows = "".join(
+        markup.block("label", markup.quiet(markup.escape(name)))
+        + f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere;margin:0">{markup.escape(value)}</pre>'
+        for name, value in question.shown_arguments
+    )
+    head = f"<b>{markup.escape(question.title)}</b>{markup.GAP}{markup.mark('Waiting for you', 'warn', 'status')}"
+    warning = question.warning and markup.callout("caution", "", question.warning)
+    return markup.block("head", head) + markup.block("body", warning, rows or markup.quiet("It has no arguments."))
+
+
+def _failed(call: ToolCall) -> bool:
+    return bool(call.error) and call.status not in ("refused", "unknown")
 
 
 def sql_html(query: str) -> str:

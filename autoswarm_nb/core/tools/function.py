@@ -3,75 +3,63 @@
 from __future__ import annotations
 
 import inspect
-import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Annotated, Any, NoReturn, get_type_hints
+from types import SimpleNamespace
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import ConfigDict, Field, PydanticUserError, create_model
 from pydantic.fields import FieldInfo
 
-from ..base import loop
-from ..base.errors import DesignError
-from ..base.structured import as_text, describe
+from ..base import caller, clock, loop
+from ..base.structured import describe
 from ..models.connection import is_secret
 from ..models.protocol import ToolSchema
-from .protocol import ToolOutput, WrongArguments
-
-Function = Callable[..., Any]
-
-_NAME_THAT_PROVIDERS_TAKE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-
-
-class MissingTool:
-    """Holds the place of a function that a loaded run used, so that the run can be read without it."""
-
-    def __init__(self, name: str) -> None:
-        self.__name__ = name
-
-    def __call__(self) -> NoReturn:
-        name = self.__name__
-        raise DesignError(f"The team uses the tool {name!r}, which was not given. Load the run with tools=[{name}].")
+from .declared import Declared, declared
+from .given import MissingTool
+from .protocol import Function, Invocation, ToolError, ToolOutput, WrongArguments
+from .results import is_table, output_of
+from .time_limit import overdue, tool_seconds
 
 
 class FunctionTool:
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, *, built_in: bool = False) -> None:
+        """A `built_in` one is async, and uses what lives on the background loop."""
         if isinstance(function, MissingTool):
             function()
-        self.function = function
-        self.name = name_of(function)
+        known = declared(function)
+        self.effects, self.approve = known.effects, known.approve
+        self.source: Hashable = known
+        self._function = _flattened(known.function)
+        self._built_in = built_in
         self._parameters = [
             parameter
-            for parameter in inspect.signature(function).parameters.values()
+            for parameter in _signature(self._function).parameters.values()
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
             # What a partial has bound is the user's choice, and perhaps a secret.
-            and parameter.name not in getattr(function, "keywords", ())
+            and parameter.name not in getattr(self._function, "keywords", ())
         ]
         try:
-            hints = get_type_hints(_unwrapped(function), include_extras=True)
+            inner = self._function.func if isinstance(self._function, partial) else self._function
+            hints = _hints(inner, self._parameters)
             # Aliases let a parameter have a name that Pydantic keeps for itself, such as `schema`.
             fields: dict[str, Any] = {
                 f"p{i}": _field(p, hints.get(p.name, Any)) for i, p in enumerate(self._parameters)
             }
-            self._arguments = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+            self._arguments = create_model(known.name, __config__=ConfigDict(extra="forbid"), **fields)
             parameters = self._arguments.model_json_schema()
         except (PydanticUserError, NameError) as error:
             raise TypeError(
-                f"The tool {self.name} has a parameter that a model cannot write as JSON. Use types such as str, int, "
+                f"The tool {known.name} has a parameter that a model cannot write as JSON. Use types such as str, int, "
                 f"list or a Pydantic model. ({str(error).split('. ')[0]})"
             ) from None
         for name, described in parameters["properties"].items():
             if is_secret(name):
                 described.pop("default", None)
-        self.schema = ToolSchema(self.name, inspect.getdoc(_unwrapped(function)) or "", parameters)
+        self.schema = ToolSchema(known.name, known.description, parameters)
 
-    async def call(self, arguments: str) -> ToolOutput:
-        bound = self._bind(arguments)
-        result = bound() if inspect.iscoroutinefunction(bound) else await loop.in_thread(bound)
-        result = await result if inspect.isawaitable(result) else result
-        return result if isinstance(result, ToolOutput) else ToolOutput(_rendered(result))
-
-    def _bind(self, arguments: str) -> Callable[[], Any]:
+    def bind(self, arguments: str) -> Invocation:
         try:
             checked = self._arguments.model_validate_json(arguments)
         except ValueError as error:
@@ -84,40 +72,64 @@ class FunctionTool:
                 positional.append(value)
             else:
                 named[parameter.name] = value
-        return partial(self.function, *positional, **named)
+        bound = partial(self._function, *positional, **named)
+        return bound if self._built_in else partial(self._call_in_time, bound)
+
+    async def _call_in_time(self, bound: Callable[[], Any]) -> ToolOutput:
+        try:
+            async with clock.current().timeout(seconds := tool_seconds()) as timeout:
+                return await self._call(bound)
+        except TimeoutError:
+            if not timeout.expired():
+                raise
+        if self.effects:  # a model that heard of this would try again
+            raise ToolError(f"It {overdue(seconds)}.")
+        return ToolOutput(f"The tool {overdue(seconds)}.", failed=True)
+
+    async def _call(self, bound: Callable[[], Any]) -> ToolOutput:
+        from .placement import run_blocking
+
+        def work() -> Any:
+            """A result may be lazy, and is read where it was made."""
+            return result if inspect.isawaitable(result := bound()) else output_of(result)
+
+        if inspect.iscoroutinefunction(bound):
+            result = await caller.current.get().on_its_loop(bound)
+        elif inspect.isawaitable(begun := await run_blocking(work, self._function, may_repeat=not self.effects)):
+            result = await caller.current.get().on_its_loop(lambda: begun)
+        else:
+            result = begun
+        return await loop.in_thread(partial(output_of, result)) if is_table(result) else output_of(result)
 
 
-def name_of(function: Function) -> str:
-    if not callable(function):
-        raise TypeError(f"A tool must be a function, not {function!r}.")
-    name = str(getattr(function, "__name__", None) or getattr(_unwrapped(function), "__name__", ""))
-    if not _NAME_THAT_PROVIDERS_TAKE.fullmatch(name):
-        raise ValueError(f"A tool needs a name of ASCII letters, digits and _, not {name!r}. Define it with `def`.")
-    return name
+def _flattened(function: Function) -> Function:
+    """One bare partial, if any. One that was made to look like its function would ask for what it has bound."""
+    if isinstance(function, Declared):
+        return _flattened(function.function)
+    if isinstance(function, partial):
+        return partial(_flattened(function.func), *function.args, **function.keywords)
+    return function
 
 
-def by_name(functions: Iterable[Function] | None) -> dict[str, Function]:
-    if callable(functions):
-        raise TypeError("tools must be a list of functions, such as tools=[lookup].")
-    named: dict[str, Function] = {}
-    for function in functions or ():
-        if named.setdefault(name := name_of(function), function) != function:
-            raise ValueError(f"Two tools are named {name!r}. Rename one.")
-    return named
+def _signature(function: Function) -> inspect.Signature:
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
+def _hints(function: Function, parameters: Sequence[inspect.Parameter]) -> dict[str, Any]:
+    """Only those that the model fills need resolve. Another may name what is imported only for a type checker."""
+    try:
+        return get_type_hints(function, include_extras=True)
+    except (NameError, TypeError, AttributeError):
+        needed = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
+        inner = inspect.unwrap(function)
+        names = getattr(inner, "__globals__", None) or getattr(type(inner).__call__, "__globals__", {})
+        return get_type_hints(SimpleNamespace(__annotations__=needed), names, include_extras=True)
 
 
 def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
     default = ... if parameter.default is parameter.empty else parameter.default
     return Annotated[hint, Field(alias=parameter.name)], default
-
-
-def _unwrapped(function: Function) -> Function:
-    return function.func if isinstance(function, partial) else function
-
-
-def _rendered(result: Any) -> str:
-    if hasattr(result, "to_csv"):  # the text of a frame hides its middle rows and columns
-        return str(result.to_csv())
-    if hasattr(result, "write_csv"):
-        return str(result.write_csv())
-    return as_text(result)

@@ -1,20 +1,23 @@
-"""A tool is a schema and one method. Whatever goes wrong in a call becomes an error that the model can correct."""
+"""A tool is a schema and a way to call it. What comes of a call is plain data."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import InitVar, dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from dataclasses import KW_ONLY, InitVar, dataclass
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
-from ..base.limits import suggestion
-from ..models.connection import scrub
-from ..models.protocol import ToolRequest, ToolSchema
+from ..base.errors import SwarmError
+from ..models.protocol import ToolSchema
 
 if TYPE_CHECKING:
     import pandas as pd
 
 A = TypeVar("A")
+
+Function = Callable[..., Any]
+Approve = bool | Callable[[Any], Any]
+"""Whether the person is asked first, or a function that decides in their place."""
+CallStatus = Literal["ran", "replayed", "refused", "invalid", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,20 @@ class ToolOutput:
     """For the model."""
     attachments: tuple[object, ...] = ()
     """For the user, such as a query's rows or a chart."""
+    failed: bool = False
+    images: tuple[bytes, ...] = ()
+    """For a model that can see them."""
+    frame: Any = None
+    """A result that is too large to write out, and can be queried instead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    allowed: bool
+    by: Literal["person", "function"] = "person"
+    always: bool = False
+    """The yes holds for this tool until the run ends."""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,11 @@ class ToolCall:
     result: str | None = None
     error: str | None = None
     attached: InitVar[tuple[object, ...]] = ()
+    _: KW_ONLY
+    status: CallStatus = "ran"
+    """Only with "ran" did the tool run to its end this time. With "unknown" it was cut short, and may have acted."""
+    effects: bool = False
+    decision: Decision | None = None
 
     def __post_init__(self, attached: tuple[object, ...]) -> None:
         # Not a field, so that `asdict` of a step stays plain JSON and never copies the user's tables.
@@ -59,38 +81,32 @@ class WrongArguments(Exception):
     """The tool did not run, because the arguments do not fit its schema."""
 
 
+class ToolError(SwarmError):
+    """What a model cannot correct, so it ends the run. Any other error of a tool goes back to the model."""
+
+    @classmethod
+    def for_every_run(cls, message: str) -> ToolError:
+        error = cls(message)
+        error.systemic = True
+        return error
+
+
+Invocation = Callable[[], Awaitable[ToolOutput]]
+
+
 class Tool(Protocol):
     @property
     def schema(self) -> ToolSchema: ...
 
-    async def call(self, arguments: str) -> ToolOutput:
-        """`arguments` is a JSON object, not yet checked against the schema."""
+    @property
+    def effects(self) -> bool: ...
 
+    @property
+    def approve(self) -> Approve: ...
 
-async def use(tools: Mapping[str, Tool], request: ToolRequest, most_chars: int, secrets: Sequence[str]) -> ToolCall:
-    """Run what a model asked for."""
-    text = request.arguments.strip() or "{}"
-    try:
-        arguments = json.loads(text)
-    except (ValueError, RecursionError):
-        arguments = None
-    if not isinstance(arguments, dict):
-        return ToolCall(request.name, {}, error="The arguments must be one JSON object.")
-    if request.name not in tools:
-        return ToolCall(request.name, arguments, error=f"There is no such tool. {suggestion(request.name, tools)}")
-    try:
-        output = await tools[request.name].call(text)
-        result = scrub(output.text, secrets)
-        attached = output.attachments if result == output.text else ()  # they would show the key that was struck
-        return ToolCall(request.name, arguments, result=_capped(result, most_chars), attached=attached)
-    except WrongArguments as problem:
-        return ToolCall(request.name, arguments, error=f"Wrong arguments. {problem}")
-    except (Exception, SystemExit) as error:
-        failure = scrub(f"{type(error).__name__}: {error}", secrets)
-        return ToolCall(request.name, arguments, error=_capped(failure, most_chars))
+    @property
+    def source(self) -> Hashable:
+        """What is the same for this tool in every agent and run, whatever it is called there."""
 
-
-def _capped(text: str, most_chars: int) -> str:
-    if len(text) <= most_chars:
-        return text
-    return f"{text[:most_chars]}\n[{len(text) - most_chars:,} more characters were left out]"
+    def bind(self, arguments: str) -> Invocation:
+        """`arguments` is a JSON object. Raises WrongArguments, so that nobody is asked about a call that cannot run."""

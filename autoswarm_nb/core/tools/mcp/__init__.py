@@ -1,0 +1,1 @@
+"""The tools of MCP servers. Only `link` imports the SDK, which is an extra."""

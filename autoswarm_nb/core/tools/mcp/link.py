@@ -1,0 +1,194 @@
+"""One connection to a server, from its start to its end, through the official SDK."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp import Client, StdioServerParameters, stdio_client, types
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+
+from ...base import clock
+from ...base.limits import suggestion
+from ...models.connection import scrub
+from ..protocol import ToolError, ToolOutput
+from ..time_limit import overdue, tool_seconds
+from .content import output_of
+from .process import ServerProcess
+from .server import MCPServer, ServerTool
+
+START_SECONDS = 120.0
+"""Enough for npx or uvx to download a server."""
+
+_CONNECT_SECONDS = 30.0
+_WATCH_SECONDS = 0.5
+
+
+class SessionLost(ToolError):
+    """The server was restarted and turned the request away, so it is safe to send again."""
+
+
+class Link:
+    """A task of its own holds it, since the SDK wants a connection closed by the task that opened it."""
+
+    def __init__(self, server: MCPServer) -> None:
+        self.hung = False
+        self._server = server
+        self._process = ServerProcess() if server.command else None
+        self._client: Client | None = None
+        self._tools: list[types.Tool] = []
+        self._name = ""
+        self._problem: BaseException | None = None
+        self._refusal = ""
+        self._closed = False
+        self._settled = asyncio.Event()
+        self._task = asyncio.create_task(self._hold(), context=contextvars.Context())
+
+    @property
+    def is_over(self) -> bool:
+        return self._closed or bool(self._process and self._process.has_ended)
+
+    async def listing(self, server: MCPServer) -> dict[str, ServerTool]:
+        """Waits for the start."""
+        seconds = min(START_SECONDS, tool_seconds())
+        try:
+            async with asyncio.timeout(seconds):
+                await self._settled.wait()
+        except TimeoutError:
+            self.close()
+            raise ToolError.for_every_run(self._told(f"did not start within {seconds:g} s")) from None
+        if self._client is None:
+            raise ToolError.for_every_run(self._told(self._why_not_started()))
+        every = [
+            ServerTool(
+                server,
+                tool.name,
+                self._name,
+                tool.description or tool.title or "",
+                tool.input_schema,
+                read_only=bool(tool.annotations and tool.annotations.read_only_hint),
+            )
+            for tool in self._tools
+        ]
+        if not every:
+            raise ToolError.for_every_run(f"The {server} has no tools.")
+        for name in server.only or ():
+            if not any(name in (tool.own_name, tool.name) for tool in every):
+                hint = suggestion(str(name), [tool.own_name for tool in every])
+                raise ToolError.for_every_run(f"`only` names {name!r}, and the {server} has no such tool. {hint}")
+        return {t.own_name: t for t in every if server.only is None or {t.own_name, t.name} & {*server.only}}
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
+        if self.is_over or self._client is None:
+            raise ToolError(self._told(f"ended before the call of {name}"))
+        try:
+            async with clock.current().timeout(seconds := tool_seconds()):
+                return output_of(await self._client.call_tool(name, arguments), self._server.secrets)
+        except TimeoutError:
+            self.hung = True
+            raise ToolError.for_every_run(self._told(f"was called for {name} and {overdue(seconds)}")) from None
+        except SessionNotFoundError:
+            self.close()
+            raise SessionLost(self._told("has lost its session")) from None
+        except ConnectionClosedError as error:
+            if self._process is not None:
+                self.close()
+            cause = f" ({_described(error.__cause__)})" if error.__cause__ else ""
+            raise ToolError(self._told(f"broke off during the call of {name}{cause}")) from None
+        except MCPError as error:
+            if self._refusal:  # the server's front door spoke, and perhaps after the tool had acted
+                raise ToolError(self._told(f"answered the call of {name} with {self._refusal}")) from None
+            return ToolOutput(scrub(str(error), self._server.secrets), failed=True)
+
+    def close(self, *, gently: bool = False) -> None:
+        """Returns at once. `gently` first lets the server end by itself."""
+        if self._process is not None and not gently:
+            self._process.end()
+        if not self._closed:
+            self._closed = True
+            self._task.get_loop().call_soon(self._task.cancel)  # by then it has entered its `try`
+
+    async def _hold(self) -> None:
+        try:
+            async with Client(self._stdio(self._process) if self._process else self._http(), cache=None) as client:
+                self._tools = await _every_page(client)
+                self._name = client.server_info.name if client.server_info else "server"
+                self._client = client
+                self._settled.set()
+                while not self.is_over:
+                    await asyncio.sleep(_WATCH_SECONDS)
+        except Exception as error:
+            self._problem = error
+        finally:
+            self._closed = True
+            self._settled.set()
+            if self._process is not None:
+                await self._process.close()
+
+    @asynccontextmanager
+    async def _stdio(self, process: ServerProcess) -> AsyncIterator[Any]:
+        server = self._server
+        program, *words = server.command
+        folder = server.folder if server.folder.is_dir() else None  # a worker may have other folders
+        parameters = StdioServerParameters(command=program, args=words, env=server.env, cwd=folder)
+        async with stdio_client(parameters, process.stderr) as streams:  # type: ignore[arg-type]
+            process.adopt()
+            yield streams
+
+    @asynccontextmanager
+    async def _http(self) -> AsyncIterator[Any]:
+        async def note(response: httpx2.Response) -> None:
+            """The SDK's errors leave out the status."""
+            if response.request.method == "POST":
+                status = response.status_code
+                self._refusal = f"HTTP {status} {response.reason_phrase}" if status > 400 else ""
+
+        timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+        async with (
+            httpx2.AsyncClient(headers=self._server.headers, timeout=timeout, event_hooks={"response": [note]}) as http,
+            streamable_http_client(
+                str(self._server.url), http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
+            ) as streams,
+        ):
+            yield streams
+
+    def _why_not_started(self) -> str:
+        problem = self._problem
+        while isinstance(problem, BaseExceptionGroup):
+            problem = problem.exceptions[0]
+        if self._refusal:
+            return f"answered {self._refusal}. Check the url, which often ends in /mcp, and the headers"
+        if isinstance(problem, FileNotFoundError):
+            program, space, _ = self._server.command[0].partition(" ")
+            advice = (
+                "Give each word of the command as an argument of its own" if space else "Install it, or give its path"
+            )
+            return f"did not start, because the program {program + space + '…' * len(space)!r} was not found. {advice}"
+        if isinstance(problem, ConnectionClosedError) and problem.__cause__ is None:
+            return "ended as it started"
+        return f"did not start ({_described(problem.__cause__ or problem)})" if problem else "was stopped as it started"
+
+    def _told(self, what: str) -> str:
+        words = self._process.last_words() if self._process else None
+        stderr = "" if words is None else f" The end of its stderr:\n{words}" if words else " Its stderr is empty."
+        return scrub(f"The {self._server} {what}.{stderr}", self._server.secrets)
+
+
+async def _every_page(client: Client) -> list[types.Tool]:
+    tools: list[types.Tool] = []
+    cursors: list[str | None] = [None]
+    while True:
+        page = await client.list_tools(cursor=cursors[-1])
+        tools += page.tools
+        if not page.next_cursor or page.next_cursor in cursors:
+            return tools
+        cursors.append(page.next_cursor)
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

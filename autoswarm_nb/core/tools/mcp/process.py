@@ -1,0 +1,73 @@
+"""A server's process: what it wrote to stderr, and a guard that ends it however this one ends."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, cast
+
+import psutil
+
+from ...base import loop
+
+_STDERR_BYTES = 2_000
+_STDERR = 2
+# The SDK closes a server's stdin, which a busy one ignores, and can do nothing once this process has been killed.
+_GUARD = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"'
+
+
+class ServerProcess:
+    """On Windows the SDK's job object does the guard's work."""
+
+    def __init__(self) -> None:
+        self.stderr = tempfile.NamedTemporaryFile("w+", delete=os.name != "posix")  # noqa: SIM115 - closed in close()
+        self._path = Path(self.stderr.name).resolve()
+        self._process: psutil.Process | None = None
+        self._guard: subprocess.Popen[bytes] | None = None
+        self._last_words = ""
+
+    def adopt(self) -> None:
+        """The SDK does not say which process it started. It is the one that writes to our file."""
+        if os.name != "posix":
+            return
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if any((file.fd, file.path) == (_STDERR, str(self._path)) for file in child.open_files()):
+                    self._process = child
+                    self._guard = subprocess.Popen(
+                        ["/bin/sh", "-c", _GUARD, str(child.pid)],
+                        stdin=subprocess.PIPE,
+                        stdout=subprocess.DEVNULL,
+                        stderr=subprocess.DEVNULL,
+                        env={"PATH": os.defpath},
+                        start_new_session=True,
+                    )
+                    break
+        self._path.unlink()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process is not None and not self._process.is_running()
+
+    def last_words(self) -> str:
+        if not self.stderr.closed:
+            file = self.stderr.fileno()
+            os.lseek(file, max(os.fstat(file).st_size - _STDERR_BYTES, 0), os.SEEK_SET)
+            self._last_words = os.read(file, 2 * _STDERR_BYTES).decode(errors="replace").strip()
+        return self._last_words
+
+    def end(self) -> None:
+        """Returns at once. The process, and any that it started, have a second left."""
+        if self._guard is not None:
+            cast("IO[bytes]", self._guard.stdin).close()
+
+    async def close(self) -> None:
+        self.end()
+        self.last_words()
+        self.stderr.close()
+        self._path.unlink(missing_ok=True)
+        if self._guard is not None:
+            await loop.in_thread(self._guard.wait)

@@ -1,0 +1,142 @@
+"""Servers start when a run needs them, are shared by every run meanwhile, and stop when none has for a while."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator, Hashable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cache, partial
+from json import loads
+from typing import TYPE_CHECKING, Any
+
+from ...base import loop
+from ...models.protocol import ToolSchema
+from ..protocol import Invocation, ToolError, ToolOutput, WrongArguments
+from .schemas import offered_schema
+from .server import MCPServer, ServerTool
+
+if TYPE_CHECKING:
+    from .link import Link
+
+IDLE_SECONDS = 300.0
+
+
+class _Keeper:
+    def __init__(self, server: MCPServer) -> None:
+        self.link: Link | None = None
+        self._server = server
+        self._users = 0
+        self._interrupted = False
+        self._idle: asyncio.TimerHandle | None = None
+
+    def enter(self) -> None:
+        self._users += 1
+        self._interrupted = False
+        if self._idle is not None:
+            self._idle.cancel()
+
+    async def open(self, server: MCPServer) -> Link:
+        from .link import Link
+
+        if self.link is None or self.link.is_over:
+            self.link = Link(self._server)
+        link = self.link
+        server.listed = await link.listing(server)
+        return link
+
+    def leave(self, *, interrupted: bool) -> None:
+        self._users -= 1
+        self._interrupted |= interrupted
+        if self._users:
+            return
+        if self._interrupted or self.link is None or self.link.hung:  # it may still be at work on an abandoned call
+            self.stop()
+        else:
+            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, partial(self.stop, gently=True))
+
+    def stop(self, *, gently: bool = False) -> None:
+        _keepers().pop(self._server.identity, None)
+        if self.link is not None:
+            self.link.close(gently=gently)
+
+
+def _keepers() -> dict[str, _Keeper]:
+    return _keepers_of(asyncio.get_running_loop())
+
+
+@cache
+def _keepers_of(running: asyncio.AbstractEventLoop) -> dict[str, _Keeper]:
+    """A forked process has a new loop, and must not share its parent's servers."""
+    return {}
+
+
+@asynccontextmanager
+async def serving(servers: Sequence[MCPServer]) -> AsyncIterator[None]:
+    """Inside, the servers are running and their tools are listed."""
+    await _import_the_sdk()
+    keepers = [_keepers().setdefault(server.identity, _Keeper(server)) for server in servers]
+    for keeper in keepers:
+        keeper.enter()
+    interrupted = False
+    try:
+        starts = (keeper.open(server) for keeper, server in zip(keepers, servers, strict=True))
+        for outcome in await asyncio.gather(*starts, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+        yield
+    except asyncio.CancelledError:
+        interrupted = True
+        raise
+    finally:
+        for keeper in keepers:
+            keeper.leave(interrupted=interrupted)
+
+
+async def _import_the_sdk() -> None:
+    try:
+        await loop.in_thread(partial(importlib.import_module, ".link", __package__))  # it takes over a second
+    except ImportError as error:
+        raise ToolError.for_every_run(
+            f"MCPServer needs the mcp package, 2.4 or later ({error}). Run: pip install 'autoswarm-nb[mcp]'"
+        ) from None
+
+
+class RemoteTool:
+    """A server's tool, under the name that one agent knows it by. It is called inside `serving`."""
+
+    def __init__(self, name: str, listed: ServerTool) -> None:
+        parameters, self._own_names = offered_schema(listed.input_schema)
+        self.schema = ToolSchema(name, listed.description, parameters)
+        self.effects, self.approve = listed.effects, listed.approve
+        self.source: Hashable = listed
+        self._listed = listed
+
+    def bind(self, arguments: str) -> Invocation:
+        given = {self._own_names.get(name, name): value for name, value in loads(arguments).items()}
+        if problem := self._problem_with(given):
+            raise WrongArguments(problem)
+        return partial(self._call, given)
+
+    def _problem_with(self, arguments: dict[str, Any]) -> str:
+        from jsonschema import exceptions, validators
+        from referencing import Registry
+
+        schema = self._listed.input_schema
+        with suppress(Exception):  # a schema that is itself wrong leaves the judging to the server
+            # An empty registry, so that a reference to a web address is not fetched.
+            validator = validators.validator_for(schema)(schema, registry=Registry())
+            if error := exceptions.best_match(validator.iter_errors(arguments)):
+                return f"{'.'.join(map(str, error.absolute_path)) or 'the object'}: {error.message[:500]}."
+        return ""
+
+    async def _call(self, arguments: dict[str, Any]) -> ToolOutput:
+        from .link import SessionLost
+
+        server, name = self._listed.server, self._listed.own_name
+        keeper = _keepers()[server.identity]
+        assert keeper.link is not None
+        try:
+            return await keeper.link.call(name, arguments)
+        except SessionLost:
+            return await (await keeper.open(server)).call(name, arguments)

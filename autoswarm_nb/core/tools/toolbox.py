@@ -1,0 +1,45 @@
+"""From the tools that were given to those that can be called. A run with no server loads none of the MCP code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from ..base import loop
+from .function import FunctionTool
+from .given import GivenTool, by_name, servers_in
+from .mcp.server import ServerTool
+from .protocol import Function, Tool
+from .time_limit import tool_seconds
+
+
+def toolbox(given: Iterable[GivenTool] | None, built_in: Sequence[Function] = ()) -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for name, single in by_name([*built_in, *(given or ())]).items():
+        tool_seconds()  # a wrong setting must not cost a call
+        if isinstance(single, ServerTool):
+            from .mcp.serving import RemoteTool
+
+            tools[name] = RemoteTool(name, single)
+        else:
+            tools[name] = FunctionTool(single, built_in=single in built_in)
+    return tools
+
+
+def servers_running(given: Iterable[GivenTool] | None) -> AbstractAsyncContextManager[None]:
+    if not (servers := servers_in(given)):
+        return nullcontext()
+    from .mcp.serving import serving
+
+    return serving(servers)
+
+
+def list_servers(given: Iterable[GivenTool] | None) -> None:
+    """Blocks until the tools of every server are known."""
+
+    async def start() -> None:
+        async with servers_running(unlisted):
+            pass
+
+    if unlisted := [server for server in servers_in(given) if not server.listed]:
+        loop.wait(loop.submit(start()))
