@@ -38,6 +38,7 @@ def test_a_chart_is_drawn_from_the_data_shown_and_saved(server, tmp_path):
     assert bars.to_frame().to_dict("list") == {"region": ["North", "South"], "total": [37350, 37500]}
     assert [value["y"] for value in bars.spec["data"]["values"]] == [37350, 37500]
     assert sources(run) == [("37,500", "chart")]
+    assert len(page(run).select(".asw-exhibit")) == 1
     picture = page(run).select_one(".asw-chart")
     assert picture.img["alt"] == "Bar chart. Total by region. North: 37,350; South: 37,500."
     assert {"North", "South", "Total by region"} <= set(labels(svg_of(picture)))
@@ -129,6 +130,13 @@ def test_what_is_plainly_meant_is_drawn(plot, query, kind, x, y, first):
 def test_what_cannot_be_drawn_says_what_to_do(plot, query, x, advice):
     with pytest.raises(QueryError, match=advice):
         plot(query, "bar", x)
+
+
+def test_a_series_that_the_query_left_out_is_not_passed_over(plot):
+    by_month = "SELECT month AS x, sum(revenue) AS y FROM orders GROUP BY 1"
+    with pytest.raises(QueryError, match="no column region"):
+        plot(by_month, "line", color="region")
+    assert plot(by_month, "line", color="blue") == plot(by_month, "line")
 
 
 def test_names_and_labels_stay_text(plot):

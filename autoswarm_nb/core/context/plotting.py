@@ -42,7 +42,7 @@ def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str
         kind = "bar"
     if kind == "histogram":
         return _histogram(frame[_number_column(frame, x, "x")]), False
-    rows, names = _long_form(frame, kind, x, y, color)
+    rows, names = _long_form(frame, kind, x, y, _series_asked(connection, frame, color))
     usable = rows[np.isfinite(rows["y"].astype(float)) & (kind == "bar" or _is_placed(rows["x"]))]
     if usable.empty:
         raise QueryError(f"Every row has NULL for {names['x']} or {names['y']}, so there is nothing to draw.")
@@ -66,6 +66,16 @@ def _is_counted(frame: pd.DataFrame, x: str, y: str) -> bool:
     return names_both and len(frame) <= _MOST_BARS and frame[x].is_unique and frame[y].dtype.kind in "iu"
 
 
+def _series_asked(connection: DuckDBPyConnection, frame: pd.DataFrame, color: str) -> str:
+    """A word such as "blue" is passed over. A column that the query left out is not: one line would pass for many."""
+    wanted = color.strip(" \"'`").lower()
+    if found := [str(column) for column in frame.columns if column.lower() == wanted]:
+        return found[0]
+    if connection.execute("FROM duckdb_columns() WHERE lower(column_name) = ?", [wanted]).fetchall():
+        raise QueryError(f"The query's result has no column {color}. Add it to SELECT and GROUP BY, and draw again.")
+    return ""
+
+
 def _long_form(frame: pd.DataFrame, kind: Kind, x: str, y: str, color: str) -> tuple[pd.DataFrame, dict[str, str]]:
     """The columns x, y and series, and what the query calls each."""
     x = _column(frame, x, "x")
@@ -79,10 +89,8 @@ def _long_form(frame: pd.DataFrame, kind: Kind, x: str, y: str, color: str) -> t
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True), names
     y = _number_column(others, y, "y")
     rest = others.drop(columns=y)
-    if rest.columns.empty:
-        series = ""
-    elif color and color not in (x, y):
-        series = _column(rest, color, "color")
+    if color in rest:
+        series = color
     else:
         series = rest.columns[0] if kind != "scatter" and len(rest.columns) == 1 and not frame[x].is_unique else ""
     labels = _plain(frame[series], "category") if series else ""
