@@ -62,6 +62,7 @@ logger.disable(__name__)
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    importlib.import_module(".notebook.formatters", __name__).register()
     return getattr(importlib.import_module(".notebook.wrapper" if name in _WRAPPED else ".core", __name__), name)
 
 
@@ -70,6 +71,8 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
+    from .notebook import formatters
     from .notebook.magics import AutoSwarmMagics
 
+    formatters.register()
     shell.register_magics(AutoSwarmMagics)

@@ -82,6 +82,20 @@ def test_long_names_break_between_words_and_keep_their_ends():
     assert [len(line) for line in lettering.wrapped(AWKWARD[2], 12, 124)] == [10, 10]
 
 
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("Senior Customer Retention Strategy Specialist", ["Senior Customer", "…Specialist"]),
+        ("Internationalization-Compliance-Reviewer", ["Internationalization-", "…Reviewer"]),
+        ("Datenschutzgrundverordnung Prüfer", ["Datenschutzgrundverordnung", "Prüfer"]),
+        ("Chief Telecommunicationsofficer", ["Chief", "Telecommunicationsofficer"]),
+        ("Datenschutzbeauftragter", ["Datenschutzbeauftragter"]),
+    ],
+)
+def test_no_name_is_broken_inside_a_word(name, lines):
+    assert lettering.wrapped(name, 12, 124) == lines
+
+
 def test_a_thousand_agents_are_counted_and_not_drawn():
     soup = page(team_of(*map(str, range(1000)), architecture="LLMCouncil"))
     assert soup.img is None

@@ -1,5 +1,6 @@
 from autoswarm_nb import core
 from autoswarm_nb.notebook import views
+from autoswarm_nb.testing import FakeModel
 from tests.views.pages import page, parsed, team_of, texts
 
 
@@ -42,3 +43,15 @@ def test_the_builder_names_its_llm_arguments_without_their_values():
         assert "500 calls, $0.5" in text
         assert "api_key" in text
         assert "sk-private" not in text
+
+
+def test_a_model_that_the_boss_may_not_choose_is_named_wherever_its_team_is_shown():
+    agents = [{"agent_name": "Dear", "model_name": "gpt-99"}, {"agent_name": "Fine", "model_name": "gpt-5.4"}]
+    design = {"name": "Desk", "description": "", "swarm_type": "SequentialWorkflow", "agents": agents}
+    builder = core.AutoSwarmBuilder(models=["gpt-5.4"])
+    with FakeModel(lambda request: design):
+        team = builder.design("Go")
+    for subject in (team, team.design_run):
+        assert texts(page(subject), ".asw-body > .asw-caution") == [
+            "The boss chose gpt-99 for Dear, which is not allowed. It runs on gpt-5.4."
+        ]

@@ -30,6 +30,8 @@ N = TypeVar("N", int, float)
 _MAX_TOKENS = (64, 32_768)
 _TEMPERATURE = (0.0, 1.0)
 _MAX_LOOPS = (1, 3)
+ABOUT_THE_BOSS = "The boss "
+"""A note that starts so is shown with the team, and not only in its step."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Design(Generic[AnyTeam]):
     team: AnyTeam
     rules: str | None
     collab_prompt: str | None
+    refused_models: Mapping[str, str]
+    """By agent, a model that the boss named and was not allowed."""
 
     def specs(self) -> list[dict[str, Any]]:
         return [spec_of(agent) for agent in self.team.agents]
@@ -114,7 +118,12 @@ class Boss(Generic[AnyTeam]):
             task=task,
             **self.team_settings,
         )
-        return Design(team, proposal.rules or None, proposal.multi_agent_collab_prompt or None)
+        refused = {
+            agent.agent_name: spec.model_name
+            for agent, spec in zip(agents[len(request.existing) :], proposal.agents, strict=True)
+            if "model_name" in spec.model_fields_set and spec.model_name and spec.model_name != agent.model_name
+        }
+        return Design(team, proposal.rules or None, proposal.multi_agent_collab_prompt or None, refused)
 
     def _problems_of(self, spec: ToolAgentSpec, number: int) -> Iterator[str]:
         if not (spec.agent_name or "").strip():

@@ -20,7 +20,7 @@ from ..record import events as ev
 from ..record.log import RunLog
 from ..tools.given import GivenTool, by_name
 from ..tools.toolbox import servers_running, toolbox
-from .boss import Boss, Design
+from .boss import ABOUT_THE_BOSS, Boss, Design
 
 
 def plan_design(
@@ -50,6 +50,7 @@ def plan_design(
             if apply_rules:
                 design.team.rules = joined_rules(design.rules, design.collab_prompt)
             _note_idle_tools(session.log, boss, design)
+            _note_refused_models(session.log, design)
             if not boss.request.roster_only:
                 session.log.emit(ev.Designed(team := snapshot(design.team)))
                 if execute:
@@ -62,8 +63,15 @@ def plan_design(
     return Plan(log, work, settings["budget"], open_store(settings["cache"]), settings["max_concurrency"])
 
 
+def _note_refused_models(log: RunLog, design: Design[AnyTeam]) -> None:
+    for agent in design.team.agents:
+        if named := design.refused_models.get(agent.agent_name):
+            note = f"chose {named} for {agent.agent_name}, which is not allowed. It runs on {agent.model_name}."
+            log.emit(ev.Noted(log.all(ev.StepStarted)[-1].place, ABOUT_THE_BOSS + note))
+
+
 def _note_idle_tools(log: RunLog, boss: Boss[AnyTeam], design: Design[AnyTeam]) -> None:
     given = [tool for agent in design.team.agents for tool in agent.tools or ()]
     if idle := [name for name, tool in boss.request.tools.items() if tool not in given]:
         place = log.all(ev.StepStarted)[-1].place
-        log.emit(ev.Noted(place, f"The boss gave these tools to no agent: {', '.join(idle)}."))
+        log.emit(ev.Noted(place, f"{ABOUT_THE_BOSS}gave these tools to no agent: {', '.join(idle)}."))

@@ -16,7 +16,7 @@ def comparison_html(comparison: Comparison) -> str:
     body = [
         markup.block("answer", markup.paragraph(comparison.verdict)),
         *(markup.callout("caution", "", note) for note in comparison.notes),
-        _scores(scores),
+        scores_html(scores),
         plot(scores, [markup.shortened(score.name, 30) for score in scores]),
     ]
     aside = f"{differing:,} of {counted(len(comparison.rows), 'row')}"
@@ -31,7 +31,7 @@ def comparison_html(comparison: Comparison) -> str:
     )
 
 
-def _scores(scores: Sequence[Score]) -> str:
+def scores_html(scores: Sequence[Score]) -> str:
     columns = {
         "": [markup.name(score.name) for score in scores],
         "Accuracy": [f"<b>{score.accuracy:.0%}</b>" for score in scores],

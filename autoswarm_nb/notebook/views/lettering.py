@@ -9,6 +9,7 @@ from ...core.render.markup import writable
 
 _WORD_END = re.compile(r"(?<=[ _/-])(?=\S)|(?<=[a-z])(?=[A-Z])")
 _LONGEST_READ = 60
+_MOST_WIDENING = 2
 
 
 def width(text: str, size: float) -> float:
@@ -23,14 +24,27 @@ def wrapped(text: str, size: float, room: float) -> list[str]:
         text = text[:_LONGEST_READ] + text[-_LONGEST_READ:]
     if width(text, size) <= room:
         return [text]
-    fits = _fitting(text, size, room)
-    breaks = [found.start() for found in _WORD_END.finditer(text) if len(text[: found.start()].rstrip()) <= fits]
-    whole = [at for at in breaks if width(text[at:], size) <= room]
-    cut = min(whole, key=lambda at: abs(2 * at - len(text))) if whole else fits
+    breaks = [found.start() for found in _WORD_END.finditer(text)]
+    whole = [at for at in breaks if max(width(text[:at].rstrip(), size), width(text[at:], size)) <= room]
+    if whole:
+        cut = min(whole, key=lambda at: abs(2 * at - len(text)))
+        return [text[:cut].strip(), text[cut:].strip()]
+    cut = _first_line(text, breaks, size, room)
     first, rest = text[:cut].strip(), text[cut:].strip()
     if width(rest, size) > room:
-        rest = "…" + rest[len(rest) - _fitting(rest[::-1], size, room - size) :].lstrip()
-    return [first, rest]
+        backwards = [len(text) - at for at in reversed(breaks) if at > cut]
+        kept = _first_line(rest[::-1], backwards, size, room - size)
+        rest = "…" * (kept < len(rest)) + rest[len(rest) - kept :].lstrip()
+    return [first, rest] if rest else [first]
+
+
+def _first_line(text: str, breaks: list[int], size: float, room: float) -> int:
+    """It ends between words. One long word may widen its box, and is cut only if that is not enough."""
+    if fitting := [at for at in breaks if width(text[:at].rstrip(), size) <= room]:
+        return fitting[-1]
+    word = text[: breaks[0]] if breaks else text
+    is_spaced = not any(unicodedata.east_asian_width(character) in "WF" for character in word)
+    return len(word) if is_spaced and width(word, size) <= _MOST_WIDENING * room else _fitting(text, size, room)
 
 
 def _fitting(text: str, size: float, room: float) -> int:

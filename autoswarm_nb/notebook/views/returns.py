@@ -29,19 +29,22 @@ def agents(held: Sequence[Agent], made_by: Sequence[Run], room: int) -> View:
 
 
 def config(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
+    notes = (f"{title} (not applied): {markup.shortened(text)}" for title, text in _unapplied(held).items())
+    html = config_html(held, made_by, room, [_keys(held)])
+    return html, plain.lines(plain.team_text(_team_of(held)), *notes, _keys(held))
+
+
+def config_html(held: Mapping[str, Any], made_by: Sequence[Run], room: int, notices: Sequence[str] = ()) -> str:
     team = _team_of(held)
     body = markup.paragraph(team.description) + teams.plan(team) + teams.cards(held["agents"], room // 2)
-    unapplied = {title: held[key] for key, title in _UNAPPLIED.items() if held.get(key)}
     advice = markup.mark("not applied", "warn") + " The team from builder.design(task) does apply it."
-    html = (
+    return (
         markup.heading(team.name, teams.architecture_name(team), "Router config")
-        + markup.block("body", body, runs.summary(made_by, [_keys(held)]))
-        + "".join(teams.text_section(title, advice, text) for title, text in unapplied.items())
+        + markup.block("body", body, *map(teams.overruled, made_by), runs.summary(made_by, notices))
+        + "".join(teams.text_section(title, advice, text) for title, text in _unapplied(held).items())
         + teams.text_section("Task", markup.line(held.get("task") or "", 90), held.get("task"))
         + _added(held, SwarmRouterConfig.model_fields, room)
     )
-    notes = (f"{title} (not applied): {markup.shortened(text)}" for title, text in unapplied.items())
-    return html, plain.lines(plain.team_text(team), *notes, _keys(held))
 
 
 def execution(held: Mapping[str, Any], made_by: Sequence[Run], room: int) -> View:
@@ -99,7 +102,7 @@ def as_typed(held: object, room: int) -> View:
 def _roster(title: str, held: Sequence[teams.Spec], made_by: Sequence[Run], room: int, shape: str) -> View:
     count = counted(len(held), "agent")
     html = markup.heading(title, count) + markup.block(
-        "body", teams.cards(held, room // 2), runs.summary(made_by, [shape])
+        "body", teams.cards(held, room // 2), *map(teams.overruled, made_by), runs.summary(made_by, [shape])
     )
     return html, plain.lines(f"{title}: {count}", plain.roster(held), shape)
 
@@ -113,6 +116,10 @@ def _team_of(held: Mapping[str, Any]) -> Team:
     team = Team([Agent()], name=held.get("name") or "Team", description=held.get("description") or "")
     team.agents, team.architecture, team.flow = members, held["swarm_type"], held.get("rearrange_flow")
     return team
+
+
+def _unapplied(held: Mapping[str, Any]) -> dict[str, str]:
+    return {title: held[key] for key, title in _UNAPPLIED.items() if held.get(key)}
 
 
 def _added(held: Mapping[str, Any], usual: Collection[str], room: int) -> str:

@@ -46,7 +46,9 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         [
             heading(run, found),
             opening,
-            markup.block("body", lead, markup.notices(list(assessments(run))), summary([run], notices)),
+            markup.block(
+                "body", lead, teams.overruled(run), markup.notices(list(assessments(run))), summary([run], notices)
+            ),
             middle,
             shown_examples(run),
             markup.section(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...core.api.run import Run
 from ...core.base.figures import counted, duration, money
@@ -37,15 +38,30 @@ def steps_html(run: Run, steps: Sequence[Step], room: int) -> str:
     stretches = timeline.by_plan(run) if replay else timeline.by_clock(steps, run.seconds)
     shown = chosen(steps, room // _ROW_CHARS)
     most = min(room // (2 * len(shown)), _MOST_TEXT_CHARS)
-    pointers = _Pointers(run, steps)
+    pointers = _Pointers(run.context, steps)
     rows, previous = [], -1
     for index in shown:
         step = steps[index]
+        if step.error and step.error in str(run.error or ""):  # it stands above the steps
+            step = replace(step, error=None)
         rows.append(markup.more(index - previous - 1, "steps, which are in run.steps"))
         details = _details(step, pointers, most, is_answer=index == len(steps) - 1 and step.output == run.answer)
         rows.append(markup.fold(_row(index, step, stretches[index], replay), details, kind="step"))
         previous = index
     return "".join(rows)
+
+
+def step_html(step: Step, room: int) -> str:
+    """A step on its own, in the order of a run's view."""
+    said = prose.reply(step.output or "", room)
+    reply = markup.block("answer", said) + prose.raw(step.output, said, room) if step.output else ""
+    flags = "".join(markup.mark(*flag) for flag in marks(step, replay=False))
+    return (
+        markup.heading(step.agent, "Step", aside_html=flags)
+        + markup.block("body", reply, _doubts(step), _facts(step))
+        + markup.section(counted(len(step.tool_calls), "tool call"), "", calls_html(step.tool_calls, room))
+        + markup.section("What it was sent", "", _sent(step, _Pointers("", ()), room))
+    )
 
 
 def chosen(steps: Sequence[Step], most: int) -> list[int]:
@@ -96,26 +112,28 @@ def _row(index: int, step: Step, stretch: timeline.Stretch, replay: bool) -> str
 
 
 def _details(step: Step, pointers: _Pointers, most: int, *, is_answer: bool) -> str:
-    usage = step.usage
-    paid = [counted(usage.calls, "call"), f"{usage.input_tokens:,} tokens in", f"{usage.output_tokens:,} out"]
-    facts = markup.quiet(markup.line(step.model), *([*paid, money(usage.cost)] if usage.tokens else []))
-    said = prose.reply(step.output, most) if step.output else ""
+    said = ""
     if is_answer and len(step.output or "") > _WORTH_A_POINTER:
         said = "<p><i>Its reply is the answer above.</i></p>"
     elif step.output:
+        said = prose.reply(step.output, most)
         said += prose.raw(step.output, said, most)
-    cut = markup.callout("caution", "Cut off", "by max_tokens, so the reply is incomplete.") if step.truncated else ""
-    return "".join(
-        [
-            markup.block("facts", facts),
-            markup.fold(markup.quiet("What it was sent"), _sent(step, pointers, most)),
-            calls_html(step.tool_calls, 3 * most),
-            said,
-            cut,
-            markup.callout("problem", "", step.error) if step.error else "",
-            *(markup.callout("caution", "", note) for note in step.notes[:5]),
-        ]
+    sent = markup.fold(markup.quiet("What it was sent"), _sent(step, pointers, most))
+    return _facts(step) + sent + calls_html(step.tool_calls, 3 * most) + said + _doubts(step)
+
+
+def _facts(step: Step) -> str:
+    usage = step.usage
+    paid = [counted(usage.calls, "call"), f"{usage.input_tokens:,} tokens in", f"{usage.output_tokens:,} out"]
+    return markup.block(
+        "facts", markup.quiet(markup.line(step.model), *([*paid, money(usage.cost)] if usage.tokens else []))
     )
+
+
+def _doubts(step: Step) -> str:
+    cut = markup.callout("caution", "Cut off", "by max_tokens, so the reply is incomplete.") if step.truncated else ""
+    error = markup.callout("problem", "", step.error) if step.error else ""
+    return cut + error + "".join(markup.callout("caution", "", note) for note in step.notes[:5])
 
 
 def _sent(step: Step, pointers: _Pointers, most: int) -> str:
@@ -132,8 +150,8 @@ def _sent(step: Step, pointers: _Pointers, most: int) -> str:
 class _Pointers:
     """Each step is sent the context and the earlier replies again. The view points to them, and holds them once."""
 
-    def __init__(self, run: Run, steps: Sequence[Step]) -> None:
-        self._context = run.context
+    def __init__(self, context: str, steps: Sequence[Step]) -> None:
+        self._context = context
         self._replies = {
             step.output[:_WORTH_A_POINTER]: (index, step.output)
             for index, step in reversed(list(enumerate(steps)))

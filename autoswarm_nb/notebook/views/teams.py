@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.api.agent import Agent
 from ...core.api.builder import AutoSwarmBuilder
+from ...core.api.run import Run
 from ...core.architectures import registry
 from ...core.architectures.cascade import graph_of
 from ...core.architectures.estimate import call_range
@@ -17,6 +18,7 @@ from ...core.base.figures import counted, limits, money
 from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
 from ...core.config.team import TeamConfig, every_agent, idle_agents, missing_data, stage_names, stages
+from ...core.design.boss import ABOUT_THE_BOSS
 from ...core.formats.specs import AgentSpec, spec_of
 from ...core.render import markup
 from .drawing import MOST_NODES, TOO_LARGE, diagram
@@ -40,10 +42,13 @@ _RETURNS = {
 
 
 def agent_html(agent: Agent) -> str:
-    spec = spec_of(agent)
-    prompt = markup.section("Prompt", "", _prompt(spec, TEXT_CHARS), opened=len(agent.system_prompt or "") < 600)
-    about = markup.block("body", markup.paragraph(agent.description), markup.block("facts", _settings(spec)))
-    return markup.heading(agent.agent_name, "Agent") + about + prompt
+    return spec_html(spec_of(agent), "Agent")
+
+
+def spec_html(spec: Spec, kind: str) -> str:
+    prompt = markup.section("Prompt", "", _prompt(spec, TEXT_CHARS), opened=len(spec.get("system_prompt") or "") < 600)
+    about = markup.block("body", markup.paragraph(spec.get("description")), markup.block("facts", _settings(spec)))
+    return markup.heading(spec.get("agent_name") or "Unnamed", kind) + about + prompt
 
 
 def team_html(team: TeamConfig, notices: Sequence[str] = ()) -> str:
@@ -114,7 +119,18 @@ def plan(team: TeamConfig) -> str:
     idle = idle_agents(team)
     warning = markup.callout("caution", "Never called:", f"the flow leaves out {', '.join(idle)}.") if idle else ""
     warning += markup.callout("caution", "", lack) if (lack := missing_data(team)) else ""
-    return drawing(team) + markup.block("facts", markup.quiet(*map(markup.line, facts))) + warning
+    return (
+        drawing(team)
+        + warning
+        + overruled(team.design_run)
+        + markup.block("facts", markup.quiet(*map(markup.line, facts)))
+    )
+
+
+def overruled(run: Run | None) -> str:
+    """Where the team is not as its boss designed it."""
+    notes = [note for step in (run.steps if run else ()) for note in step.notes if note.startswith(ABOUT_THE_BOSS)]
+    return markup.callout("caution", "", "\n".join(notes)) if notes else ""
 
 
 def drawing(team: TeamConfig, states: Callable[[nx.DiGraph[str]], Mapping[str, str]] = lambda graph: {}) -> str:

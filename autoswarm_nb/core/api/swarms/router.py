@@ -81,7 +81,7 @@ class SwarmRouter:
         OF_ROUTERS.check(keywords, [*vars(self), *_SETTINGS], stacklevel=2)
         vars(self).update(_SETTINGS | keywords)
         self._total = RunningTotal()
-        for team in self._teams(may_lack_agents=agents is None):
+        for team in self.checked_teams(may_lack_agents=agents is None):
             if idle := idle_agents(team):
                 warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=2)
 
@@ -98,7 +98,7 @@ class SwarmRouter:
         imgs: Sequence[Image] | None = None,
     ) -> Any:
         """The transcript, in the form that `output_type` names. BatchedGridWorkflow takes a task for each agent."""
-        teams, context = self._teams(), images(img, imgs)
+        teams, context = self.checked_teams(), images(img, imgs)
         if self.swarm_type == _GRID:
             return self._grid(teams[0], tasks, context)
         if tasks is not None:
@@ -127,7 +127,7 @@ class SwarmRouter:
         """As `run`. Given a list of tasks, it runs them all at once, with no fallbacks."""
         if isinstance(task, str):
             return self.run(task, img)
-        team, context = self._teams()[0], images(img, None)
+        team, context = self.checked_teams()[0], images(img, None)
         return list(
             map(self._output, self._together([(self.swarm_type, team, each) for each in checked_tasks(task)], context))
         )
@@ -139,7 +139,7 @@ class SwarmRouter:
     def _kinds(self) -> list[str]:
         return [self.swarm_type, *self.fallback_swarms]
 
-    def _teams(self, *, may_lack_agents: bool = False) -> list[TeamConfig]:
+    def checked_teams(self, *, may_lack_agents: bool = False) -> list[TeamConfig]:
         """One for the architecture and for each fallback, all checked."""
         try:
             output_form(self.output_type)

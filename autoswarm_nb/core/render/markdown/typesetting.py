@@ -17,6 +17,7 @@ from latex2mathml.converter import convert_to_element
 from .. import brackets, markup
 from .one_line import one_line
 
+_HIDDEN = 'hidden="hidden" style="display:none"'  # sanitisers differ in which they keep, and drop an empty `hidden`
 _FIRST_STAND_IN = 0x100000
 _STAND_IN = re.compile("[\U00100000-\U0010fffd]")
 # What TeX would drop or misread: a marked number, 1,000, a per cent sign, a_name, and the space between two words.
@@ -48,7 +49,7 @@ def formula_html(typed: str, opening: str) -> str:
     except Exception:  # the converter's errors share no base class
         return source
     stand_in = f'<span class="asw-unset" dir="ltr">{one_line(row) or source}</span>'
-    return markup.span(f"formula asw-{display}", f'<span class="asw-set" dir="ltr" hidden>{mathml}</span>{stand_in}')
+    return markup.span(f"formula asw-{display}", f'<span class="asw-set" dir="ltr" {_HIDDEN}>{mathml}</span>{stand_in}')
 
 
 def _tree(latex: str, display: str) -> Element:
