@@ -18,6 +18,8 @@ _CLASSES = {
     "formats.specs": ["AgentSpec", "SwarmRouterConfig"],
     "record.numbers": ["Number"],
     "record.steps": ["Step"],
+    "tools.declared": ["Declared"],
+    "tools.mcp.server": ["MCPServer"],
     "tools.protocol": ["ToolCall"],
 }
 

@@ -9,6 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 import autoswarm_nb
 from autoswarm_nb import core
 from autoswarm_nb.core.base.errors import SwarmError
+from autoswarm_nb.core.tools.mcp.server import ServerTool
 from autoswarm_nb.notebook import formatters, kernel
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.views.pages import cells, parsed, texts
@@ -43,6 +44,7 @@ EXAMPLES = {
     "AgentSpec": lambda: autoswarm_nb.AgentSpec(agent_name=NAME),
     "AutoSwarmBuilder": lambda: autoswarm_nb.AutoSwarmBuilder(NAME),
     "Budget": lambda: autoswarm_nb.Budget(usd=0.5),
+    "MCPServer": lambda: autoswarm_nb.MCPServer("python", "server.py", only=[NAME]),
     "Run": analysis,
     "SwarmRouter": lambda: autoswarm_nb.SwarmRouter(agents=[agent()]),
     "SwarmRouterConfig": lambda: autoswarm_nb.SwarmRouterConfig(
@@ -79,6 +81,14 @@ def test_the_parts_of_a_run_have_views(shown):
     assert texts(shown(run.steps[0]), ".asw-answer") == [run.answer]
     assert cells(shown(run.steps[0].tool_calls[0]).table) == cells(traced.table) == [["total"], ["46"]]
     assert texts(untraced, ".asw-status") == ["Untraced"]
+
+
+def test_a_tool_says_whether_it_asks_and_a_server_shows_no_secret(shown):
+    assert texts(shown(autoswarm_nb.tool(agent, name="send", approve=True)), ".asw-status") == ["asks first"]
+    server = core.MCPServer(url="https://ann:SECRET@shop.example/SECRET?key=SECRET", headers={"X": "SECRET"})
+    server.listed["stock"] = ServerTool(server, "stock", "shop", "Counts them.", {}, read_only=True)
+    assert cells(shown(server).table) == [["stock", "Counts them.", "no effects"]]
+    assert "SECRET" not in str(shown(server))
 
 
 def test_a_score_has_a_view(shown):

@@ -19,8 +19,10 @@ from ...core.record.numbers import Number
 from ...core.record.steps import Step
 from ...core.render import markup
 from ...core.render.tool_calls import calls_html
+from ...core.tools.declared import Declared
+from ...core.tools.mcp.server import MCPServer
 from ...core.tools.protocol import ToolCall
-from . import comparisons, returns, runs, steps, teams
+from . import comparisons, returns, runs, steps, teams, tools
 
 _ROOM = 40_000
 _NO_DIAGRAM = {
@@ -53,6 +55,10 @@ def _inside(subject: object) -> str:
             return steps.step_html(subject, _ROOM)
         case ToolCall():
             return markup.heading(subject.name, "Tool call") + markup.block("body", calls_html([subject], _ROOM))
+        case Declared():
+            return tools.tool_html(subject)
+        case MCPServer():
+            return tools.server_html(subject)
         case Number():
             return _number(subject)
         case Score():
@@ -87,6 +93,8 @@ def _usage(usage: Usage) -> str:
         "Tokens in": f"{usage.input_tokens:,}",
         "Tokens out": f"{usage.output_tokens:,}",
     }
+    shares = {"Cached, of those in": usage.cached_tokens, "Reasoning, of those out": usage.reasoning_tokens}
+    figures |= {label: f"{count:,}" for label, count in shares.items() if count}
     return _figures("Usage", figures, "Replayed calls add nothing.")
 
 
