@@ -69,7 +69,7 @@ def test_shared_classes_are_still_the_cores_own():
 
 
 def test_costs_read_as_figures_and_an_unknown_price_is_not_zero(shown):
-    assert cells(shown(core.Budget(usd=0, tokens=9_000)).table)[1] == ["$0", "500", "9,000", "no limit"]
+    assert cells(shown(core.Budget(usd=0, tokens=9_000)).table)[1] == ["$0.00", "500", "9,000", "no limit"]
     team = core.Team([core.Agent("A", model_name="openai/unpriced"), core.Agent("B", model_name="openai/unpriced")])
     assert cells(shown(team.estimate("Go", rows=1_000)).table)[1][:2] == ["unknown", "2,000"]
 

@@ -34,6 +34,11 @@ def tool_notes(log: RunLog) -> list[str]:
     return [f"{heading}: {_listed(counts)}." for heading, counts in names.items() if counts]
 
 
+def tool_doubts(log: RunLog) -> list[str]:
+    """The notes on calls that an answer may wrongly report as made."""
+    return [note for note in tool_notes(log) if note.startswith((_HEADINGS["refused"], _HEADINGS["unknown"]))]
+
+
 def verdict(call: ToolCall) -> str:
     """Who let the call run or kept it from running, if anyone was asked."""
     if (decision := call.decision) is None:

@@ -28,7 +28,10 @@ def answer_html(
     most: int,
     numbers: Sequence[Number] = (),
     decorate: Decorate = lambda number, html, may_link: html,
+    *,
+    beneath_html: str = "",
 ) -> str:
+    """`beneath_html` is what must be read with the answer, and so comes before its raw text."""
     is_text = isinstance(answered.value, str)
     text = answered.value if is_text else as_text(answered.value)
     numbers = numbers[:_MOST_MARKS] if text == answered.text else ()
@@ -41,7 +44,7 @@ def answer_html(
     brief = " asw-brief" * (len(answered.text) <= _BRIEF_ANSWER_CHARS)
     raw = prose.raw(answered.text, html, most)
     html = _decorated(html, numbers, decorate) if numbers else html
-    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}{raw}'
+    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}{beneath_html}{raw}'
 
 
 def _bracketed(text: str, numbers: Sequence[Number], *, is_json: bool) -> str:

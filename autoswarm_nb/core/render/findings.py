@@ -14,6 +14,7 @@ from ..record.evidence import Exhibit, charts_of, exhibits, numbers_of, result_o
 from ..record.log import RunLog
 from ..record.numbers import Number
 from ..record.steps import step_warnings, steps_of
+from ..record.tool_notes import tool_doubts
 from ..tools.protocol import ToolCall
 from . import markup
 from .answer import answer_html
@@ -32,11 +33,14 @@ class Findings:
         self._log = log
         self._room = room
         self._numbers = numbers_of(log) if log.has_evidence else []
+        self._tool_doubts = tool_doubts(log)
         latest = shown_with or log
         self._identity = [len(log.conversation), *((turn.task, turn.answer_text) for turn in latest.conversation)]
 
     @property
     def is_doubtful(self) -> bool:
+        if self._tool_doubts:
+            return True
         return lacks_a_query(self._log) or any(number.source is None for number in self._numbers)
 
     def badge(self) -> str:
@@ -52,9 +56,9 @@ class Findings:
         log = self._log
         if (answered := log.last(ev.Answered)) is None:
             return ""
-        warnings = "\n".join([*cautions(log), *step_warnings(steps_of(log.events), log.status)])
-        answer = answer_html(answered, self._room.characters, self._numbers, self._marked)
-        return answer + self.charts() + (warnings and markup.callout("caution", "", warnings))
+        warnings = "\n".join([*cautions(log), *self._tool_doubts, *step_warnings(steps_of(log.events), log.status)])
+        beneath = self.charts() + (warnings and markup.callout("caution", "", warnings))
+        return answer_html(answered, self._room.characters, self._numbers, self._marked, beneath_html=beneath)
 
     def charts(self) -> str:
         charts = charts_of(self._log)
@@ -70,7 +74,11 @@ class Findings:
         ]
         hidden = markup.more(len(self._relevant) - len(folds), "calls, in run.steps")
         is_any_traced = any(number.source for number in self._numbers)
-        notes = [*remarks(self._log), *[MEANING_OF_TRACED] * (is_any_traced and not self._room.is_page)]
+        said_above = self._tool_doubts if self._log.last(ev.Answered) else []
+        notes = [
+            *(note for note in remarks(self._log) if note not in said_above),
+            *[MEANING_OF_TRACED] * (is_any_traced and not self._room.is_page),
+        ]
         return markup.block("evidence", *folds, hidden, markup.notices(notes))
 
     @cached_property

@@ -67,7 +67,7 @@ def question_html(question: Question) -> str:
     """Nothing is clipped or folded, since the person answers for all of it."""
     rows = "".join(
         markup.block("label", markup.quiet(markup.escape(name)))
-        + f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere;margin:0">{markup.escape(value)}</pre>'
+        + f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere;max-height:none;margin:0">{markup.escape(value)}</pre>'
         for name, value in question.shown_arguments
     )
     head = f"<b>{markup.escape(question.title)}</b>{markup.GAP}{markup.mark('Waiting for you', 'warn', 'status')}"

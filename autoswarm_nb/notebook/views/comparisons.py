@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.base.figures import counted, duration, listed, money
+from ...core.base.figures import counted, duration, listed, money, spend
+from ...core.base.usage import Usage
 from ...core.evaluation.comparison import Comparison, Score
 from ...core.render import markup
 from .marked_rows import rows_html
@@ -18,6 +19,7 @@ def comparison_html(comparison: Comparison) -> str:
         *(markup.callout("caution", "", note) for note in comparison.notes),
         scores_html(scores),
         plot(scores, [markup.shortened(score.name, 30) for score in scores]),
+        markup.block("summary", markup.block("facts", markup.quiet(*_spent(scores)))),
     ]
     aside = f"{differing:,} of {counted(len(comparison.rows), 'row')}"
     columns = [str(column).removesuffix("_correct") for column in comparison.rows if str(column).endswith("_correct")]
@@ -47,6 +49,12 @@ def scores_html(scores: Sequence[Score]) -> str:
     if not any(score.failed for score in scores):
         del columns["Failed"]
     return markup.grid(list(columns), zip(*columns.values(), strict=True), numeric=range(1, len(columns)))
+
+
+def _spent(scores: Sequence[Score]) -> list[str]:
+    total = sum((Usage(score.calls, score.tokens, 0, score.cost) for score in scores), Usage())
+    replayed = sum(score.replayed for score in scores)
+    return [f"In all, {spend(total)}", f"of which {counted(replayed, 'call')} replayed for free" if replayed else ""]
 
 
 def _p_value(p: float | None) -> str:

@@ -68,7 +68,7 @@ def _inside(subject: object) -> str:
 
 def _budget(budget: Budget) -> str:
     limits = {
-        "Cost": None if budget.usd is None else f"${budget.usd:g}",
+        "Cost": None if budget.usd is None else _dollars(budget.usd),
         "Calls": None if budget.calls is None else f"{budget.calls:,}",
         "Tokens": None if budget.tokens is None else f"{budget.tokens:,}",
         "Time": None if budget.seconds is None else f"{budget.seconds:g} s",
@@ -96,6 +96,11 @@ def _usage(usage: Usage) -> str:
     shares = {"Cached, of those in": usage.cached_tokens, "Reasoning, of those out": usage.reasoning_tokens}
     figures |= {label: f"{count:,}" for label, count in shares.items() if count}
     return _figures("Usage", figures, "Replayed calls add nothing.")
+
+
+def _dollars(limit: float) -> str:
+    """A limit is shown in full, however fine."""
+    return f"${limit:,.2f}" if round(limit, 2) == limit else f"${limit:g}"
 
 
 def _between(least: str, most: str) -> str:

@@ -66,7 +66,8 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
 def heading(run: Run, found: Findings | None = None) -> str:
     word = status(run)
     title, subtitle = (teams.title_of(run.team), teams.architecture_name(run.team)) if run.team else ("Team design", "")
-    tone = _TONES.get(word, "warn" if found and found.is_doubtful else "good")
+    is_doubtful = (found and found.is_doubtful) or step_warnings(run.steps, run.status)
+    tone = _TONES.get(word, "warn" if is_doubtful else "good")
     return markup.heading(title, subtitle, word, tone, found.badge() if found else "")
 
 
@@ -139,7 +140,7 @@ def _analysis(run: Run, steps: Sequence[Step], most: int) -> tuple[Findings, str
 def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
     if answered := run.log.last(ev.Answered):
         cautions = "\n".join(step_warnings(steps, run.status))
-        return answer_html(answered, most) + (cautions and markup.callout("caution", "", cautions))
+        return answer_html(answered, most, beneath_html=cautions and markup.callout("caution", "", cautions))
     kept = sum(step.status == "done" for step in steps)
     finished = f"{counted(kept, 'step')} finished, and {'is' if kept == 1 else 'are'} kept below." if kept else ""
     if run.error is not None:
@@ -172,7 +173,7 @@ def _team(run: Run, team: TeamConfig, room: int) -> str:
     )
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
     inside = teams.stage_sections(team) if team.escalate else agents + rules
-    return markup.section("Team", aside, drawn + inside, opened=not run.previous)
+    return markup.section("Team", aside, drawn + inside, opened=len(every_agent(team)) > 1 and not run.previous)
 
 
 def _context(context: str, most: int) -> str:

@@ -21,7 +21,7 @@ _OTHER = "anything else"
 def tuning_html(tuning: Tuning, notices: Sequence[str] = ()) -> str:
     scores, rows = tuning.scores, tuning.rows
     tested = [score for score in scores if score.held_out]
-    # A name on each of a dozen points would hide them, so the others go by their numbers in the table below.
+    # A name on each of a dozen points would hide them, so the others go by their numbers in the tables.
     labels = ["Winner", *(s.name if s.held_out else str(number) for number, s in enumerate(scores[1:], 2))][
         : len(scores)
     ]
@@ -29,12 +29,13 @@ def tuning_html(tuning: Tuning, notices: Sequence[str] = ()) -> str:
     body = [
         markup.block("answer", markup.paragraph(tuning.verdict)),
         *(markup.callout("caution", "", note) for note in tuning.notes),
-        plot(scores, labels, rows=1000) if scores else "",
         _table(tested, 1),
+        plot(scores, labels, rows=1000) if scores else "",
         markup.block("summary", markup.block("facts", markup.quiet(paid)), markup.notices(notices)),
     ]
     changes = "".join(f"<li>{markup.line(change, 400)}</li>" for change in tuning.changes)
-    winner = f"<ul>{changes}</ul>{markup.block('nested', teams.team_html(tuning.team))}"
+    design = markup.block("nested", teams.team_html(tuning.team))
+    winner = f"<ul>{changes}</ul>" + markup.fold(markup.quiet("Its agents, prompts and examples"), design)
     wrong = rows[~rows["tuned_correct"]]
     mistakes = _confusion(tuning) + marked_rows.rows_html(wrong, list(rows["task"]), {"tuned": "Winner"}, ".rows")
     searched = scores[len(tested) :]
@@ -49,7 +50,6 @@ def tuning_html(tuning: Tuning, notices: Sequence[str] = ()) -> str:
                 "Still wrong",
                 f"{len(wrong):,} of {counted(len(rows), 'test row')}",
                 mistakes * bool(len(wrong)),
-                opened=len(wrong) <= 10,
             ),
             markup.section(
                 "Other candidates",

@@ -1,0 +1,61 @@
+"""Every result reads in one order: the answer, what to doubt, the cost, and then folded detail."""
+
+import pandas as pd
+import pytest
+
+from autoswarm_nb import core
+from autoswarm_nb.testing import FakeModel
+from tests.analysis.helpers import analysed, asked, sql
+from tests.data.helpers import team_of
+from tests.data.shop import CHEAP, TEMPLATE, Label, has_examples, labeller, opaque_tickets
+from tests.support.server import Say
+from tests.tools.helpers import MAIL, Mailbox, calling
+from tests.views.pages import page, texts
+
+ORDER = ["asw-answer", "asw-caution", "asw-raw", "asw-evidence", "asw-summary"]
+
+
+def cut_off(server):
+    server.reply = lambda request: Say("**Half** of", finish_reason="length")
+    with pytest.warns(UserWarning, match="max_tokens"):
+        return team_of(server, "A").run("Go")
+
+
+def thread(server):
+    return asked(server, analysed(server, "37,500", sql()), "And then?", "About **91**.", sql())
+
+
+def refusal(server):
+    send = core.tool(Mailbox().send, approve=lambda call: False)
+    with calling(MAIL):
+        return core.Team([core.Agent("Clerk", tools=[send])]).run("Write to Ann")
+
+
+def tuning(server):
+    server.reply = labeller(has_examples)
+    return team_of(server, "A", llm_args=CHEAP).tune(opaque_tickets(40), TEMPLATE, expected="topic", schema=Label)
+
+
+def comparison(server):
+    rows = pd.DataFrame({"q": ["a", "b"], "label": ["yes", "no"]})
+    with FakeModel(lambda request: "yes"):
+        result = core.Team([core.Agent("A"), core.Agent("B")]).compare(rows, "{q}", expected="label")
+    return type(result)(**vars(result) | {"notes": ("Too few rows.",)})
+
+
+@pytest.mark.parametrize("make", [cut_off, thread, refusal, tuning, comparison])
+def test_the_answer_then_the_doubt_then_the_cost_with_the_detail_folded(make, server):
+    soup = page(make(server))
+    body = soup.select_one(".asw > .asw-body")
+    kinds = [kind for part in body.find_all(recursive=False) if (kind := part.get("class", [""])[0]) in ORDER]
+    assert kinds == sorted(kinds, key=ORDER.index)
+    assert {"asw-answer", "asw-caution", "asw-summary"} <= set(kinds)
+    assert "call" in body.select_one(".asw-summary").text
+    assert set(texts(soup, "details[open] > summary > b")) <= {"The winner"}
+    assert soup.select(".asw-head .asw-status.asw-good") == []
+
+
+def test_a_call_that_was_not_allowed_is_a_doubt_and_is_said_once(server):
+    soup = page(refusal(server))
+    assert texts(soup, ".asw-body > .asw-caution") == ["Not allowed, so not run: send."]
+    assert soup.text.count("Not allowed, so not run") == 1
