@@ -17,6 +17,7 @@ from ..core.api.team import team_job
 from ..core.architectures.validate import validate
 from ..core.config.agent import AgentConfig
 from ..core.config.team import every_agent, every_tool, snapshot, whole_context
+from ..core.context.folders import are_paths
 from ..core.context.load import add_named
 from ..core.context.tables import is_frame
 from ..core.models import connection, routes
@@ -275,18 +276,19 @@ class Cell:
         return getattr(self._options, name) or getattr(self._defaults, name)
 
     def _interpolated(self, body: str) -> str:
-        tables: set[str] = set()
+        tables: dict[str, str] = {}
 
         def table_by_name(path: str, value: Any) -> str | None:
             """The context carries a table's profile and lets agents query it, so the task only has to name it."""
-            if not is_frame(value):
+            if not (is_frame(value) or _names_files(value)):
                 return None
-            tables.add(reference := f"`{add_named(self._context, path, value)}`")
+            reference = f"`{add_named(self._context, path, value)}`"
+            tables[reference] = "a table to query" if is_frame(value) else "its contents"
             return reference
 
         filled = interpolate(body, self._variables, table_by_name)
         fields = [
-            f"{field} as a table to query" if text in tables else f"{field} = {_shortened(text)}"
+            f"{field} as {tables[text]}" if text in tables else f"{field} = {_shortened(text)}"
             for field, text in filled.values.items()
         ]
         if fields:
@@ -312,7 +314,7 @@ class Cell:
     def _variable_or_file(self, flag: str, name: str) -> Any:
         path = Path(name).expanduser()
         # In `orders.csv` the variable `orders` often exists too, so a file with that very name comes first.
-        if name not in self._variables and (path.is_file() or (flag == "--map" and path.is_dir())):
+        if name not in self._variables and (path.is_file() or (flag in ("--map", "--with") and path.is_dir())):
             return path
         if is_path(name) and re.split(r"[.\[]", name)[0] in self._variables:
             try:
@@ -330,6 +332,12 @@ class Cell:
                 f"--tool needs a function or an MCPServer, and {name} is of type {type(function).__name__}."
             )
         return function
+
+
+def _names_files(value: Any) -> bool:
+    """A path at which there is nothing yet can only be meant as a name."""
+    paths = value if are_paths(value) else [value]
+    return all(isinstance(path, Path) and path.expanduser().exists() for path in paths)
 
 
 def _key_in(variable: str) -> str:

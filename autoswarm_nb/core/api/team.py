@@ -17,7 +17,16 @@ from ..architectures.validate import validate
 from ..base.errors import SwarmError
 from ..base.limits import check_count
 from ..config.budget import Budget, check_budget
-from ..config.team import Context, TeamConfig, every_agent, idle_agents, missing_data, shared_profile, whole_context
+from ..config.team import (
+    Context,
+    TeamConfig,
+    every_agent,
+    idle_agents,
+    missing_data,
+    shared_profile,
+    shared_window,
+    whole_context,
+)
 from ..context.load import prepare
 from ..formats import team_file
 from ..models.wrappers.cache import Cache
@@ -99,12 +108,13 @@ class Team(TeamConfig):
         check_count("rows", count := cast("int", rows), least=0)
         if sample:
             raise ValueError("sample runs real rows. Pass the table as rows, with its template.")
-        text, context = template or task or self.task or "", prepare(whole_context(self), shared_profile(self)).text
+        prepared = prepare(whole_context(self), shared_profile(self), shared_window(self))
+        text, context = template or task or self.task or "", prepared.text
         # A map's rows are not the task of the design, and it leaves out a table that was only a sample of them.
         size = (
             TaskSize.of([], text + context) if count == 1 else TaskSize.of([], task or "", text * (not task) + context)
         )
-        return estimate(self, size, count)
+        return estimate(self, size.plus(prepared.shelf.image_tokens), count)
 
     def graph(self) -> nx.DiGraph[str]:
         """Who hands work to whom, from the task to the answer. In a cascade, those are its stages."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,12 @@ class ReadyTeam:
     """The task is a labelled row, so an example that is that very row is not shown."""
     assessed: bool = False
     """Record a confidence, also for a team that has no use for one."""
+
+    def with_context(self, context: PreparedContext) -> ReadyTeam:
+        """For a row that brings images or documents of its own. The examples are not indexed again."""
+        other = replace(self, context=context)
+        vars(other)["_lookups"] = self._lookups
+        return other
 
     def check(self, session: Session) -> None:
         """Setting up a coordinator checks prices and tools, so a later stage's fault cannot waste an earlier one."""

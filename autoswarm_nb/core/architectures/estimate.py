@@ -46,6 +46,10 @@ class TaskSize:
         least, most = (sum(column) / len(sizes) for column in zip(*sizes, strict=True))
         return cls(least + tokens.at_least(certain), most + tokens.likely(certain + possible))
 
+    def plus(self, image_tokens: float) -> TaskSize:
+        """Providers count an image very differently, and some at a tenth of others."""
+        return TaskSize(self.least + image_tokens / 10, self.most + image_tokens)
+
 
 def call_range(team: TeamConfig) -> tuple[int, int]:
     """At best the first stage is sure, and at worst every stage works."""

@@ -6,12 +6,13 @@ from typing import Any
 
 from ..base.limits import checked_task
 from ..base.structured import answer_schema_of
-from ..config.team import Context, TeamConfig, shared_profile, snapshot, whole_context
+from ..config.team import Context, TeamConfig, shared_profile, shared_window, snapshot, whole_context
 from ..context.load import prepare
 from ..engine.coordinator import Procedure
 from ..engine.plan import Plan
 from ..models.wrappers.cache import open_store
 from ..record.log import RunLog
+from ..record.readings import record_context
 from .cascade import ReadyTeam
 from .validate import validate
 
@@ -28,8 +29,8 @@ def plan_team(
     task = checked_task(team.task if task is None else task)
     validate(team)
     team, answer_schema = snapshot(team), answer_schema_of(schema)
-    prepared = prepare(whole_context(team) if context is None else context, shared_profile(team))
+    prepared = prepare(whole_context(team) if context is None else context, shared_profile(team), shared_window(team))
     work = ReadyTeam(team, prepared, answer_schema, procedure).run
     log = RunLog(task, team, prepared.text)
-    log.data = prepared.data
+    record_context(log, prepared)
     return Plan(log, work, team.budget, open_store(team.cache), team.max_concurrency)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from statistics import fmean
 from typing import Any
 
 from ..architectures.estimate import Estimate, TaskSize, estimate
@@ -11,6 +13,7 @@ from ..base.errors import ModelError
 from ..base.structured import answer_schema_of
 from ..config.team import TeamConfig, every_tool
 from .budget import RowCost
+from .job import RowJob
 from .map import job_for, models_of
 from .progress import Audience
 from .projection import project, spread_sample
@@ -19,17 +22,28 @@ from .workload import Workload
 
 
 def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, audience: Audience) -> Estimate:
-    job, tasks = job_for(team, rows, schema), list(rows.tasks())
-    lengths = list(map(len, tasks))
+    job = job_for(team, rows, schema)
+    lengths = list(map(job.length_of, rows.tasks())) if sample else []
     if not (chosen := spread_sample(lengths, sample)):
-        answer_schema, filled = answer_schema_of(schema), list(filter(None, tasks))
-        size = TaskSize.of(filled, job.context, json.dumps(answer_schema.schema) if answer_schema else "")
-        return estimate(team, size, len(filled))
+        return _bounds(job, rows)
     refuse_effects(every_tool(team), "a sample really runs its rows")
     with Workload(team.budget, len(chosen)).shown(audience, f"A sample for {team.name}", models_of(team)) as work:
-        work.run(job, ((position, tasks[position]) for position in chosen), RowCost(job))
+        work.run(job, zip(chosen, rows.only(chosen).tasks(), strict=True), RowCost(job))
     outcomes = {position: work.outcomes[position] for position in chosen}
     if all(outcome.error for outcome in outcomes.values()):
         cause = outcomes[chosen[0]].error
         raise ModelError(f"Every row of the sample failed, so it says nothing of the cost. {cause}")
     return project(outcomes, lengths)
+
+
+def _bounds(job: RowJob, rows: Rows) -> Estimate:
+    in_images: list[int] = []
+
+    def texts() -> Iterator[str]:
+        for text, shelf in map(job.as_sent, filter(None, rows.tasks())):
+            in_images.append(job.shelf.image_tokens + shelf.image_tokens)
+            yield text
+
+    answer_schema = answer_schema_of(job.schema)
+    size = TaskSize.of(texts(), job.context, json.dumps(answer_schema.schema) if answer_schema else "")
+    return estimate(job.team, size.plus(fmean(in_images or [0])), len(in_images))

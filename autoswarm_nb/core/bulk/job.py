@@ -10,15 +10,18 @@ from functools import cached_property
 from typing import Any
 
 from ..architectures.cascade import ReadyTeam
+from ..base import loop
 from ..base.errors import SwarmError
 from ..base.limits import checked_task
 from ..base.structured import answer_schema_of
 from ..base.usage import Usage
 from ..config.agent import route_of
 from ..config.budget import Budget, split_for_many
-from ..config.team import TeamConfig, every_agent, portable, shared_profile
+from ..config.team import TeamConfig, every_agent, portable, shared_profile, shared_window
+from ..context.file_task import FileTask
 from ..context.load import LoadedContext, prepare, tables_in, tools_for
 from ..context.prepared import PreparedContext
+from ..context.shelf import Shelf
 from ..context.tables import Table
 from ..engine.ledger import Ledger
 from ..engine.metering import Meter
@@ -57,6 +60,7 @@ class RowJob:
     team: TeamConfig
     context: str
     tables: Mapping[str, Table]
+    shelf: Shelf
     schema: Any
     store: Store | None
     options: Mapping[str, Any]
@@ -64,8 +68,10 @@ class RowJob:
 
     @classmethod
     def of(cls, team: TeamConfig, context: LoadedContext, schema: Any, **options: Any) -> RowJob:
-        text = prepare(context, shared_profile(team)).text
-        job = cls(portable(team), text, tables_in(context), schema, open_store(team.cache), options)
+        prepared = prepare(context, shared_profile(team), shared_window(team))
+        job = cls(
+            portable(team), prepared.text, tables_in(context), prepared.shelf, schema, open_store(team.cache), options
+        )
         job.check()
         return job
 
@@ -76,6 +82,17 @@ class RowJob:
     def plan(self, task: str) -> Plan[None]:
         _, for_each = split_for_many(self.team.budget)
         return Plan(RunLog(task, self.team, self.context), self._work, for_each, self.store, self.team.max_concurrency)
+
+    def as_sent(self, task: str) -> tuple[str, Shelf]:
+        """A row's text, fitted to the team's models, and the images and long documents that go with it."""
+        if isinstance(task, FileTask):
+            return task.fitted(shared_profile(self.team), shared_window(self.team))
+        return task, Shelf()
+
+    def length_of(self, task: str) -> int:
+        """In characters, with as many for its images as would cost the same."""
+        text, shelf = self.as_sent(task) if isinstance(task, FileTask) else (task, None)
+        return len(text) + (4 * shelf.image_tokens if shelf else 0)
 
     def outcome(self, log: RunLog, *, finished: bool) -> RowOutcome:
         error, replays = log.error, log.all(ev.Replayed)
@@ -98,15 +115,30 @@ class RowJob:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     async def _work(self, session: Session) -> None:
-        if not session.log.task:
-            raise SwarmError("The row has no value in the template's columns.")
+        task, ready = session.log.task, self._ready
+        if not task:
+            raise SwarmError(getattr(task, "problem", None) or "The row has no value in the template's columns.")
+        if isinstance(task, FileTask):
+            session.log.task, shelf = self.as_sent(task)
+            if shelf != Shelf():
+                ready = ready.with_context(await self._with_images(self._prepared(self.shelf + shelf)))
         checked_task(session.log.task)
-        await self._ready.run(session)
+        await ready.run(session)
+
+    async def _with_images(self, prepared: PreparedContext) -> PreparedContext:
+        try:
+            await loop.in_thread(lambda: prepared.shelf.images)
+        except ValueError as error:
+            raise SwarmError(str(error)) from None
+        return prepared
+
+    def _prepared(self, shelf: Shelf) -> PreparedContext:
+        profile = shared_profile(self.team)
+        return PreparedContext(self.context, tools_for(self.tables, profile) + shelf.tools(profile), shelf=shelf)
 
     @cached_property
     def _ready(self) -> ReadyTeam:
-        prepared = PreparedContext(self.context, tools_for(self.tables, shared_profile(self.team)), tables=self.tables)
-        return ReadyTeam(self.team, prepared, answer_schema_of(self.schema), **self.options)
+        return ReadyTeam(self.team, self._prepared(self.shelf), answer_schema_of(self.schema), **self.options)
 
     @cached_property
     def _sizes(self) -> dict[str, float]:

@@ -31,6 +31,8 @@ def map_rows(
     team: TeamConfig, table: Rows, schema: Any, client: Any, audience: Audience, *, project_first: bool = False
 ) -> pd.DataFrame:
     job, stop = job_for(team, table, schema), None
+    if table.warning:
+        audience.tell(table.warning)
     with Workload(team.budget, len(table)).shown(audience, team.name, models_of(team)) as work:
         try:
             if client is None:
@@ -54,7 +56,7 @@ def map_rows(
 
 def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, audience: Audience) -> None:
     """Do a few of the rows, and say what they make likely for them all."""
-    lengths = list(map(len, table.tasks()))
+    lengths = list(map(job.length_of, table.tasks()))
     if chosen := spread_sample(lengths, _SAMPLE_ROWS):
         work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
         cost = in_words(project({position: work.outcomes[position] for position in chosen}, lengths))

@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel
 
 from ..base.limits import suggestion
-from ..context import files
+from ..context.file_task import FileTask
+from ..context.folders import are_paths
 from ..context.json_values import is_missing, text_of
-from ..context.tables import Table, is_frame, is_polars, label_of, with_named_index
+from ..context.tables import is_frame, is_polars, label_of, with_named_index
+from .file_rows import row_for_each_file, table_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,9 +38,13 @@ class Rows:
         """`fill` may give the text for a `{field}` that names no column."""
         if not isinstance(template, str):
             raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
-        frame, self._is_one_list = _as_frame(rows, template)
+        table = table_at(Path(rows), _named(template)) if isinstance(rows, os.PathLike) else None
+        frame, self._is_one_list = (table.frame, False) if table else _as_frame(rows, template)
+        self.warning = table.reading.warning if table else ""
+        """What was left out of the file, or guessed."""
         self.frame, self.index = frame, frame.index
         self._labels = {label_of(column): column for column in frame.columns}
+        self._days = {cell_text(column): label_of(column) for column in frame.columns if isinstance(column, datetime)}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = _with_whole_numbers(with_named_index(frame))
         self._parts = list(self._parsed(template, fill))
@@ -46,9 +52,11 @@ class Rows:
         if not self.used:
             example = "{" + (self.columns[0] if self.columns else "text") + "}"
             raise ValueError(f"The template names no column, so each row would get the same task. Add, say, {example}.")
-        if len(self) and any(isinstance(part, _Slot) and part.spec for part in self._parts):
-            for _ in self.tasks():
-                pass  # a format that does not suit some value must fail before anything is paid for
+        self._typed = {name: table.as_typed(name) for name in self.used if table and name in table.typed}
+        # A format that does not suit some value must fail before anything is paid for.
+        for slot in (part for part in self._parts if len(self) and isinstance(part, _Slot) and part.spec):
+            for value in self.values(slot.column):
+                _filled(slot, value)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -65,6 +73,7 @@ class Rows:
             frame=self.frame.iloc[list(positions)],
             index=self.index[list(positions)],
             _frame=self._frame.iloc[list(positions)],
+            _typed={name: [cells[position] for position in positions] for name, cells in self._typed.items()},
         )
         return chosen
 
@@ -76,14 +85,17 @@ class Rows:
         """Made one at a time. A row that has nothing in the template's columns gets an empty task."""
         if not len(self):
             return
-        for values in zip(*map(self.values, self.used), strict=True):
-            row = dict(zip(self.used, values, strict=True))
+        slots = list(dict.fromkeys(part for part in self._parts if isinstance(part, _Slot)))
+        columns = ((not slot.spec and self._typed.get(slot.column)) or self.values(slot.column) for slot in slots)
+        for values in zip(*columns, strict=True):
             if all(is_missing(value) or (isinstance(value, str) and not value.strip()) for value in values):
                 yield ""
-            else:
-                yield "".join(
-                    part if isinstance(part, str) else _filled(part, row[part.column]) for part in self._parts
-                )
+                continue
+            row = dict(zip(slots, map(_filled, slots, values), strict=True))
+            parts = [part if isinstance(part, str) else row[part] for part in self._parts]
+            yield (
+                FileTask.of(parts) if any(isinstance(text, Path) for text in row.values()) else "".join(map(str, parts))
+            )
 
     def values(self, column: str) -> Iterable[Any]:
         self.check_column(column)
@@ -124,6 +136,8 @@ class Rows:
     def _slot(self, inside: str, before: str, fill: Callable[[str], str | None]) -> _Slot | str | None:
         name, _, spec = inside.rpartition(":")
         for slot in (_Slot(inside, ""), _Slot(inside.strip(), ""), _Slot(name.strip(), spec)):
+            if slot.column not in self._frame.columns:  # pandas shows a header at midnight as its day
+                slot = slot._replace(column=self._days.get(slot.column, slot.column))
             if slot.column and slot.column in self._frame.columns:
                 self.check_column(slot.column)
                 return slot
@@ -154,7 +168,9 @@ def cell_text(value: object) -> str:
     return text_of(value)
 
 
-def _filled(slot: _Slot, value: object) -> str:
+def _filled(slot: _Slot, value: object) -> str | Path:
+    if isinstance(value, Path) and not slot.spec:
+        return value
     if not slot.spec or is_missing(value):
         return cell_text(value)
     try:
@@ -180,12 +196,16 @@ def _fields(item: Any) -> dict[str, Any]:
     return item._asdict() if hasattr(item, "_asdict") else {}
 
 
+def _named(template: str) -> set[str]:
+    return {match[2].partition(":")[0].strip() for match in _BRACES.finditer(template) if match[2]}
+
+
 def _as_frame(rows: Any, template: str) -> tuple[pd.DataFrame, bool]:
     """The rows as a pandas frame, and whether they were single values."""
     import pandas as pd
 
-    if isinstance(rows, os.PathLike) and isinstance(table := files.read(Path(rows)), Table):
-        return table.frame, False
+    if isinstance(rows, os.PathLike):
+        return row_for_each_file(rows), False
     if is_polars(rows):
         if hasattr(rows, "to_dict"):
             return pd.DataFrame(rows.to_dict(as_series=False), dtype=object), False
@@ -195,14 +215,18 @@ def _as_frame(rows: Any, template: str) -> tuple[pd.DataFrame, bool]:
     if is_frame(rows):
         return rows, False
     if isinstance(rows, str | bytes | Mapping | set | frozenset) or not isinstance(rows, Iterable):
-        raise TypeError(f"rows must be a frame, a list, or the Path of a table, not a {type(rows).__name__}.")
+        raise TypeError(
+            f"rows must be a frame, a list, or the Path of a table or a folder, not a {type(rows).__name__}."
+        )
     items = list(rows)
     if any(is_frame(part) for item in items for part in (item if isinstance(item, tuple) else [item])):
         raise TypeError(
             "Each item of rows holds a whole table or series. Pass the frame itself or, for a task for each group, "
             "a list of texts such as group.to_csv()."
         )
-    named = {match[2].partition(":")[0].strip() for match in _BRACES.finditer(template) if match[2]}
+    named = _named(template)
+    if are_paths(items) and not named.isdisjoint(("name", "text")):
+        return row_for_each_file(items), False
     if items and not named.isdisjoint(_fields(items[0])):
         items = [_fields(item) or item for item in items]
     # As objects, whole numbers stay whole in a column that has gaps.

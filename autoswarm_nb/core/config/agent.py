@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from ..base.limits import MAX_LOOPS, check_count
+from ..base.limits import MAX_LOOPS, MAX_TASK_CHARS, check_count
 from ..models import routes
 from ..models.profile import Profile
 from ..models.protocol import Route
@@ -56,6 +56,8 @@ def check_agent(agent: AgentConfig) -> None:
     for name in ("agent_description", "system_prompt", "role", "goal"):
         if not isinstance(value := getattr(agent, name), str | None):
             raise TypeError(f"{name} of {agent.agent_name} must be text, not {type(value).__name__}.")
+        if value and len(value) > MAX_TASK_CHARS:
+            raise ValueError(f"{name} of {agent.agent_name} is over the limit of {MAX_TASK_CHARS:,} characters.")
     check_count(f"max_loops of {agent.agent_name}", agent.max_loops, most=MAX_LOOPS)
     if agent.max_tokens is not None:
         check_count(f"max_tokens of {agent.agent_name}", agent.max_tokens)

@@ -11,7 +11,7 @@ from ..models import connection
 from ..models.profile import Profile, tightest
 from ..models.wrappers.cache import Cache
 from ..tools.given import GivenTool, stand_ins
-from .agent import AgentConfig, profile_of
+from .agent import AgentConfig, profile_of, route_of
 from .budget import Budget
 from .flow import left_out
 
@@ -143,6 +143,11 @@ def redacted(team: AnyTeam) -> AnyTeam:
 
 def shared_profile(team: TeamConfig) -> Profile:
     return tightest(map(profile_of, every_agent(team)))
+
+
+def shared_window(team: TeamConfig) -> int | None:
+    """The smallest context window that is known."""
+    return min(filter(None, (route_of(agent).traits.context_window for agent in every_agent(team))), default=None)
 
 
 def idle_agents(team: TeamConfig) -> list[str]:

@@ -1,75 +1,200 @@
-"""Files as text or as tables. DuckDB reads the tables."""
+"""What a path holds: tables, text or pages. Its name says which reader it gets."""
 
 from __future__ import annotations
 
-import glob
 import re
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
 
-from ..base.limits import MAX_TASK_CHARS
-from .csv_checks import UnreadableFile, checked_csv
-from .tables import Table, table_of
+from ..base import limits
+from ..base.figures import counted
+from ..models.protocol import Attachment
+from .documents import Document, File, Paged, Picture, Place, in_parts
+from .readers.source import Source, UnreadableFile, too_large
+from .reading import Reading
+from .tables import Table
 
-_READERS = {".csv": "csv", ".tsv": "csv", ".parquet": "parquet", ".jsonl": "json", ".ndjson": "json"}
-_NOT_UTF8 = "it is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8), or load it yourself and pass the result."
+Tables = dict[str, Table]
+"""By the names of their sheets. The one table of any other file has the name ""."""
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS)
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp")
+_PAGED = (".pdf", ".docx", ".docm", ".pptx", ".html", ".htm", ".eml", *_IMAGES)
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".pages"), ".docx or PDF"),
+    **dict.fromkeys((".ppt", ".odp"), ".pptx or PDF"),
+    **dict.fromkeys((".heic", ".heif", ".avif"), "JPEG"),
+    ".numbers": ".xlsx",
+    ".msg": ".eml",
+    ".zip": "a folder",
+}
+_DEEPEST_ATTACHMENT = 5
 
 
-def read(path: Path) -> str | Table:
+def read(path: Path) -> Document | Tables:
+    """For a context."""
+    with opened(path) as source:
+        if source.suffix in _TABLES or (source.size > limits.MAX_TASK_CHARS and holds_records(source)):
+            return tables_of(source)
+        return _document(source)
+
+
+def read_as_text(path: Path) -> Document:
+    """For a template, which has no use for a table to query."""
+    with opened(path) as source:
+        return _document(source)
+
+
+def read_many(name: str, files: Sequence[tuple[str, Path]]) -> tuple[Paged | None, Tables]:
+    """The documents as one, and each table under its file's name. A file that cannot be read is left out, and named."""
+    documents: list[File] = []
+    tables: Tables = {}
+    reading, characters = Reading(name), 0
+    for file, path in files:
+        try:
+            with opened(path, file) as source:
+                if source.suffix in _TABLES:
+                    stem = file if any(key.startswith(PurePath(file).stem) for key in tables) else PurePath(file).stem
+                    tables |= {f"{stem} {sheet}".strip(): table for sheet, table in tables_of(source).items()}
+                    continue
+                found = _files(source)
+        except ValueError as error:
+            reading.warn(str(error).removesuffix("."))
+            continue
+        documents += found
+        if (characters := characters + sum(map(_characters, found))) > limits.MAX_DOCUMENT_CHARS:
+            raise ValueError(f"Cannot use {name}: {_too_much_text()}")
+    if not (documents or tables):
+        raise ValueError(f"No file of {name} can be read. {reading.warnings[0]}.")
+    pages = sum(len(document.pages) for document in documents)
+    reading.notes.insert(0, f"{counted(len(documents), 'document')} of {counted(pages, 'page')} in all")
+    if not documents:
+        for warning in reading.warnings:
+            next(iter(tables.values())).reading.warn(warning)
+        return None, tables
+    return Paged.of(documents, [reading, *(file.reading for file in documents if file.reading.warnings)]), tables
+
+
+@contextmanager
+def opened(path: Path, name: str | None = None) -> Iterator[Source]:
+    """Whatever goes wrong with the file inside the block is a ValueError that names it."""
     path = path.expanduser()
     if not path.is_file():
         cause = "is a directory. Name a file in it" if path.is_dir() else f"does not exist (looked from {Path.cwd()})"
         raise FileNotFoundError(f"{path} {cause}.")
-    try:
+    with named_faults(name or path.name):
         if not path.stat().st_size:
             raise UnreadableFile("it is empty.")
-        return _table(path) if _reader(path) else _text(path)
+        yield Source(name or path.name, path.absolute())
+
+
+@contextmanager
+def named_faults(name: str) -> Iterator[None]:
+    try:
+        yield
     except UnreadableFile as fault:
-        raise ValueError(f"Cannot use {path.name}: {fault}") from None
+        raise ValueError(f"Cannot use {name}: {fault}") from None
+    except PermissionError:
+        raise ValueError(f"Cannot use {name}: it may not be read. Close it in other programs.") from None
+    except (KeyboardInterrupt, SystemExit, GeneratorExit, ImportError):
+        raise
+    except BaseException as error:  # each library has its own errors, and a panic in Rust is no Exception
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ValueError(f"Cannot use {name}: it is damaged, or not what its name says ({cause}).") from error
 
 
-def _reader(path: Path) -> str | None:
-    return _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+def image_of(place: Place, picture: Picture) -> Attachment:
+    with named_faults(place.file):
+        return picture.attachment(str(place))
 
 
-def _text(path: Path) -> str:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise UnreadableFile("it is a workbook. Load a sheet with pandas.read_excel, and pass the frame.")
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_TASK_CHARS + 1)
-    except UnicodeDecodeError:
-        raise UnreadableFile(_NOT_UTF8) from None
-    if "\0" in text:
-        raise UnreadableFile(_NOT_UTF8)
-    return text
+def holds_rows(source: Source) -> bool:
+    return source.suffix in _TABLES or holds_records(source)
 
 
-def _table(path: Path) -> Table:
-    import duckdb
-
-    # An absolute path is never taken for a URL, and an escaped one never for a pattern.
-    source = "'" + glob.escape(str(path.absolute())).replace("'", "''") + "'"
-    try:
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-            if (reader := _reader(path)) == "csv":
-                rows = checked_csv(connection, source)
-            else:
-                options = ", sample_size = -1, dateformat = 'iso', timestampformat = 'iso'" if reader == "json" else ""
-                rows = connection.sql(f"FROM read_{reader}({source}, hive_partitioning = false{options})")
-            table = table_of(rows.df())
-            kinds = zip(table.columns, map(str, rows.types), strict=True)
-            return Table(
-                table.frame,
-                {name: kind for name, kind in kinds if kind.startswith(("DATE", "DECIMAL")) and "[" not in kind},
-            )
-    except duckdb.Error as error:
-        raise UnreadableFile(_cause(str(error))) from None
+def holds_records(source: Source) -> bool:
+    return source.suffix == ".json" and re.match(r"\s*\[\s*\{", source.text()[0]) is not None
 
 
-def _cause(message: str) -> str:
-    if re.search("Invalid unicode|not utf-8 encoded|UTF-16 BOM", message):
-        return _NOT_UTF8
-    if "Error when sniffing" in message:
-        return "its line ends, quotes or numbers of cells vary from row to row. Save it again as CSV UTF-8."
-    return " ".join(re.split(r"\n\s*\n|Possible", message)[0].split())[:500]
+def tables_of(source: Source, *, as_typed: bool = False) -> Tables:
+    if source.suffix in _WORKBOOKS:
+        from .readers.workbook import read_workbook
+
+        sheets = read_workbook(source, as_typed=as_typed)
+        return sheets if len(sheets) > 1 else {"": sheets.popitem()[1]}
+    if source.suffix in (".csv", ".tsv"):
+        from .readers.delimited import read_delimited
+
+        return {"": read_delimited(source, as_typed=as_typed)}
+    from .readers.records import read_json, read_parquet
+
+    return {"": read_parquet(source) if source.suffix == ".parquet" else read_json(source, as_typed=as_typed)}
+
+
+def _document(source: Source) -> Document:
+    if source.suffix not in _PAGED:
+        return _text(source)
+    files = _files(source)
+    if sum(map(_characters, files)) > limits.MAX_DOCUMENT_CHARS:
+        raise _too_much_text()
+    return Paged.of(files)
+
+
+def _text(source: Source) -> Document:
+    if better := _SAVE_AS.get(source.suffix):
+        raise UnreadableFile(f"{source.suffix} files are not read. Save it as {better}.")
+    if source.suffix in (*_WORKBOOKS, ".parquet"):
+        tables = tables_of(source, as_typed=True)
+        document = Document("\n".join(f"{sheet}\n{table.as_csv()}".lstrip("\n") for sheet, table in tables.items()))
+        document.readings = [table.reading for table in tables.values()]
+        return document
+    text, encoding = source.text(limits.MAX_DOCUMENT_CHARS)
+    document = Document(text.replace("\r\n", "\n").replace("\r", "\n"))
+    document.readings = [Reading(source.name, [encoding, "text"])]
+    return document
+
+
+def _files(source: Source, depth: int = 0) -> list[File]:
+    match source.suffix:
+        case ".pdf":
+            from .readers.pdf import read_pdf
+
+            return [read_pdf(source)]
+        case ".docx" | ".docm" | ".pptx" | ".html" | ".htm":
+            from .readers.prose import read_html, read_slides, read_word
+
+            return [{".doc": read_word, ".ppt": read_slides, ".htm": read_html}[source.suffix[:4]](source)]
+        case ".eml":
+            return _mail(source, depth)
+        case suffix if suffix in _IMAGES:
+            from .readers.images import read_image
+
+            return [read_image(source)]
+    text = _text(source)
+    return [in_parts(source.name, text, text.readings[0])]
+
+
+def _mail(source: Source, depth: int) -> list[File]:
+    from .readers.mail import read_mail
+
+    letter, attached = read_mail(source)
+    files = [letter]
+    for part in attached:
+        try:
+            with named_faults(part.name.removeprefix(f"{source.name}/")):
+                if depth == _DEEPEST_ATTACHMENT:
+                    raise UnreadableFile("it lies too deep among forwarded messages.")
+                files += _files(part, depth + 1)
+        except ValueError as error:
+            letter.reading.warn(str(error).removesuffix("."))
+    return files
+
+
+def _characters(file: File) -> int:
+    return sum(len(page.text) for page in file.pages)
+
+
+def _too_much_text() -> UnreadableFile:
+    return too_large("it has too much text", f"{limits.MAX_DOCUMENT_CHARS:,} characters")

@@ -5,16 +5,22 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..base.limits import MAX_TASK_CHARS
+from ..base.limits import MAX_CONTEXT_CHARS, MAX_CONTEXT_VALUES, MAX_TASK_CHARS
+from ..base.prompts import prompt_text
 from ..models.profile import Profile
 from ..tools.protocol import Function
 from . import files
+from .documents import Document, Paged
+from .folders import are_paths, files_among, files_in
 from .json_values import plain
 from .prepared import PreparedContext
+from .reading import Reading
+from .shelf import arrange, fenced
 from .tables import Table, is_frame, table_of
 
 LoadedContext = dict[str, str | Table]
@@ -24,16 +30,17 @@ _FILE_NAME = re.compile(r"(?!\w+://)\S+\.(csv|tsv|parquet|jsonl?|md|txt|xlsx?|py
 _LONGEST_PATH = 1_000
 
 
-class Document(str):
-    """Text that is known not to be meant as a file's name."""
-
-
-def prepare(context: Mapping[str, Any] | None, profile: Profile) -> PreparedContext:
-    """Models get a bounded description of each table and a tool to query it, and the whole of anything else."""
+def prepare(context: Mapping[str, Any] | None, profile: Profile, window: int | None = None) -> PreparedContext:
+    """Models get a bounded description of each table and a tool to query it, and all of anything else that fits."""
     loaded = {} if context is None else load(context)
-    parts = [_described(name, item, profile) for name, item in loaded.items()]
+    documents = {name: item for name, item in loaded.items() if isinstance(item, Document) and item.is_from_a_file}
+    outlines, shelf = arrange(documents, profile, window)
+    parts = [outlines.get(name) or _described(name, item, profile) for name, item in loaded.items()]
+    if shelf.searched or any(isinstance(item, Paged) for item in documents.values()):
+        parts.append(prompt_text("cite"))
+    _check_total(sum(map(len, parts)))
     tables = tables_in(loaded)
-    return PreparedContext("\n\n".join(parts), tools_for(tables, profile), loaded, tables)
+    return PreparedContext("\n\n".join(parts), tools_for(tables, profile) + shelf.tools(profile), loaded, tables, shelf)
 
 
 def add_named(context: dict[str, Any], label: str, value: object) -> str:
@@ -48,6 +55,11 @@ def add_named(context: dict[str, Any], label: str, value: object) -> str:
 
 def tables_in(context: Mapping[str, object]) -> dict[str, Table]:
     return {name: item for name, item in context.items() if isinstance(item, Table)}
+
+
+def readings_in(context: Mapping[str, object]) -> list[Reading]:
+    each = ([item.reading] if isinstance(item, Table) else getattr(item, "readings", ()) for item in context.values())
+    return [reading for readings in each for reading in readings if reading.notes]
 
 
 def tools_for(tables: Mapping[str, Table], profile: Profile) -> tuple[Function, ...]:
@@ -66,11 +78,48 @@ def load(context: Mapping[str, Any]) -> LoadedContext:
     for name in context:
         if not isinstance(name, str) or not name.strip() or not name.isprintable():
             raise ValueError(f"A name in context must be one line of text, not {name!r}.")
-    loaded = {name: _load(f"context[{name!r}]", value) for name, value in context.items()}
+    if len(context) > MAX_CONTEXT_VALUES:
+        raise ValueError(f"context has {len(context):,} values, and the limit is {MAX_CONTEXT_VALUES:,}. Use map.")
+    loaded: dict[str, Any] = {}
+    characters = 0
+    for name, value in context.items():
+        if isinstance(value, os.PathLike) or are_paths(value):
+            for part, item in _read(name, value).items():
+                loaded[_free_name(part, {*loaded, *context}) if part != name else name] = item
+        else:
+            loaded[name] = item = _load(f"context[{name!r}]", value)
+            characters += len(item) if isinstance(item, Document) and not item.is_from_a_file else 0
+            _check_total(characters)
     tables = tables_in(loaded)
     if len({name.lower() for name in tables}) < len(tables):
         raise ValueError(f"SQL ignores letter case, so the tables need names that differ by more: {', '.join(tables)}.")
     return loaded
+
+
+def _read(name: str, paths: Any) -> LoadedContext:
+    """A sheet, or a table in a folder, gets the value's name followed by its own."""
+    if isinstance(paths, os.PathLike) and not Path(paths).expanduser().is_dir():
+        found = files.read(Path(paths))
+        document, tables = (found, {}) if isinstance(found, Document) else (None, found)
+    else:
+        listed = files_in(Path(paths).expanduser()) if isinstance(paths, os.PathLike) else files_among(paths)
+        document, tables = files.read_many(name, listed)
+    loaded: LoadedContext = {} if document is None else {name: document}
+    for own, table in tables.items():
+        loaded[_free_name(f"{name} {own}", loaded) if own else name] = table
+    return loaded
+
+
+def _free_name(label: str, taken: Collection[str]) -> str:
+    base, lowered = re.sub(r"\W+", "_", label).strip("_"), {name.lower() for name in taken}
+    return next(name for name in chain([base], (f"{base}_{n}" for n in count(2))) if name.lower() not in lowered)
+
+
+def _check_total(characters: int) -> None:
+    if characters > MAX_CONTEXT_CHARS:
+        raise ValueError(
+            f"context has over {MAX_CONTEXT_CHARS:,} characters in all. Pass long texts as files, to be searched."
+        )
 
 
 def _load(label: str, value: object) -> str | Table:
@@ -81,15 +130,9 @@ def _load(label: str, value: object) -> str | Table:
             return table_of(value)
         except ValueError as error:
             raise ValueError(f"Cannot use {label}. {error}") from None
-    if isinstance(value, os.PathLike):
-        item = files.read(Path(value))
-    elif isinstance(value, str):
+    if isinstance(value, str):
         _refuse_a_file_name(label, value)
-        item = value
-    else:
-        item = _as_json(label, value)
-    if isinstance(item, Table):
-        return item
+    item = value if isinstance(value, str) else _as_json(label, value)
     if len(item) > MAX_TASK_CHARS:
         raise ValueError(f"{label} has over {MAX_TASK_CHARS:,} characters. Pass a part of it, or pass it as a table.")
     return Document(item)
@@ -121,13 +164,7 @@ def _as_json(label: str, value: object) -> str:
 
 def _described(name: str, item: str | Table, profile: Profile) -> str:
     if isinstance(item, str):
-        return _fenced(name, item)
+        return fenced(name, item)
     from .describe import describe_table
 
     return describe_table(item, name, profile.table_detail)
-
-
-def _fenced(name: str, text: str) -> str:
-    """In a fence that nothing in the text can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{name}:\n{fence}\n{text.strip(chr(10))}\n{fence}"

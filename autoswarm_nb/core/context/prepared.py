@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..tools.protocol import Function
+from .shelf import Shelf
 from .tables import Table
 
 
@@ -17,10 +18,11 @@ class PreparedContext:
     """What the text describes, with its files read."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """What the tools query. A map has these, and no `data`."""
+    shelf: Shelf = field(default_factory=Shelf)
 
     def warm_up(self) -> None:
         """On the loop, as the work begins."""
-        if self.tools:
+        if any(tool.__name__ == "sql" for tool in self.tools):
             from .sandbox import warm_up
 
             warm_up()

@@ -9,7 +9,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from ..base import limits
+from ..base.characters import whole_characters
 from .json_values import text_of
+from .reading import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +22,7 @@ MEMORY_LIMIT = "2GB"
 
 _SCANNED_AS_THEY_ARE = {"string", "bytes", "boolean", "date", "datetime", "time", "timedelta", "floating", "empty"}
 _NAMED_ZONE = re.compile(r"[\w/+-]+|UTC[+-]\d\d:00")  # DuckDB would drop the minutes of any other offset
+_BATCH = 10_000
 _YEARS = range(1900, 2101)
 
 
@@ -29,10 +33,20 @@ class Table:
     """The SQL types of columns that pandas has no type for, such as DATE."""
     zones: frozenset[str] = frozenset()
     """The time zones of its columns."""
+    reading: Reading = field(default_factory=Reading)
+    typed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For a template: the cells of a file's columns as they were typed, each column joined by NUL."""
 
     @property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
+
+    def as_typed(self, column: str) -> list[str]:
+        return self.typed[column].split("\0") if len(self.frame) else []
+
+    def as_csv(self) -> str:
+        text: str = self.frame.assign(**{name: self.as_typed(name) for name in self.typed}).to_csv(index=False)
+        return text.replace("\r\n", "\n")
 
     def only(self, columns: list[str]) -> Table:
         casts = {name: kind for name, kind in self.casts.items() if name in columns}
@@ -52,6 +66,8 @@ def is_polars(value: object) -> bool:
 def table_of(value: Any) -> Table:
     """Shares the frame's memory wherever it can, and never changes it."""
     frame = value.to_frame() if hasattr(value, "to_frame") and not hasattr(type(value), "columns") else value
+    if len(frame.columns) > limits.MAX_COLUMNS:
+        raise ValueError(f"It has {len(frame.columns):,} columns, and the limit is {limits.MAX_COLUMNS:,}. Pass some.")
     table = _from_polars(frame) if is_polars(frame) else _from_pandas(frame)
     if not table.columns:
         raise ValueError("The table has no columns.")
@@ -154,6 +170,8 @@ def _from_pandas(original: pd.DataFrame) -> Table:
             frame[name] = column = pd.Series(column.to_numpy())
         values = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
         holds = pd.api.types.infer_dtype(values)
+        if holds == "string" and _has_half_a_character(values):
+            frame[name] = column.astype(object).map(whole_characters, na_action="ignore")
         if holds in ("period", "interval", "complex"):
             frame[name] = column.astype(object).map(str, na_action="ignore")
         elif values.dtype != object or holds in _SCANNED_AS_THEY_ARE:
@@ -162,13 +180,21 @@ def _from_pandas(original: pd.DataFrame) -> Table:
         elif holds in ("integer", "integer-na", "mixed-integer-float"):
             frame[name] = column.astype(object).convert_dtypes()
         else:
-            frame[name] = column.astype(object).map(text_of, na_action="ignore")
+            frame[name] = column.astype(object).map(lambda cell: whole_characters(text_of(cell)), na_action="ignore")
             if holds == "decimal":
                 places = max(
                     (-number.as_tuple().exponent for number in column.dropna() if number.is_finite()), default=0
                 )
                 casts[name] = f"DECIMAL(38, {max(places, 0)})" if places <= 18 else "DOUBLE"
     return Table(frame, casts)
+
+
+def _has_half_a_character(texts: Any) -> bool:
+    if getattr(texts.dtype, "storage", "python") != "python" or texts.dtype.kind != "O":
+        return False  # Arrow cannot hold one
+    cells = texts.to_numpy()
+    joined = ("".join(map(str, cells[start : start + _BATCH])) for start in range(0, len(cells), _BATCH))
+    return any(whole_characters(text) != text for text in joined)
 
 
 def label_of(column: object) -> str:
@@ -179,7 +205,7 @@ def _distinct(names: list[str]) -> list[str]:
     """SQL ignores letter case, and has no blank names."""
     taken: dict[str, str] = {}
     for position, name in enumerate(names):
-        name = name or f"column{position}"
+        name = whole_characters(name) or f"column{position}"
         while name.lower() in taken:
             name = f"{name}_{position}"
         taken[name.lower()] = name

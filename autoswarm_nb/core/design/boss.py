@@ -20,6 +20,7 @@ from ..engine.session import Session
 from ..formats.specs import ToolAgentSpec, agent_from, spec_of
 from ..models import routes
 from ..models.connection import args_for
+from ..models.protocol import Route
 from .compact_request import CompactDesignRequest
 from .request import BOSS_SYSTEM_PROMPT, DesignRequest
 from .staffing_request import StaffingRequest
@@ -73,7 +74,7 @@ class Boss(Generic[AnyTeam]):
     async def design(self, session: Session) -> Design[AnyTeam]:
         log, route = session.log, route_of(self.agent)
         for model_name in self.request.models:
-            session.check_price(routes.resolve(model_name, self._args(model_name)))
+            session.check_price(self.route_for(model_name))
         system = self.request.system_prompt(self.agent.system_prompt or "")
         output = OutputSchema(self.request.schema(), lambda data: self._accept(data, log.task))
         prompt = Prompt(system, log.context, log.task, instruction=self.request.question)
@@ -159,6 +160,9 @@ class Boss(Generic[AnyTeam]):
     def _default_model(self) -> str:
         models = self.request.models
         return self.agent.model_name if not models or self.agent.model_name in models else models[0]
+
+    def route_for(self, model_name: str) -> Route:
+        return routes.resolve(model_name, self._args(model_name))
 
     def _args(self, model_name: str) -> dict[str, Any]:
         return args_for(model_name, given_for=self.agent.model_name, llm_args=self.agent.llm_args or {})

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..architectures.cascade import ReadyTeam
+from ..base.errors import DesignError
 from ..base.limits import checked_task
 from ..base.structured import answer_schema_of
-from ..config.agent import profile_of
+from ..config.agent import route_of
 from ..config.team import AnyTeam, Context, snapshot
 from ..context.load import prepare
 from ..engine.plan import Plan
@@ -18,6 +19,7 @@ from ..formats.specs import joined_rules
 from ..models.wrappers.cache import open_store
 from ..record import events as ev
 from ..record.log import RunLog
+from ..record.readings import record_context
 from ..tools.given import GivenTool, by_name
 from ..tools.toolbox import servers_running, toolbox
 from .boss import ABOUT_THE_BOSS, Boss, Design
@@ -36,7 +38,11 @@ def plan_design(
     """`tools` are the boss's as they were given. It learns those of a server when that has started."""
     answer_schema = answer_schema_of(schema)
     toolbox(boss.request.tools.values())  # a function that cannot be a tool must not cost a design
-    prepared = prepare(context, profile_of(boss.agent))
+    route = route_of(boss.agent)
+    prepared = prepare(context, route.traits.profile, route.traits.context_window)
+    members = [boss.route_for(name) for name in boss.request.models] or [route]
+    if all(problems := [prepared.shelf.problem_for(member) for member in members]):
+        raise DesignError(problems[0])
 
     async def work(session: Session) -> Design[AnyTeam]:
         async with servers_running(tools):
@@ -59,7 +65,7 @@ def plan_design(
 
     settings = boss.team_settings
     log = RunLog(checked_task(task), None, prepared.text)
-    log.data = prepared.data
+    record_context(log, prepared)
     return Plan(log, work, settings["budget"], open_store(settings["cache"]), settings["max_concurrency"])
 
 

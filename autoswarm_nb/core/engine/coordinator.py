@@ -7,6 +7,8 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from ..base.errors import DesignError
+from ..base.figures import counted
 from ..base.prompts import prompt_text
 from ..base.structured import OutputSchema, as_text, output_schema_of
 from ..config.agent import AgentConfig, needs_a_prompt, profile_of, route_of
@@ -159,6 +161,11 @@ class Coordinator:
     def _member(self, agent: AgentConfig) -> AgentRunner:
         route = route_of(agent)
         self._session.check_price(route)
+        if problem := self._context.shelf.problem_for(route):
+            raise DesignError(problem)
+        if route.traits.sees_images is False and (count := self._context.shelf.picture_count):
+            unseen = f"{route.name} cannot see, so it was not shown {counted(count, 'page')} without text."
+            self._session.log.emit(ev.FileRead("", unseen))
         tools, added = toolbox(agent.tools, self._context.tools), None
         if self._chart_tool and "chart" not in tools:
             tools, added = tools | toolbox((), [self._chart_tool]), "chart"
@@ -178,6 +185,8 @@ class Coordinator:
         prompt = Prompt(
             system, self._context.text, self.task, earlier, instruction, examples=self._examples, history=history
         )
+        if self._context.shelf.shown and self._runner(agent).route.traits.sees_images is not False:
+            prompt = replace(prompt, images=self._context.shelf.images)
         return fitted(prompt, self._runner(agent).profile, agent.max_tokens, typed=self.answer_schema is not None)
 
     def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:

@@ -12,7 +12,7 @@ from ..config.agent import DEFAULT_ROLE, AgentConfig
 from ..config.roster import ANSWER_NOW, END_OF_CHAIN
 from ..models import tokens
 from ..models.profile import Profile
-from ..models.protocol import Message
+from ..models.protocol import Attachment, Message
 from ..record import events as ev
 from .history import History
 
@@ -60,6 +60,7 @@ class Prompt:
     """The job and the task follow the earlier work, which a small model would otherwise carry on from."""
     examples: Sequence[Example] = ()
     history: History = History()  # noqa: RUF009 - it is frozen
+    images: Sequence[Attachment] = ()
 
     def recalled(self, room: int | None = None) -> tuple[str, ev.Trimmed | None]:
         """The earlier turns of the conversation. In tight `room` they yield half of it to this turn's own work."""
@@ -84,7 +85,9 @@ class Prompt:
         work = [*([self.heading, *earlier] if earlier else []), self.instruction]
         job = self.system if self.job_in_user_message else ""
         parts = [self.data, history, *([*work, job, *task] if self.task_last else [job, *task, *work])]
-        user = {"role": "user", "content": "\n\n".join(filter(None, parts))}
+        text = "\n\n".join(filter(None, parts))
+        pictured = [part for image in self.images for part in (image.name, image)]
+        user = {"role": "user", "content": [*pictured, text] if pictured else text}
         system = [{"role": "system", "content": self.system}] if self.system and not job else []
         return [*system, user, *self.follow_ups], note
 
@@ -98,7 +101,7 @@ class Prompt:
             *(m["content"] for m in self.follow_ups),
         ]
         texts += [turn.text for turn in self.earlier if with_earlier]
-        return sum(map(tokens.likely, texts)) + with_earlier * self.history.size()
+        return sum(map(tokens.likely, texts)) + tokens.in_images(self.images) + with_earlier * self.history.size()
 
     def _solved(self) -> str:
         pairs = (f"Example: {task[:_EXAMPLE_CHARS]}\nRight answer: {answer}" for task, answer in self.examples)

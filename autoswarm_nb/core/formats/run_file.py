@@ -15,7 +15,7 @@ from ..architectures import registry
 from ..base.limits import MAX_RUN_FILE_BYTES
 from ..base.structured import describe
 from ..config.team import TeamConfig
-from ..context.load import Document
+from ..context.documents import restored
 from ..record import events as ev
 from ..record.log import RunLog
 from ..record.steps import steps_of
@@ -94,7 +94,9 @@ def _turn(saved: _SavedTurn, previous: RunLog | None, parts: TeamParts) -> RunLo
     team = None if saved.team is None else _team(saved.team, parts)
     log = RunLog(saved.task, team, saved.context)
     log.previous, log.verify = previous, saved.verify
-    log.data = {name: None if text is None else Document(text) for name, text in saved.data.items()}
+    log.data = {
+        name: None if text is None else restored(name, text, saved.context) for name, text in saved.data.items()
+    }
     for number, data in enumerate(saved.events, 1):
         try:
             log.emit(event_forms.from_data(data, team))

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
-from .protocol import Attachment, Message, Request, images_in, text_of
+from .protocol import Message, Request, images_in, text_of
 
 _PLAIN_WORD = re.compile(rb" [A-Za-z][a-z]*\b")
 _FRAMING_PER_REQUEST = 64
@@ -15,6 +16,13 @@ _FRAMING_PER_MESSAGE = 8
 _FRAMING_FOR_STRUCTURE = 400
 _PIXELS_PER_TOKEN = 750
 _LEAST_PER_IMAGE = 260
+
+
+class Sized(Protocol):
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
 
 
 def likely(text: str) -> int:
@@ -34,7 +42,7 @@ def at_most(text: str) -> int:
     return others + (len(data) - others) // 2 + 1
 
 
-def in_images(images: Iterable[Attachment]) -> int:
+def in_images(images: Iterable[Sized]) -> int:
     """Anthropic's count. Those of OpenAI's and Google's main models are near it or below."""
     return sum(max(image.width * image.height // _PIXELS_PER_TOKEN, _LEAST_PER_IMAGE) for image in images)
 

@@ -9,7 +9,7 @@ from ..context.query import cut
 from ..context.sql import Rows
 from ..tools.protocol import ToolCall
 from . import events as ev
-from .evidence import charts_of, is_query, numbers_of, untraced
+from .evidence import charts_of, citations_of, is_query, numbers_of, untraced
 from .log import RunLog
 from .tool_notes import tool_notes
 
@@ -34,7 +34,8 @@ def lacks_a_query(log: RunLog) -> bool:
 def remarks(log: RunLog) -> list[str]:
     """What was done on the user's behalf."""
     trimmed = max(log.all(ev.Trimmed), key=lambda event: event.characters, default=None)
-    found = [*tool_notes(log), *([trimmed.note] if trimmed else [])]
+    warnings = dict.fromkeys(event.warning for event in log.all(ev.FileRead) if event.warning)
+    found = [*warnings, *tool_notes(log), *([trimmed.note] if trimmed else [])]
     if (verified := log.last(ev.Verified)) and verified.untraced and not verified.problem:
         found.append(f"Sent back once to {verified.agent}, to compute or withdraw: {listed(verified.untraced)}.")
     return found
@@ -59,6 +60,8 @@ def _cautions(log: RunLog) -> Iterator[str]:
         yield _without_a_query(log)
     if log.has_evidence and (missing := untraced(numbers_of(log))):
         yield f"No source was found for: {listed(missing)}."
+    if unread := [citation.text for citation in citations_of(log) if citation.source is None]:
+        yield f"Cited, but no agent read it: {listed(list(dict.fromkeys(unread)))}."
     if log.has_tables and asks_for_a_chart(log.task) and not charts_of(log):
         offered = any("chart" in event.tools for event in log.all(ev.StepStarted))
         replayed = not offered and any(event.cached for event in log.all(ev.StepEnded))

@@ -23,6 +23,22 @@ class Designed:
 
 
 @dataclass(frozen=True, slots=True)
+class FileRead:
+    """What the reader decided about a file of the context."""
+
+    line: str
+    warning: str = ""
+    """The part of that which the user might not expect."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImageShown:
+    name: str
+    thumbnail: str
+    """A JPEG, in base 64."""
+
+
+@dataclass(frozen=True, slots=True)
 class StepStarted:
     place: Place
     at: float
@@ -164,6 +180,8 @@ class RunEnded:
 
 Event = (
     Designed
+    | FileRead
+    | ImageShown
     | StepStarted
     | Rerouted
     | RequestSent

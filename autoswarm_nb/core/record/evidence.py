@@ -12,6 +12,7 @@ from ..context.sql import Rows
 from ..tools.csv_result import csv_table
 from ..tools.protocol import ToolCall
 from . import events as ev
+from .citations import Citation, citations_in
 from .log import RunLog
 from .numbers import Number, trace
 from .sources import ResultSource, Source, excerpt_of_csv, text_source
@@ -67,7 +68,18 @@ def numbers_of(log: RunLog) -> list[Number]:
 
 
 def numbers_in(answer: str, log: RunLog) -> list[Number]:
-    return trace(answer, list(_sources(log)))
+    """The number of a cited page is no claim."""
+    cited = [range(citation.start, citation.start + len(citation.text)) for citation in citations_in(answer, log)]
+    numbers = trace(answer, list(_sources(log)))
+    return [number for number in numbers if not any(_overlap(number, span) for span in cited)]
+
+
+def citations_of(log: RunLog) -> list[Citation]:
+    return citations_in(log.answer_text or "", log)
+
+
+def _overlap(number: Number, span: range) -> bool:
+    return number.start < span.stop and span.start < number.start + len(number.text)
 
 
 def untraced(numbers: list[Number]) -> list[str]:

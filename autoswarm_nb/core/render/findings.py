@@ -10,7 +10,8 @@ from functools import cache, cached_property
 from ..base.figures import counted
 from ..record import events as ev
 from ..record.cautions import MEANING_OF_TRACED, cautions, lacks_a_query, remarks
-from ..record.evidence import Exhibit, charts_of, exhibits, numbers_of, result_of
+from ..record.citations import Citation
+from ..record.evidence import Exhibit, charts_of, citations_of, exhibits, numbers_of, result_of
 from ..record.log import RunLog
 from ..record.numbers import Number
 from ..record.steps import step_warnings, steps_of
@@ -34,6 +35,7 @@ class Findings:
         self._room = room
         self._numbers = numbers_of(log) if log.has_evidence else []
         self._tool_doubts = tool_doubts(log)
+        self._citations = citations_of(log)
         latest = shown_with or log
         self._identity = [len(log.conversation), *((turn.task, turn.answer_text) for turn in latest.conversation)]
 
@@ -41,7 +43,7 @@ class Findings:
     def is_doubtful(self) -> bool:
         if self._tool_doubts:
             return True
-        return lacks_a_query(self._log) or any(number.source is None for number in self._numbers)
+        return lacks_a_query(self._log) or any(mark.source is None for mark in (*self._numbers, *self._citations))
 
     def badge(self) -> str:
         """The count that stands beside the status."""
@@ -58,7 +60,8 @@ class Findings:
             return ""
         warnings = "\n".join([*cautions(log), *self._tool_doubts, *step_warnings(steps_of(log.events), log.status)])
         beneath = self.charts() + (warnings and markup.callout("caution", "", warnings))
-        return answer_html(answered, self._room.characters, self._numbers, self._marked, beneath_html=beneath)
+        marks = sorted([*self._numbers, *self._citations], key=lambda mark: mark.start)
+        return answer_html(answered, self._room.characters, marks, self._marked, beneath_html=beneath)
 
     def charts(self) -> str:
         charts = charts_of(self._log)
@@ -107,6 +110,10 @@ class Findings:
         return hashlib.sha256(ascii(self._identity).encode()).hexdigest()[:8]
 
     def _marked(self, number: Number, html: str, may_link: bool) -> str:
+        if isinstance(number, Citation):
+            if number.source is None:
+                return f'<span class="asw-untraced" title="No agent read this page" style="{_UNTRACED}">{html}</span>'
+            return f'<span class="asw-traced" title="An agent was given this page">{html}</span>'
         if (source := number.source) is None:
             return f'<span class="asw-untraced" title="No source was found" style="{_UNTRACED}">{html}</span>'
         title = markup.escape(

@@ -15,6 +15,7 @@ from ...core.record.steps import Step, step_warnings
 from ...core.render import markup
 from ...core.render.answer import answer_html
 from . import teams, timeline
+from .context import context_html
 from .stages import assessments, shown_examples
 from .steps import is_replay, steps_html
 
@@ -58,7 +59,7 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
                 opened=(1 < len(steps) <= _MOST_STEPS_OPEN and not run.previous) or run.status == "failed",
             ),
             teams.text_section("Task", markup.line(run.task, 90), run.task),
-            _context(run.context, room // 3),
+            context_html(run.log, room // 3),
         ]
     )
 
@@ -174,9 +175,3 @@ def _team(run: Run, team: TeamConfig, room: int) -> str:
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
     inside = teams.stage_sections(team) if team.escalate else agents + rules
     return markup.section("Team", aside, drawn + inside, opened=len(every_agent(team)) > 1 and not run.previous)
-
-
-def _context(context: str, most: int) -> str:
-    whole = "exactly as sent" if len(context) <= most else "all of it is in run.context"
-    aside = f"{counted(len(context), 'character')}, {whole}"
-    return markup.section("Context", aside, markup.verbatim(context, most)) if context else ""

@@ -1,0 +1,50 @@
+"""Rows from paths: those of a table in a file, or one for each file of a folder or a list."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..context import files
+from ..context.folders import files_among, files_in
+from ..context.readers.source import UnreadableFile
+from ..context.tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def table_at(path: Path, named: Collection[str]) -> Table | None:
+    """None for a folder or a document. Of several sheets it is the one that has the template's columns."""
+    if path.expanduser().is_dir():
+        return None
+    with files.opened(path) as source:
+        if not files.holds_rows(source):
+            return None
+        sheets = files.tables_of(source, as_typed=True)
+        counts = {sheet: len(set(named).intersection(table.columns)) for sheet, table in sheets.items()}
+        best = [sheet for sheet, count in counts.items() if count == max(counts.values())]
+        if len(best) > 1:
+            raise UnreadableFile(
+                f"the template suits the sheets {', '.join(map(repr, best))} alike. "
+                f"Choose one with pandas.read_excel(path, sheet_name={best[0]!r}, engine='calamine')."
+            )
+    table = sheets[best[0]]
+    if len(sheets) > 1:
+        table.reading.warn(f"the rows are those of the sheet {best[0]!r}")
+    return table
+
+
+def row_for_each_file(paths: os.PathLike[str] | Sequence[os.PathLike[str]]) -> pd.DataFrame:
+    """`text` holds the path, which is read when its row's turn comes."""
+    import pandas as pd
+
+    if isinstance(paths, os.PathLike):
+        path = Path(paths).expanduser()
+        found = files_in(path) if path.is_dir() else [(path.name, path)]
+    else:
+        found = files_among(paths)
+    frame = pd.DataFrame(found, columns=["name", "text"], dtype=object)
+    return frame.set_axis(pd.Index(list(frame["name"]), dtype=object, name="file"))

@@ -1,0 +1,60 @@
+"""What a cell looks like, and a column as one string.
+
+A column is its cells joined by NUL, which is far smaller than a list and can be searched in one pass.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+JOINT = "\0"
+Row = list[str]
+
+GAPS = frozenset(
+    {"", "-", "–", "—", "--", ".", "?", "na", "n/a", "n.a.", "k.a.", "nan", "nat", "null", "none", "\\n", "<na>"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#bezug!"}
+)
+"""Among numbers or dates, these mean that there is no value. Among text they are text."""
+
+_VALUE = re.compile(
+    r"[-+−(]?[$€£¥₹]? ?-?[.,]?\d[\d.,'’:/\s+-]*([eE][-+]?\d+|T[\d:.+-]+Z?|[AP]M|[%$€£¥₹])?\)?"
+    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}"
+)
+_FILLED = re.compile(r"[^\0]+")
+
+
+def is_value(cell: str) -> bool:
+    """A number, date or time, in any spelling."""
+    return len(cell) < 60 and _VALUE.fullmatch(cell.strip()) is not None
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip().lower() in GAPS
+
+
+def is_label(cell: str) -> bool:
+    return not is_gap(cell) and not is_value(cell)
+
+
+def filled(row: Sequence[str]) -> list[int]:
+    return [index for index, cell in enumerate(row) if cell and not cell.isspace()]
+
+
+def present(column: str) -> Iterator[str]:
+    """The cells that are not gaps, found only as they are asked for."""
+    return (found[0].strip() for found in _FILLED.finditer(column) if not is_gap(found[0]))
+
+
+def without_gaps(column: str) -> str:
+    """With each cell trimmed, and each gap empty."""
+    cells = map(str.strip, column.split(JOINT))
+    return JOINT.join(["" if cell.lower() in GAPS else cell for cell in cells])
+
+
+_DIGITS_AS_NINES = bytes.maketrans(b"012345678", b"999999999")
+
+
+def shapes(column: str) -> set[str]:
+    """The ways in which its cells are spelt, with 9 for any digit. A million cells have a handful."""
+    return {shape.decode() for shape in set(column.encode().translate(_DIGITS_AS_NINES).split(b"\0")) if shape}

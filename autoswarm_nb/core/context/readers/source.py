@@ -1,0 +1,84 @@
+"""A file's bytes and its text, within the limits."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import zipfile
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path, PurePath
+
+from ...base import limits
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
+# A short text from Windows is easily mistaken for one of these.
+_RARE_ENCODINGS = ("maclatin2", "macroman", "maciceland", "macturkish", "macgreek", "cp437", "cp850", "hp-roman8")
+LOCKED = "it is encrypted. Open it with its password, and save a copy that has none."
+
+
+class UnreadableFile(ValueError):
+    """Why a file cannot be read, or trusted to mean what was read, and what to do about it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk, or one inside another, such as an email's attachment."""
+
+    name: str
+    held: Path | bytes = field(repr=False)
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def size(self) -> int:
+        return self.held.stat().st_size if isinstance(self.held, Path) else len(self.held)
+
+    def read(self, most: int | None = None) -> bytes:
+        most = most or limits.MAX_FILE_BYTES
+        if self.size > most:
+            raise too_large(f"it has {self.size / 1e6:,.0f} MB", f"{most / 1e6:,.0f} MB")
+        data = self.held.read_bytes() if isinstance(self.held, Path) else self.held
+        if not self.name.lower().endswith(".gz"):
+            return data
+        with gzip.open(io.BytesIO(data)) as unpacked:
+            if unpacked.seek(most + 1) > most:  # a seek unpacks without keeping
+                raise too_large("it unpacks to more", f"{most / 1e6:,.0f} MB")
+        return gzip.decompress(data)
+
+    def read_unchanged(self, digest: str) -> bytes:
+        if sha256(data := self.read()).hexdigest() != digest:
+            raise UnreadableFile("it has changed since it was first read. Run again.")
+        return data
+
+    def text(self, most: int | None = None) -> tuple[str, str]:
+        """The text, and the name of its encoding."""
+        from bs4 import UnicodeDammit
+
+        decoded = UnicodeDammit(self.read(most), user_encodings=["utf-8"], exclude_encodings=_RARE_ENCODINGS)
+        text = decoded.unicode_markup or ""
+        if decoded.contains_replacement_characters or text.count("\0", 0, 10_000) > min(len(text), 10_000) / 20:
+            raise UnreadableFile("it is neither text nor a kind of file that can be read. Save it as PDF or as UTF-8.")
+        return text.replace("\0", ""), (decoded.original_encoding or "utf-8").upper().replace("WINDOWS", "Windows")
+
+    def package(self, most_xml: int | None = None) -> io.BytesIO:
+        """An Office file, once it is known to be neither locked nor too large when unpacked."""
+        data = self.read()
+        if data.startswith(_OLD_OFFICE) and _ENCRYPTED_OFFICE in data:
+            raise UnreadableFile(LOCKED)
+        if zipfile.is_zipfile(file := io.BytesIO(data)):
+            with zipfile.ZipFile(file) as archive:
+                sizes = [(member.filename, member.file_size) for member in archive.infolist()]
+            xml = sum(size for name, size in sizes if name.endswith(".xml"))
+            for size, most in ((sum(size for _, size in sizes), limits.MAX_UNPACKED_BYTES), (xml, most_xml)):
+                if most and size > most:
+                    raise too_large(f"it unpacks to {size / 1e6:,.0f} MB", f"{most / 1e6:,.0f} MB")
+        file.seek(0)
+        return file
+
+
+def too_large(fact: str, limit: str) -> UnreadableFile:
+    return UnreadableFile(f"{fact}, and the limit is {limit}. Split it, or pass the part that matters.")
