@@ -169,10 +169,8 @@ def test_a_missing_file_or_an_empty_folder(tmp_path):
 
 
 def test_a_german_export_and_what_is_said_of_it(saved):
-    text = (
-        "Umsatz 2024\n\nOrt;Tag;Umsatz\nKöln;01.02.2024;12,5\nBonn;02.02.2024;-\nUlm;03.02.2024;1.200\n"
+    text = "Umsatz 2024\n\nOrt;Tag;Umsatz\nKöln;01.02.2024;12,5\nBonn;02.02.2024;-\nUlm;03.02.2024;1.200\n"
     text += "Summe;;1.212,5\n"
-    )
     path = saved(text.encode("cp1252"))
     assert cells({"t": path}, "SELECT min(Ort), max(Ort), count(*), sum(Umsatz), min(Tag) FROM t WHERE Ort > 'C'") == [
         ["Köln", "Ulm", "2", "1212.5", "2024-02-01"]

@@ -130,7 +130,7 @@ def tables_of(source: Source, *, as_typed: bool = False) -> Tables:
         return {"": read_delimited(source, as_typed=as_typed)}
     from .readers.records import read_json, read_parquet
 
-    return {"": read_parquet(source) if source.suffix == ".parquet" else read_json(source, as_typed=as_typed)}
+    return {"": read_parquet(source) if source.suffix == ".parquet" else read_json(source)}
 
 
 def _document(source: Source) -> Document:

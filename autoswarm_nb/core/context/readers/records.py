@@ -7,7 +7,6 @@ import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,8 +15,6 @@ import duckdb
 
 from ..reading import Reading
 from ..tables import Table, quoted, table_of
-from .cells import JOINT
-from .dates import dates
 from .grid import check_width
 from .source import Source, UnreadableFile
 
@@ -42,7 +39,7 @@ def read_parquet(source: Source) -> Table:
     return table
 
 
-def read_json(source: Source, *, as_typed: bool = False) -> Table:
+def read_json(source: Source) -> Table:
     text, encoding = source.text()
     with _connected() as connection, _on_disk(_whole_characters(text).encode()) as path:
         rows = connection.sql(f"FROM read_json({path}, {_JSON})")
@@ -50,13 +47,13 @@ def read_json(source: Source, *, as_typed: bool = False) -> Table:
             rows = connection.sql(f"FROM read_json({path}, {_JSON}{_EACH_KEY_A_COLUMN})")
         check_width(len(rows.columns))
         kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
-        doubtful = [name for name, kind in kinds.items() if kind in ("DOUBLE", "JSON") or kind.startswith("TIMESTAMP")]
+        doubtful = [name for name, kind in kinds.items() if kind in ("DOUBLE", "JSON")]
         table = _table(rows, Reading(source.name, [encoding, "JSON records"]))
-        typed = {}
-        for name, column in _as_written(connection, path, doubtful).items():
-            if _mended(table, name, kinds[name], column) and as_typed:
-                typed[name] = column
-    return replace(table, typed=typed)
+        # Values of mixed types would keep their quotes, and long ids would be rounded.
+        for name, cells in _as_written(connection, path, doubtful).items():
+            if kinds[name] == "JSON" or cells.str.fullmatch(r"-?\d{17,}").any():
+                table.frame[name] = cells
+    return table
 
 
 def _whole_characters(text: str) -> str:
@@ -65,25 +62,12 @@ def _whole_characters(text: str) -> str:
     return re.sub(half, lambda found: found[1] or "\ufffd", text) if "\\ud" in text or "\\uD" in text else text
 
 
-def _as_written(connection: duckdb.DuckDBPyConnection, path: str, names: list[str]) -> dict[str, str]:
+def _as_written(connection: duckdb.DuckDBPyConnection, path: str, names: list[str]) -> dict[str, Any]:
     if not names:
         return {}
     columns = ", ".join(f"{quoted(name)}: 'VARCHAR'" for name in names)
     cells = connection.sql(f"FROM read_json({path}, hive_partitioning = false, columns = {{{columns}}})").df()
-    return {name: JOINT.join(cells[name].fillna("").str.replace(JOINT, "")) for name in names if name in cells}
-
-
-def _mended(table: Table, name: str, kind: str, column: str) -> bool:
-    """Puts right a column that DuckDB's guess at its type would change, and says whether it did."""
-    values: Any = None
-    if kind == "JSON" or (kind == "DOUBLE" and re.search(r"(?<![^\0])-?\d{17,}(?![^\0])", column)):
-        values = [cell or None for cell in column.split(JOINT)]
-    elif kind != "DOUBLE" and (found := dates(column)) and found.had_offsets:
-        values = found.readings[""]
-        table.reading.note(f"{name!r} in its local time")
-    if values is not None:
-        table.frame[name] = values
-    return values is not None
+    return {name: cells[name] for name in names if cells[name].notna().any()}
 
 
 def _table(rows: duckdb.DuckDBPyRelation, reading: Reading) -> Table:
