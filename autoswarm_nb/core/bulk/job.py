@@ -134,7 +134,8 @@ class RowJob:
 
     def _prepared(self, shelf: Shelf) -> PreparedContext:
         profile = shared_profile(self.team)
-        return PreparedContext(self.context, tools_for(self.tables, profile) + shelf.tools(profile), shelf=shelf)
+        tools = tools_for(self.tables, profile) + shelf.tools(profile)
+        return PreparedContext(self.context, tools, tables=self.tables, shelf=shelf)
 
     @cached_property
     def _ready(self) -> ReadyTeam:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..base import loop
 from ..base.limits import suggestion
 from ..models.profile import Profile
 from ..models.protocol import Attachment
-from ..tools.protocol import Function
-from ..tools.protocol import ToolOutput
+from ..tools.protocol import Function, ToolOutput
 from .documents import Paged, Place, marked, pages_in
 from .files import image_of
 
@@ -39,15 +39,13 @@ def document_tools(documents: Sequence[Paged], profile: Profile) -> tuple[Functi
 
         return Index(pages())
 
-    def search_documents(query: str) -> str:
-        """Find the passages of the documents that best match some keywords. Each is headed by its file and page."""
+    def passages(query: str) -> ToolOutput:
         count = min(_MOST_HITS, room // (_PASSAGE_CHARS.start + 60))
         hits = index().search(query, count, min(room // count - 60, _PASSAGE_CHARS.stop))
-        return "\n\n".join(marked(*hit) for hit in hits) or "No page has any of those words. Try others."
+        return ToolOutput("\n\n".join(marked(*hit) for hit in hits) or "No page has any of those words. Try others.")
 
-    def read_pages(file: str, first: int, last: int | None = None, skip: int = 0) -> ToolOutput:
-        """Read the pages, slides or parts of a file from `first` to `last`, less the first `skip` characters."""
-        places = _chosen(pages(), file, first, last or first)
+    def excerpt(file: str, first: int, last: int, skip: int) -> ToolOutput:
+        places = _chosen(pages(), file, first, last)
         blocks: list[str] = []
         images: list[Attachment] = []
         left = room
@@ -64,6 +62,14 @@ def document_tools(documents: Sequence[Paged], profile: Profile) -> tuple[Functi
                 break
             left -= len(text)
         return ToolOutput("\n\n".join(blocks), tuple(images))
+
+    async def search_documents(query: str) -> ToolOutput:
+        """Find the passages of the documents that best match some keywords. Each is headed by its file and page."""
+        return await loop.in_thread(lambda: passages(query))
+
+    async def read_pages(file: str, first: int, last: int | None = None, skip: int = 0) -> ToolOutput:
+        """Read the pages, slides or parts of a file from `first` to `last`, less the first `skip` characters."""
+        return await loop.in_thread(lambda: excerpt(file, first, last or first, skip))
 
     return search_documents, read_pages
 

@@ -167,12 +167,25 @@ class ToolRounds:
         result, error = (None, text) if output.failed else (text, None)
         return ToolCall(name, arguments, result, error, output.attachments, **facts)
 
-    async def _show(self, name: str, images: Sequence[bytes]) -> str:
+    async def _show(self, name: str, images: Sequence[bytes | Attachment]) -> str:
         """Returns what the model must be told of any image that it will not get."""
         if not images:
             return ""
-        self._step.note(f"{self._route.name} cannot see the images that {name} returned.")
-        return "\n[You cannot see images, so they were left out.]"
+        if self._route.traits.sees_images is False:
+            self._step.note(f"{self._route.name} cannot see the images that {name} returned.")
+            return "\n[You cannot see images, so they were left out.]"
+        from ..context.readers.images import attachment
+
+        left_out = ""
+        for image in images:
+            try:
+                self._images.append(
+                    await loop.in_thread(partial(attachment, name, image)) if isinstance(image, bytes) else image
+                )
+            except ValueError as fault:
+                self._step.note(f"An image that {name} returned was left out: {fault}")
+                left_out = "\n[An image could not be read, and was left out.]"
+        return left_out
 
 
 def _failure(error: BaseException) -> ToolOutput:
