@@ -1,3 +1,4 @@
+import asyncio
 from email.message import EmailMessage
 
 import docx
@@ -141,19 +142,19 @@ def test_a_made_up_file_is_marked_too(saved):
 def test_a_small_model_can_read_all_of_a_long_page(long_pdf):
     _, read_pages = prepare({"terms": long_pdf}, SMOLLM2, 4_096).tools
     pieces, skip = [], 0
-    while "skip=" in (text := read_pages("terms.pdf", 30, skip=skip).text):
+    while "skip=" in (text := asyncio.run(read_pages("terms.pdf", 30, skip=skip)).text):
         assert len(text) <= SMOLLM2.tool_result_chars
         pieces.append(text.partition("\n")[2].rpartition("\n\n(It goes on")[0])
         skip = int(text.rpartition("skip=")[2].rstrip(".)"))
     assert "".join(pieces) + text.partition("\n")[2] == list(pages_in(load({"t": long_pdf})["t"]).values())[29]
     with pytest.raises(ValueError, match="runs from 1 to 40"):
-        read_pages("terms.pdf", 41)
+        asyncio.run(read_pages("terms.pdf", 41))
 
 
 def test_plain_text_goes_whole_for_as_long_as_the_model_can_take_it(saved):
     context = {"log": saved(FILLER * 100 + "東京 Übergabe", "log.txt")}
     assert not prepare(context, CAPABLE, 128_000).tools
     search, _ = prepare(context, CAPABLE, 32_000).tools
-    assert search("ubergabe").endswith("東京 Übergabe")
-    assert search("東京") == search("ubergabe")
-    assert search("zebra") == "No page has any of those words. Try others."
+    assert asyncio.run(search("ubergabe")).text.endswith("東京 Übergabe")
+    assert asyncio.run(search("東京")) == asyncio.run(search("ubergabe"))
+    assert asyncio.run(search("zebra")).text == "No page has any of those words. Try others."

@@ -14,9 +14,10 @@ import psutil
 import pytest
 
 from autoswarm_nb.core import Agent, AutoSwarmBuilder, DesignError, MCPServer, Run, SwarmError, Team
+from autoswarm_nb.core.models.protocol import images_in
 from autoswarm_nb.core.tools.mcp import serving
 from autoswarm_nb.notebook import views
-from autoswarm_nb.testing import FakeModel
+from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import agents, design
 from tests.support.server import Say
 from tests.tools.helpers import calling, calls_of, eventually, person, results_in, team_of
@@ -96,6 +97,10 @@ def test_an_image_reaches_a_model_that_can_see(shop, server):
     server.reply = lambda request: " ".join(results_in(request)) or Say(None, tool_calls=[("photo", {})])
     run = Team(agents(server, "A", tools=[shop], llm_args=server.args | {"supports_vision": False})).run("x")
     assert ("left out" in run.answer, "cannot see the images" in run.steps[0].notes[0]) == (True, True)
+    script = iter([CallTool("photo", {}), "Red."])
+    with FakeModel(lambda request: next(script)) as model:
+        Team([Agent("A", tools=[shop])]).run("x")
+    assert [(image.width, image.height) for image in images_in(model.requests[1].messages)] == [(8, 4)]
 
 
 def test_paged_lists_odd_names_and_schemas_that_providers_refuse(odd):

@@ -61,7 +61,7 @@ def document_tools(documents: Sequence[Paged], profile: Profile) -> tuple[Functi
                 blocks.append(f"(It goes on. For the rest, use first={place.number} and skip={max(skip, 0) + left}.)")
                 break
             left -= len(text)
-        return ToolOutput("\n\n".join(blocks), tuple(images))
+        return ToolOutput("\n\n".join(blocks), images=tuple(images))
 
     async def search_documents(query: str) -> ToolOutput:
         """Find the passages of the documents that best match some keywords. Each is headed by its file and page."""

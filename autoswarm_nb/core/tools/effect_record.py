@@ -55,7 +55,7 @@ class EffectRecord:
                 "state": "finished",
                 "result": None if output.failed else output.text,
                 "error": output.text if output.failed else None,
-                "images": [base64.b64encode(image).decode() for image in output.images],
+                "images": [base64.b64encode(image).decode() for image in output.images if isinstance(image, bytes)],
             }
         content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         write_atomically(self.path, content)
