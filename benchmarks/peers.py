@@ -23,26 +23,31 @@ QUIET = {
     "SWARMS_TELEMETRY_ON": "false",
     "LANGSMITH_TRACING": "false",
     "AUTOGEN_DISABLE_RUNTIME_TRACING": "true",
+    "OPENAI_AGENTS_DISABLE_TRACING": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
 PEERS = {
     "LangGraph": ["langgraph", "langchain-openai"],
     "AutoGen": ["autogen-agentchat", "autogen-ext[openai]"],
+    "pydantic-ai": ["pydantic-ai-slim[openai]"],
+    "openai-agents": ["openai-agents"],
     "swarms": ["swarms"],
 }
 PATIENCE_SECONDS = 60
-OURS, OURS_LITELLM = "ours, direct", "ours, litellm"
+OURS, OURS_OWN, OURS_LITELLM = "ours, gpt-5.4", "ours, own server", "ours, litellm"
+QUICK = [OURS, OURS_OWN, "aiohttp"]
 CHAIN, FAN_64, FAN_256 = "Chain of 10 at 0 ms: ms a call", *(f"{n} parallel at 500 ms: wall / ideal" for n in (64, 256))
 IMPORT, FIRST, MEMORY = "Import, s", "Import to first reply, s", "Memory after the first reply, MiB"
 DESIGNS = "batch_run of 20 designs at 500 ms, s"
 TARGETS = [
-    (CHAIN, OURS, "aiohttp", 3),
-    (FAN_64, OURS, "aiohttp", 1.15),
-    (FAN_256, OURS, "aiohttp", 1.5),
+    (CHAIN, OURS, "aiohttp", 1.4),
+    (FAN_64, OURS, "aiohttp", 1.1),
+    (FAN_256, OURS, "aiohttp", 1.2),
     (IMPORT, OURS, "aiohttp", 1.5),
-    (FIRST, OURS, "best peer", 0.5),
-    (MEMORY, OURS, "best peer", 1),
+    (FIRST, OURS, "best peer", 0.4),
+    (MEMORY, OURS, "best peer", 0.75),
     (DESIGNS, OURS, "swarms", 0.1),
+    (CHAIN, OURS_OWN, "aiohttp", 1.4),
     *((row, OURS_LITELLM, "litellm", 1.15) for row in (CHAIN, FAN_64, FAN_256)),
 ]
 
@@ -67,14 +72,14 @@ def installed(name):
     python = venv / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[name]], check=True)
-    version = f"import importlib.metadata as m; print({name!r}, m.version({PEERS[name][0]!r}))"
+    version = f"import importlib.metadata as m; print({name!r}, m.version({PEERS[name][0].partition('[')[0]!r}))"
     subprocess.run([python, "-c", version], check=True)
     return python
 
 
 def measure(name, python, server, job, delay, n, repeats):
-    module = "with_autoswarm" if name.startswith("ours") else f"with_{name.lower()}"
-    env = os.environ | QUIET | {"PYTHONPATH": str(ROOT), "THROUGH_LITELLM": "1" * (name == OURS_LITELLM)}
+    module = "with_autoswarm" if name.startswith("ours") else f"with_{name.lower().replace('-', '_')}"
+    env = os.environ | QUIET | {"PYTHONPATH": str(ROOT), "OUR_ROUTE": name.removeprefix("ours, ")}
     stats(server)
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result.json")
@@ -107,7 +112,7 @@ def one_round(name, python, server, repeats):
         FIRST: start["first"],
         MEMORY: start["memory"],
     }
-    if name in (OURS, OURS_LITELLM, "swarms"):
+    if name.startswith("ours") or name == "swarms":
         row[DESIGNS] = seconds("designs", 500, 20, 1)
     return row
 
@@ -130,18 +135,16 @@ def main():
     parser.add_argument("--smoke", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    pythons = dict.fromkeys(
-        [OURS, "aiohttp"] if options.smoke else [OURS, "aiohttp", OURS_LITELLM, "litellm"], sys.executable
-    )
+    pythons = dict.fromkeys([OURS, "aiohttp"] if options.smoke else [*QUICK, OURS_LITELLM, "litellm"], sys.executable)
     if not options.smoke:
         pythons |= {name: installed(name) for name in PEERS}
     compileall.compile_dir(ROOT / "autoswarm_nb", quiet=1)  # as pip does for every installed package
     rounds = {name: [] for name in pythons}
     with fast_server() as server:
-        # Rounds take the libraries in turn, so that a slow spell falls on them all. The slow peers get only one.
+        # Rounds take the libraries in turn, so that a slow spell falls on them all. The slow ones get only one.
         for number in range(1 if options.smoke else options.rounds):
             for name, python in pythons.items():
-                if name not in PEERS or number == 0:
+                if name in QUICK or number == 0:
                     rounds[name].append(one_round(name, python, server, 1 if options.smoke else 3))
     report({name: {row: median(r[row] for r in done) for row in done[0]} for name, done in rounds.items()})
 

@@ -1,4 +1,4 @@
-"""Seeded runs over all architectures and both HTTP routes, with a fifth of the requests faulted.
+"""Seeded runs over all architectures and the three protocols and litellm, with a fifth of the requests faulted.
 
     python -m benchmarks.soak [RUNS]
 
@@ -12,6 +12,7 @@ import re
 import sys
 import zlib
 from collections import Counter
+from contextlib import ExitStack
 from unittest import mock
 
 import psutil
@@ -20,12 +21,21 @@ from autoswarm_nb.core import Budget, BudgetExceeded, ModelError, Team
 from autoswarm_nb.core.api.team import team_job
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.core.base import loop
+from autoswarm_nb.core.models import connection, prices
 from autoswarm_nb.core.models.endpoints import states
 from autoswarm_nb.core.models.wrappers import retry
+from tests.support.providers import AnthropicServer, ResponsesServer
 from tests.support.scripts import agents, example
 from tests.support.server import MockServer, Say
 
 ROSTER = "ABC"
+ROUTES = [
+    (MockServer, "gpt-5.4", {}),
+    (MockServer, "openai/gpt-5.4", {}),
+    (MockServer, "openai/gpt-5.4", {"transport": "litellm"}),
+    (ResponsesServer, "gpt-5-codex", {}),
+    (AnthropicServer, "claude-sonnet-4-6", {}),
+]
 FAULT_RATE = 0.2
 TIMEOUT = 0.5
 HANG_SECONDS = 120
@@ -36,6 +46,7 @@ FAULTS = [
     *[Say(POISON, cut=True), Say(POISON, cut="clean")] * 2,
     *[Say(""), Say(None), Say(body="{not json")] * 2,
     Say(POISON, finish_reason="content_filter"),
+    Say(POISON, finish_reason="aborted"),
     Say(POISON, hang="midway"),
 ]
 
@@ -48,7 +59,7 @@ class FlakyModel:
         self.faults = 0
 
     def __call__(self, request):
-        number = re.search(r"Run (\d+)", request.messages[1]["content"])[1]
+        number = re.search(r"Run (\d+)", str(request.messages))[1]
         # Seeded by the request and not by arrival order, which parallel calls would shuffle.
         key = zlib.crc32(str(request.messages).encode())
         self.attempts[key] += 1
@@ -61,13 +72,15 @@ class FlakyModel:
         return example(request.schema) if request.schema else f"result {number} in full"
 
 
-def one_run(server, number):
+def one_run(servers, number):
     dice = random.Random(number)
+    protocol, model_name, extra = dice.choice(ROUTES)
+    server, price = servers[protocol], prices.traits(model_name, connection.provider_of(model_name)).price
     names = registry.names()
     budget = dice.choice([Budget(), Budget(), Budget(calls=6), Budget(tokens=3000), Budget(usd=0.02)])
-    args = server.args | {"timeout": TIMEOUT} | dice.choice([{}, {}, {"transport": "litellm"}])
+    args = server.args | {"timeout": TIMEOUT} | extra
     team = Team(
-        agents(server, *ROSTER, model_name="openai/gpt-5.4", llm_args=args, max_tokens=200),
+        agents(server, *ROSTER, model_name=model_name, llm_args=args, max_tokens=200),
         names[number % len(names)],
         flow="A -> B, C",
         max_loops=dice.choice([1, 2]),
@@ -84,7 +97,7 @@ def one_run(server, number):
     tokens_in, tokens_out = server.usage.input_tokens - tokens_in, server.usage.output_tokens - tokens_out
     assert server.usage.calls - calls <= run.usage.calls <= budget.calls, number
     assert tokens_in + tokens_out <= (budget.tokens or float("inf")), number
-    assert tokens_in * 2.5e-6 + tokens_out * 15e-6 <= (budget.usd or float("inf")), number
+    assert price.of(tokens_in, tokens_out) <= (budget.usd or float("inf")), number
     if run.status == "done":
         assert set(re.sub(r"### \w\n", "", run.answer).splitlines()) - {""} == {f"result {number} in full"}, number
         return "answered"
@@ -103,21 +116,23 @@ def live_tasks():
 
 def soak(runs):
     process, model, outcomes, memory = psutil.Process(), FlakyModel(), Counter(), {}
-    with MockServer(model, record=False) as server, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
+    with ExitStack() as stack, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
+        servers = {kind: stack.enter_context(kind(model, record=False)) for kind in {route[0] for route in ROUTES}}
         for number in range(1, runs + 1):
             model.attempts.clear()
             states.clear()  # or one silence would make every later call stream
-            outcomes[one_run(server, number)] += 1
+            outcomes[one_run(servers, number)] += 1
             if number % max(runs // 5, 1) == 0:
                 gc.collect()
                 memory[number] = round(process.memory_info().rss / 2**20)
-        server.wait_until(lambda: not live_tasks(), HANG_SECONDS)
-        sockets = [c for c in process.net_connections() if c.raddr and c.raddr.port == server.port]
-        # Our pool and litellm's two may each keep alive as many connections as there are agents.
-        assert len(sockets) <= 3 * len(ROSTER), sockets
+        servers[MockServer].wait_until(lambda: not live_tasks(), HANG_SECONDS)
+        ports = {server.port for server in servers.values()}
+        sockets = [c for c in process.net_connections() if c.raddr and c.raddr.port in ports]
+        # Our pool, for each server, and litellm's two may each keep alive as many connections as there are agents.
+        assert len(sockets) <= (len(servers) + 2) * len(ROSTER), sockets
     return {
         "outcomes": dict(outcomes),
-        "requests": server.usage.calls,
+        "requests": sum(server.usage.calls for server in servers.values()),
         "faulted": model.faults,
         "idle sockets": len(sockets),
         "MiB after each fifth": memory,

@@ -4,8 +4,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from autoswarm_nb.core import ModelError
-from tests.support.scripts import boss_says, builder, design
+from autoswarm_nb.core import ModelError, Team
+from tests.support.scripts import agents, boss_says, builder, design
 from tests.support.server import KEY, Say
 
 
@@ -38,6 +38,13 @@ def test_a_run_is_one_trace_under_the_users_own_span(server, spans):
     assert attributes["invoke_agent A"]["gen_ai.agent.name"] == "A"
     assert attributes["chat openai/mock"]["gen_ai.provider.name"] == "openai"
     assert attributes["chat openai/mock"]["gen_ai.usage.output_tokens"] == 3
+
+
+def test_a_provider_and_its_cache_have_opentelemetrys_names(server, spans):
+    server.reply = lambda _: Say("ok", usage=(900, 5), details={"prompt_tokens_details": {"cached_tokens": 800}})
+    Team(agents(server, "A", model_name="xai/grok")).run("x")
+    (chat,) = (span.attributes for span in spans() if span.name == "chat xai/grok")
+    assert (chat["gen_ai.provider.name"], chat["gen_ai.usage.cache_read.input_tokens"]) == ("x_ai", 800)
 
 
 def test_each_task_of_a_batch_has_its_own_trace(server, spans):

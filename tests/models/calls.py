@@ -8,14 +8,20 @@ from tests.support.providers import AnthropicServer, GeminiServer, ResponsesServ
 from tests.support.server import MockServer
 
 
-class ThroughLitellm(MockServer):
-    @property
-    def args(self):
-        return {**super().args, "transport": "litellm"}
+def through_litellm(kind):
+    class ThroughLitellm(kind):
+        @property
+        def args(self):
+            return {**super().args, "transport": "litellm"}
+
+    return ThroughLitellm
 
 
+ThroughLitellm = through_litellm(MockServer)
 OPENAI_SERVERS = {"direct": MockServer, "litellm": ThroughLitellm}
-SERVERS = {**OPENAI_SERVERS, "anthropic": AnthropicServer, "gemini": GeminiServer, "responses": ResponsesServer}
+ANTHROPIC_SERVERS = {"anthropic": AnthropicServer, "anthropic by litellm": through_litellm(AnthropicServer)}
+RESPONSES_SERVERS = {"responses": ResponsesServer, "responses by litellm": through_litellm(ResponsesServer)}
+SERVERS = {**OPENAI_SERVERS, **ANTHROPIC_SERVERS, **RESPONSES_SERVERS, "gemini": GeminiServer}
 
 
 def request(prompt="Hello", **fields):

@@ -2,8 +2,11 @@ import os
 
 import pytest
 
+from autoswarm_nb.core.models.providers import litellm_is_configured
 from autoswarm_nb.core.models.wrappers import retry
 from tests.models.calls import OPENAI_SERVERS, SERVERS
+from tests.support import sdk
+from tests.support.server import MockServer
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +15,8 @@ def _clean_slate(monkeypatch):
         if name.upper().endswith(("_PROXY", "_AUTH_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.setattr(retry, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(MockServer, "sdk", sdk)
+    assert not litellm_is_configured(), "An earlier test has left something that sends every call through litellm."
 
 
 @pytest.fixture(params=SERVERS)

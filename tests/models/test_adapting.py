@@ -43,7 +43,10 @@ def test_the_wire_schema_is_strict_and_keeps_every_property():
     assert strict_flaw(ROSTER)
     assert not strict_flaw(wire)
     assert member["required"] == ["title", "default", "kind"]
-    assert member["properties"]["title"] == {"type": "string", "description": "What they are called. (maxLength 30)"}
+    assert member["properties"]["title"] == {
+        "type": "string",
+        "description": 'What they are called. (maxLength 30, default "Editor")',
+    }
     assert member["properties"]["kind"]["enum"] == ["agent"]
     assert not any(node.keys() & {"maximum", "maxItems", "$ref"} for node in subschemas(wire))
     assert Roster.model_json_schema() == ROSTER

@@ -46,8 +46,7 @@ def test_a_replay_is_free_silent_and_the_same(store):
     with MockServer(lambda _: Say("One\r\ntwo\u2028\n", reasoning="Hm", finish_reason="length")) as server:
         live = ask(server, store=store)
         replayed = ask(server, on_text=deltas.append, store=store)
-    paid = live.usage.input_tokens, live.usage.output_tokens
-    assert replayed == replace(live, cached=True, usage=Usage(), paid_tokens=paid)
+    assert replayed == replace(live, cached=True, usage=Usage(), paid=live.usage)
     assert (len(server.requests), deltas, live.cached) == (1, [], False)
 
 
@@ -204,7 +203,13 @@ def test_an_entry_with_counts_and_a_probability_opens(store):
     shutil.copytree(SAMPLE.with_name("cache-format-1-counted"), store.directory)
     route = routes.resolve("gpt-5.4", {"seed": 7})
     reply = run(Cached(route.model, route, store).complete(SAMPLE_REQUEST))
-    assert (reply.text, reply.paid_tokens, reply.probability) == ("Twelve.", (20, 3), 0.75)
+    assert (reply.text, reply.paid, reply.probability) == ("Twelve.", Usage(1, 20, 3, None), 0.75)
+
+
+def test_an_entry_with_a_bill_opens(store):
+    shutil.copytree(SAMPLE.with_name("cache-format-1-billed"), store.directory)
+    route = routes.resolve("gpt-5.4", {"seed": 7})
+    assert run(Cached(route.model, route, store).complete(SAMPLE_REQUEST)).paid == Usage(1, 2000, 30, 0.002, 1536, 20)
 
 
 def test_the_same_reply_is_always_the_same_file(store):

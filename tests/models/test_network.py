@@ -18,7 +18,7 @@ from tests.support.server import KEY, MockServer, Say
 timeouts = itertools.count(1000)
 
 
-@pytest.fixture(params=[name for name in SERVERS if name != "responses"])
+@pytest.fixture(params=[name for name in SERVERS if name != "responses by litellm"])
 def serve(request):
     """For the Responses protocol litellm uses one client of its own, which reads the environment once."""
     return SERVERS[request.param]
@@ -90,7 +90,8 @@ def test_a_redirect_that_litellm_follows_carries_no_key():
     def moved(received):
         return Say(status=307, headers={"Location": f"{elsewhere.url}/responses"})
 
-    with SERVERS["responses"]() as elsewhere, SERVERS["responses"](moved) as server:
+    serve = SERVERS["responses by litellm"]
+    with serve() as elsewhere, serve(moved) as server:
         ask(server)
     assert [KEY in str(each.requests[0].headers) for each in (server, elsewhere)] == [True, False]
 
@@ -146,12 +147,14 @@ def watch_calls(calls, directory):
 
 
 def test_the_direct_route_contacts_its_endpoint_alone_and_never_loads_litellm(tmp_path):
-    with MockServer() as server:
-        assert watch_calls([("openai/gpt-5.4", server.args)], tmp_path) == [[f"127.0.0.1:{server.port}"], False, []]
+    with MockServer() as chat, SERVERS["anthropic"]() as anthropic, SERVERS["responses"]() as responses:
+        servers = (chat, anthropic, responses)
+        calls = [(server.model, server.args) for server in servers] + [("gpt-5.4", chat.args), ("groq/x", chat.args)]
+        assert watch_calls(calls, tmp_path) == [sorted(f"127.0.0.1:{server.port}" for server in servers), False, []]
 
 
 def test_litellm_contacts_the_endpoints_alone_and_leaves_no_trace(tmp_path):
-    with SERVERS["litellm"]() as openai, SERVERS["anthropic"]() as anthropic, SERVERS["gemini"]() as gemini:
+    with SERVERS["litellm"]() as openai, SERVERS["anthropic by litellm"]() as anthropic, SERVERS["gemini"]() as gemini:
         servers = (openai, anthropic, gemini)
         calls = [(server.model, server.args) for server in servers] + [("openai/llama-3-8b", openai.args)]
         assert watch_calls(calls, tmp_path) == [sorted(f"127.0.0.1:{server.port}" for server in servers), True, []]

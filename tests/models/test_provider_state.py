@@ -41,7 +41,8 @@ def converse(server, watched, model=None, **llm_args):
         (providers.GeminiServer, {}, [SIGNATURE]),
         (providers.GeminiServer, {"model": "gemini/gemini-3-pro-preview"}, [SIGNATURE]),
         (providers.GeminiChatServer, {}, [SIGNATURE]),
-        (providers.GeminiChatServer, LITELLM, [SIGNATURE]),
+        (providers.GeminiChatServer, {"model": "openai/gemini"}, [SIGNATURE]),
+        (providers.GeminiChatServer, {"model": "openai/gemini", **LITELLM}, [SIGNATURE]),
         (providers.DeepSeekServer, {}, [THOUGHT]),
         (providers.DeepSeekServer, {"model": "openai/deepseek"}, [THOUGHT]),
         (providers.DeepSeekServer, {"model": "openai/deepseek", **LITELLM}, [THOUGHT]),
@@ -49,7 +50,12 @@ def converse(server, watched, model=None, **llm_args):
         (providers.OpenRouterServer, {"model": "openai/routed"}, [THOUGHT, SIGNATURE]),
         (providers.GroqServer, {}, []),
         (providers.GroqServer, {"model": "openai/groq"}, []),
-        (providers.ResponsesServer, {}, []),
+        (providers.ResponsesServer, {}, [THOUGHT, SIGNATURE]),
+        (providers.ResponsesServer, LITELLM, [THOUGHT, SIGNATURE]),
+        (providers.AnthropicServer, {"reasoning_effort": "low", "temperature": 1, **LITELLM}, [THOUGHT, SIGNATURE]),
+        (providers.DeepSeekServer, LITELLM, [THOUGHT]),
+        (providers.OpenRouterServer, LITELLM, [THOUGHT, SIGNATURE]),
+        (providers.GroqServer, LITELLM, []),
     ],
 )
 def test_a_provider_gets_back_the_reasoning_that_it_wants_and_no_other(provider, options, wanted, on_text):

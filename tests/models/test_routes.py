@@ -3,6 +3,7 @@ import pytest
 from autoswarm_nb.core.models import prices, routes
 from autoswarm_nb.core.models.local.profiles import SMOLLM2
 from autoswarm_nb.core.models.protocol import ModelFault, Price, Traits
+from autoswarm_nb.core.models.providers import PROVIDERS
 from autoswarm_nb.core.models.wire import litellm_setup
 from autoswarm_nb.core.models.wire.direct import DirectModel
 from autoswarm_nb.core.models.wire.litellm import LitellmModel
@@ -10,6 +11,7 @@ from tests.models.calls import ask, request, run
 from tests.support.server import KEY, MockServer, Say
 
 BASE = {"api_base": "http://127.0.0.1:1/v1"}
+KEYED = {"api_key": KEY}
 
 
 @pytest.mark.parametrize(
@@ -17,13 +19,23 @@ BASE = {"api_base": "http://127.0.0.1:1/v1"}
     [
         ("openai/org/llama", BASE, DirectModel, "openai"),
         ("openai/llama", {"base_url": BASE["api_base"]}, DirectModel, "openai"),
-        ("gpt-5.4", BASE, LitellmModel, "openai"),
+        ("gpt-5.4", BASE, DirectModel, "openai"),
         ("llama", {**BASE, "custom_llm_provider": "openai"}, DirectModel, "openai"),
         ("openai/llama", {**BASE, "transport": "litellm"}, LitellmModel, "openai"),
-        ("openai/gpt-5.4", {}, LitellmModel, "openai"),
-        ("o3", {}, LitellmModel, "openai"),
-        ("claude-sonnet-4-6", BASE, LitellmModel, "anthropic"),
-        ("groq/llama", {}, LitellmModel, "groq"),
+        ("openai/gpt-5.4", KEYED, DirectModel, "openai"),
+        ("o3", KEYED, DirectModel, "openai"),
+        ("claude-sonnet-4-6", {**BASE, "seed": 1}, DirectModel, "anthropic"),
+        *((f"{name}/a-model", KEYED, DirectModel, name) for name in PROVIDERS if name != "gemini"),
+        ("gemini/gemini-3.5-flash", KEYED, DirectModel, "gemini"),
+        ("gemini/gemini-3.5-flash", BASE, LitellmModel, "gemini"),
+        ("gemini/gemini-3.5-flash", {"safety_settings": []}, LitellmModel, "gemini"),
+        ("gpt-5.4", {"metadata": {"trace_id": "7"}}, LitellmModel, "openai"),
+        ("gpt-5.4", {"mock_response": "Hello"}, LitellmModel, "openai"),
+        ("gpt-5.4", {"reasoning_effort": {"effort": "low"}}, LitellmModel, "openai"),
+        ("openai/responses/gpt-5.4", KEYED, LitellmModel, "openai"),
+        ("claude-sonnet-4-6", {"api_key": "sk-ant-oat01-abc"}, LitellmModel, "anthropic"),
+        ("ollama_chat/qwen3", {}, LitellmModel, "ollama_chat"),
+        ("bedrock/claude", {}, LitellmModel, "bedrock"),
     ],
 )
 def test_names_find_their_route(name, args, kind, provider):
@@ -152,8 +164,9 @@ def test_only_a_route_through_litellm_preloads_it(monkeypatch):
     monkeypatch.setattr(routes, "start_import", lambda: started.append(True))
     routes.preload("local", {})
     routes.preload("openai/mock", BASE)
-    assert not started
     routes.preload("gpt-5.4", {})
+    assert not started
+    routes.preload("bedrock/claude", {})
     routes.preload("local", {"transport": "litellm"})
     assert len(started) == 2
 

@@ -1,5 +1,6 @@
 """Loopback servers with the protocols and demands of particular providers. They are used as `MockServer` is."""
 
+import itertools
 import json
 
 from .server import KEY, MockServer, Received, strict_flaw, subschemas, text_of
@@ -28,6 +29,8 @@ class AnthropicServer(MockServer):
     received = AnthropicRequest
     base_path = ""
     paths = r"/v1/messages"
+    is_official = True
+    thinks_between_calls = False
 
     def objection(self, request):
         body = request.body
@@ -39,10 +42,18 @@ class AnthropicServer(MockServer):
             return "`temperature` and `top_p` cannot both be specified for this model. Please use only one."
         if not request.messages or request.messages[-1]["role"] != "user":
             return "The conversation must end with a user message."
+        thinking = body.get("thinking", {})
+        if thinking.get("type") in ("enabled", "adaptive") and body.get("temperature", 1) != 1:
+            return "`temperature` may only be set to 1 when thinking is enabled or in adaptive mode."
+        if thinking.get("budget_tokens", 0) >= body["max_tokens"]:
+            return "`max_tokens` must be greater than `thinking.budget_tokens`."
         for turn in request.messages if body.get("thinking", {}).get("type") == "enabled" else ():
             blocks = turn["content"] if isinstance(turn["content"], list) else []
             if any(block["type"] == "tool_use" for block in blocks) and blocks[0].get("signature") != SIGNATURE:
                 return "A final `assistant` message must start with a signed thinking block."
+        results = [block["content"] for turn in request.messages for block in turn["content"] if "tool_use_id" in block]
+        if any(isinstance(result, list) and "cache_control" in result[-1] for result in results):
+            return "cache_control may not be specified within `tool_result.content`."
         nodes = list(subschemas(request.schema)) if request.schema else []
         for node in nodes:
             if bounds := node.keys() & _BOUNDS:
@@ -60,11 +71,14 @@ class AnthropicServer(MockServer):
     def whole(self, request, say, usage):
         blocks = [{"type": "thinking", "thinking": say.reasoning, "signature": SIGNATURE}] if say.reasoning else []
         blocks += [{"type": "text", "text": say.content}] if say.content else []
-        blocks += [
-            {"type": "tool_use", "id": f"toolu_{request.number}_{index}", "name": name, "input": json.loads(given)}
-            for index, (name, given) in enumerate(say.calls)
-        ]
-        stop = {"length": "max_tokens", "content_filter": "refusal"}.get(say.finish_reason)
+        for index, (name, given) in enumerate(say.calls):
+            if index and self.thinks_between_calls:
+                blocks.append(
+                    {"type": "thinking", "thinking": f"Now call {index}.", "signature": f"{index}{SIGNATURE}"}
+                )
+            call_id = f"toolu_{request.number}_{index}"
+            blocks.append({"type": "tool_use", "id": call_id, "name": name, "input": json.loads(given or "{}")})
+        stop = {"length": "max_tokens", "content_filter": "refusal"}.get(say.finish_reason, say.finish_reason)
         return {
             "id": f"msg_{request.number}",
             "type": "message",
@@ -73,7 +87,7 @@ class AnthropicServer(MockServer):
             "content": blocks,
             "stop_reason": "refusal" if say.refusal else stop or ("tool_use" if say.calls else "end_turn"),
             "stop_sequence": None,
-            "usage": {"input_tokens": usage[0], "output_tokens": usage[1]},
+            "usage": {"input_tokens": usage[0], "output_tokens": usage[1], **say.details},
         }
 
     def events(self, request, say, usage):
@@ -81,7 +95,7 @@ class AnthropicServer(MockServer):
             return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
         message = self.whole(request, say, usage)
-        so_far = {"input_tokens": usage[0], "output_tokens": 1}
+        so_far = {**message["usage"], "output_tokens": 1}
         yield event("message_start", message={**message, "content": [], "stop_reason": None, "usage": so_far})
         for index, block in enumerate(message["content"]):
             if block["type"] == "tool_use":
@@ -170,9 +184,11 @@ class GeminiServer(MockServer):
             yield f"data: {json.dumps(chunk)}\r\n\r\n"
 
     def _ending(self, say, usage, parts):
-        calls = [{"functionCall": {"name": name, "args": json.loads(given)}} for name, given in say.calls]
+        calls = [{"functionCall": {"name": name, "args": json.loads(given or "{}")}} for name, given in say.calls]
         parts = parts + [{**call, "thoughtSignature": SIGNATURE} for call in calls[:1]] + calls[1:]
-        finish = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(say.finish_reason, "STOP")
+        finish = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(
+            say.finish_reason, say.finish_reason or "STOP"
+        )
         candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "SAFETY" if say.refusal else finish}
         counts = {"promptTokenCount": usage[0], "candidatesTokenCount": usage[1], "totalTokenCount": sum(usage)}
         return {"candidates": [{**candidate, "index": 0}], "usageMetadata": counts}
@@ -197,26 +213,34 @@ class ResponsesRequest(Received):
 
 
 class ResponsesServer(MockServer):
-    """litellm turns to this protocol for some of OpenAI's models, and for gpt-5.4 when it reasons and has tools."""
+    """The protocol of some of OpenAI's models, and of the newer ones when they reason and have tools."""
 
     model = "gpt-5-codex"
     received = ResponsesRequest
     paths = r"/v1/responses"
+    is_official = True
 
     def objection(self, request):
+        reasoning = [item for item in request.body["input"] if item.get("type") == "reasoning"]
+        if request.body.get("store") is False and not all(item.get("encrypted_content") for item in reasoning):
+            return "Item not found. Items are not persisted when `store` is set to false."
         flaw = request.schema and strict_flaw(request.schema)
         return flaw and f"Invalid schema for response_format: {flaw}."
 
     def whole(self, request, say, usage):
         thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": say.reasoning}]}
+        thought["encrypted_content"] = SIGNATURE
+        phase = "commentary" if say.calls else "final_answer"
         text = {"type": "output_text", "text": say.content, "annotations": []}
         items = [thought] if say.reasoning else []
-        items += [{"type": "message", "role": "assistant", "content": [text]}] if say.content else []
+        items += [{"type": "message", "role": "assistant", "content": [text], "phase": phase}] if say.content else []
         items += [
             {"type": "function_call", "call_id": f"call_{request.number}_{index}", "name": name, "arguments": given}
             for index, (name, given) in enumerate(say.calls)
         ]
-        reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(say.finish_reason)
+        reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(
+            say.finish_reason, say.finish_reason
+        )
         return {
             "id": f"resp_{request.number}",
             "object": "response",
@@ -225,11 +249,25 @@ class ResponsesServer(MockServer):
             "status": "incomplete" if reason else "completed",
             "incomplete_details": reason and {"reason": reason},
             "output": [{"id": f"item_{index}", "status": "completed", **item} for index, item in enumerate(items)],
-            "usage": {"input_tokens": usage[0], "output_tokens": usage[1], "total_tokens": sum(usage)},
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+            "service_tier": say.tier,
+            "usage": {
+                "input_tokens": usage[0],
+                "output_tokens": usage[1],
+                "total_tokens": sum(usage),
+                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "output_tokens_details": {"reasoning_tokens": 0},
+                **say.details,
+            },
         }
 
     def events(self, request, say, usage):
+        numbers = itertools.count()
+
         def event(kind, **fields):
+            fields["sequence_number"] = next(numbers)
             return f"event: response.{kind}\ndata: {json.dumps({'type': f'response.{kind}', **fields})}\n\n"
 
         response = self.whole(request, say, usage)
@@ -242,9 +280,27 @@ class ResponsesServer(MockServer):
             }[item["type"]]
             place = {"item_id": item["id"], "output_index": index, "content_index": 0, "summary_index": 0}
             yield event("output_item.added", output_index=index, item={**item, **empty})
+            if item["type"] == "message":
+                yield event("content_part.added", part={**item["content"][0], "text": ""}, **place)
+                place["logprobs"] = []
             yield from (event(f"{kind}.delta", delta=piece, **place) for piece in say.pieces(text))
             yield event("output_item.done", output_index=index, item=item)
         yield event(response["status"], response=response)
+
+
+class OpenAIServer(MockServer):
+    """OpenAI's own Chat Completions, which is stricter with its newer models."""
+
+    model = "gpt-5.4"
+    is_official = True
+
+    def objection(self, request):
+        body = request.body
+        if body["model"].startswith(("gpt-5", "o3")) and "max_tokens" in body:
+            return "Unsupported parameter: 'max_tokens' is not supported with this model."
+        if body.get("reasoning_effort", "none") != "none" and body.get("temperature", 1) != 1:
+            return "Unsupported value: 'temperature' does not support that value with this model."
+        return super().objection(request)
 
 
 class DeepSeekServer(MockServer):
@@ -291,6 +347,10 @@ class OpenRouterServer(MockServer):
 class GeminiChatServer(MockServer):
     """Gemini's endpoint for OpenAI's protocol."""
 
+    model = "gemini/gemini-3.5-flash"
+    base_path = "/v1beta/openai"
+    paths = r"/v1beta/openai/chat/completions"
+
     def objection(self, request):
         if not all("extra_content" in message["tool_calls"][0] for message in _tool_turns(request)):
             return "Function call is missing a thought_signature in functionCall parts."
@@ -301,6 +361,24 @@ class GeminiChatServer(MockServer):
         if call := _first_call(part):
             call["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
         return part
+
+
+class OllamaServer(MockServer):
+    """Its own protocol, without streams."""
+
+    model = "ollama_chat/qwen3"
+    base_path = ""
+    paths = r"/api/chat"
+
+    def whole(self, request, say, usage):
+        message = {"role": "assistant", "content": say.content}
+        return {
+            "message": message,
+            "done": True,
+            "done_reason": "stop",
+            "prompt_eval_count": usage[0],
+            "eval_count": usage[1],
+        }
 
 
 def _tool_turns(request):

@@ -39,6 +39,9 @@ class Say:
     """Pairs of a token and its log-probability, sent with a whole reply if they were asked for."""
     usage: tuple | bool = True
     """Input and output tokens; True to count four characters as a token; False to send none."""
+    details: dict = field(default_factory=dict)
+    """Further fields of the usage, as the protocol names them."""
+    tier: str | None = None
     chunk_size: int = 16
     pause: float = 0
     """Seconds between the chunks of a stream."""
@@ -122,6 +125,10 @@ class MockServer:
     received = Received
     base_path = "/v1"
     paths = r"/v1/chat/completions"
+    is_official = False
+    """It takes nothing that its SDK lacks."""
+    sdk = None
+    """`tests.support.sdk`, where a test can afford its import. It then inspects every request and reply."""
 
     def __init__(self, reply=lambda request: "ok", *, strict=True, record=True, tls=None):
         self.reply = reply
@@ -205,6 +212,8 @@ class MockServer:
         if self._strict and (objection := self.objection(request)):
             return Say(objection, status=400)
         try:
+            if self.sdk:
+                self.sdk.inspect_request(request, closed=self.is_official)
             said = self.reply(request)
             said = await said if inspect.isawaitable(said) else said
         except Exception as error:
@@ -228,6 +237,11 @@ class MockServer:
         else:
             parts = [json.dumps(self.whole(request, say, usage))]
             half = [parts[0][: len(parts[0]) // 2]]
+        if self.sdk and say.finish_reason in (None, "length", "content_filter"):
+            try:
+                self.sdk.inspect_reply(request, parts)
+            except ValueError as error:
+                self._errors.append(error)
         broken = say.cut or say.hang
         if usage and not broken:
             self.usage.input_tokens += usage[0]
@@ -282,7 +296,7 @@ class MockServer:
         choice = {"index": 0, "message": self.dialect(message), "finish_reason": _finish(say)}
         if say.logprobs and request.body.get("logprobs"):
             choice["logprobs"] = {"content": [{"token": token, "logprob": odds} for token, odds in say.logprobs]}
-        return {**_envelope(request, "chat.completion"), "choices": [choice], **_usage(usage)}
+        return {**_envelope(request, "chat.completion"), "choices": [choice], **_usage(say, usage)}
 
     def events(self, request, say, usage):
         def event(**fields):
@@ -301,7 +315,7 @@ class MockServer:
                 yield delta(tool_calls=[{"index": index, "function": {"arguments": piece}}])
         yield delta(_finish(say))
         if usage and request.body.get("stream_options", {}).get("include_usage"):
-            yield event(choices=[], **_usage(usage))
+            yield event(choices=[], **_usage(say, usage))
         yield "data: [DONE]\n\n"
 
 
@@ -350,7 +364,8 @@ def _tool_call(request, index, name, arguments):
     }
 
 
-def _usage(usage):
+def _usage(say, usage):
     if not usage:
         return {}
-    return {"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}}
+    counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage), **say.details}
+    return {"usage": counts, **({"service_tier": say.tier} if say.tier else {})}

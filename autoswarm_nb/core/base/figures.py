@@ -41,6 +41,12 @@ def limits(calls: int | None, tokens: int | None, usd: float | None, seconds: fl
     return ", ".join(part for part in parts if part)
 
 
+def tokens_in_and_out(usage: Usage) -> list[str]:
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    reasoning = f" ({usage.reasoning_tokens:,} reasoning)" if usage.reasoning_tokens else ""
+    return [f"{usage.input_tokens:,} tokens in{cached}", f"{usage.output_tokens:,} out{reasoning}"]
+
+
 def spend(usage: Usage) -> str:
     """Such as "3 calls · 1,204 tokens · $0.0041"."""
     return " · ".join(spend_parts(usage))

@@ -14,6 +14,7 @@ from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError, c
 from pydantic_core import from_json, to_jsonable_python
 
 from .limits import MAX_JSON_DEPTH
+from .mending import built_from, with_backslashes
 
 JsonSchema = dict[str, Any]
 
@@ -62,7 +63,7 @@ class OutputSchema:
                 # Where every field has a default, any object at all would pass for an empty answer.
                 if fields and (data or whole is None) and not fields & data.keys():
                     raise ValueError(f"The object must have the fields {', '.join(fields)}.")
-                return self.build(data)
+                return built_from(with_backslashes(data, candidate), self.build)
             except json.JSONDecodeError as error:
                 problems.append((len(candidate), f"The JSON is malformed: {error}."))
             except ValueError as error:

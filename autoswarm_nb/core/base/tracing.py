@@ -15,6 +15,20 @@ if TYPE_CHECKING:
     from opentelemetry import trace
 
 _CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_ENVIRONMENT_NAMES_A_PROVIDER = "OTEL_PYTHON_TRACER_PROVIDER" in os.environ
+
+PROVIDER_NAMES = {
+    "gemini": "gcp.gemini",
+    "vertex_ai": "gcp.vertex_ai",
+    "bedrock": "aws.bedrock",
+    "azure": "azure.ai.openai",
+    "azure_ai": "azure.ai.inference",
+    "mistral": "mistral_ai",
+    "xai": "x_ai",
+    "watsonx": "ibm.watsonx.ai",
+    "cohere_chat": "cohere",
+}
+"""OpenTelemetry's, where they differ from litellm's."""
 
 
 class Span:
@@ -23,13 +37,23 @@ class Span:
     def __init__(self, span: trace.Span | None = None) -> None:
         self._span = span if span is not None and span.is_recording() else None
 
+    @property
+    def is_recording(self) -> bool:
+        return self._span is not None
+
     def set(self, name: str, value: str | float) -> None:
         if self._span is not None:
             self._span.set_attribute(name, value)
 
     def usage(self, usage: Usage) -> None:
+        if self._span is None:
+            return
         self.set("gen_ai.usage.input_tokens", usage.input_tokens)
         self.set("gen_ai.usage.output_tokens", usage.output_tokens)
+        if usage.cached_tokens:
+            self.set("gen_ai.usage.cache_read.input_tokens", usage.cached_tokens)
+        if usage.reasoning_tokens:
+            self.set("gen_ai.usage.reasoning.output_tokens", usage.reasoning_tokens)
         self.set("autoswarm.usage.calls", usage.calls)
         if usage.cost is not None:
             self.set("autoswarm.usage.cost", usage.cost)
@@ -47,7 +71,7 @@ _UNTRACED = nullcontext(Span())
 
 def span(name: str, attributes: Mapping[str, str | float], *, client: bool = False) -> AbstractContextManager[Span]:
     # Whoever set a tracer provider has imported the API, so nobody else pays for that import.
-    if "opentelemetry.trace" not in sys.modules and "OTEL_PYTHON_TRACER_PROVIDER" not in os.environ:
+    if "opentelemetry.trace" not in sys.modules and not _ENVIRONMENT_NAMES_A_PROVIDER:
         return _UNTRACED
     from opentelemetry import trace
 

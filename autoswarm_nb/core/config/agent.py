@@ -8,14 +8,14 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from ..base.limits import MAX_LOOPS, MAX_TASK_CHARS, check_count
-from ..models import routes
+from ..models import protocol, routes
 from ..models.profile import Profile
 from ..models.protocol import Route
 from ..tools.given import GivenTool, checked
 
 DEFAULT_MODEL = "gpt-5.4"
 DEFAULT_MAX_TOKENS = 8192
-DEFAULT_TEMPERATURE = 0.5
+DEFAULT_TEMPERATURE = protocol.DEFAULT_TEMPERATURE
 DEFAULT_ROLE = "worker"
 
 

@@ -12,10 +12,11 @@ from ..base import clock
 from ..base.errors import BudgetExceeded, DesignError
 from ..base.usage import Usage
 from ..config.budget import Budget
-from ..models import tokens
+from ..models import prices, tokens
 from ..models.protocol import Price, Request, Route
 
 _SHORTEST_USEFUL_REPLY = 16
+_FREE = Price(0, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +59,11 @@ class Ledger:
     async def reserve(self, route: Route, request: Request) -> Reservation:
         """Set aside the request's worst case. The last of a budget buys a shorter reply."""
         self.check_price(route)
-        price = route.traits.price or Price(0, 0)
         counts_tokens = self.budget.tokens is not None or self.budget.usd is not None
         input_tokens = tokens.input_ceiling(request) if counts_tokens else 0
+        price = route.traits.price or _FREE
+        if counts_tokens:
+            price = prices.ceiling(price, input_tokens)
         while True:
             if self.budget.calls is not None and self.calls >= self.budget.calls:
                 raise self.exceeded("calls")

@@ -14,7 +14,7 @@ from ..models import tokens
 from ..models.protocol import ModelFault, OnText, Price, Reply, Request, Route, in_words, text_of
 from ..models.routes import stand_in_for
 from ..models.wrappers.cache import Cached, Store
-from ..models.wrappers.retry import wait_turn
+from ..models.wrappers.retry import Paced
 from ..models.wrappers.stack import model_stack
 from ..record import events as ev
 from ..record.log import RunLog
@@ -37,6 +37,11 @@ class Meter:
     gate: asyncio.Semaphore
     dead_ends: dict[object, ModelFault] = field(default_factory=dict)
     """The connections on which every request would fail alike."""
+
+    @property
+    def is_shared(self) -> bool:
+        """The run is one of a map or a batch."""
+        return len(self.ledgers) > 1
 
 
 @dataclass(slots=True)
@@ -84,29 +89,33 @@ class MeteredStep:
         await self._model().forget(self._placed(request))
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        async with self.meter.gate:
+            return await Paced(self._within_budget, self.route, among_many=self.meter.is_shared).complete(
+                request, on_text
+            )
+
+    async def _within_budget(self, request: Request, on_text: OnText | None) -> Reply:
         meter = self.meter
         reservations: list[Reservation] = []
         bill: Usage | None = Usage()
-        async with meter.gate:
-            await wait_turn(self.route.endpoint)
+        try:
+            for ledger in meter.ledgers:
+                reservations.append(await ledger.reserve(self.route, request))
+            branches.check_still_needed()
+            if fault := meter.dead_ends.get(self._connection):
+                raise ModelFault(str(fault), systemic=True)
+            affordable = min(reservation.max_tokens for reservation in reservations)
+            shortened = affordable < request.max_tokens
+            bill = None
             try:
-                for ledger in meter.ledgers:
-                    reservations.append(await ledger.reserve(self.route, request))
-                branches.check_still_needed()
-                if fault := meter.dead_ends.get(self._connection):
-                    raise ModelFault(str(fault), systemic=True)
-                affordable = min(reservation.max_tokens for reservation in reservations)
-                shortened = affordable < request.max_tokens
-                bill = None
-                try:
-                    reply = await self._send(replace(request, max_tokens=affordable) if shortened else request, on_text)
-                except ModelFault as refusal:
-                    bill = Usage(calls=1) if _is_refusal(refusal) else None
-                    raise
-                bill = reply.usage if reply.usage.tokens else None
-            finally:
-                for ledger, reservation in zip(meter.ledgers, reservations, strict=False):
-                    ledger.settle(reservation, bill)
+                reply = await self._send(replace(request, max_tokens=affordable) if shortened else request, on_text)
+            except ModelFault as refusal:
+                bill = Usage(calls=1) if _is_refusal(refusal) else refusal.usage
+                raise
+            bill = reply.usage if reply.usage.tokens else None
+        finally:
+            for ledger, reservation in zip(meter.ledgers, reservations, strict=False):
+                ledger.settle(reservation, bill)
         if shortened and reply.finish == "length":
             self.reply = reply
             raise meter.ledgers[[reservation.max_tokens for reservation in reservations].index(affordable)].exceeded()
@@ -116,20 +125,23 @@ class MeteredStep:
         route, log = self.route, self.meter.log
         attributes: dict[str, str | float] = {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": route.provider,
+            "gen_ai.provider.name": tracing.PROVIDER_NAMES.get(route.provider, route.provider),
             "gen_ai.request.model": route.name,
             "gen_ai.request.max_tokens": request.max_tokens,
         }
         usage, uncounted = Usage(calls=1, cost=0.0 if route.traits.price else None), route.traits.price != Price(0, 0)
         log.emit(ev.RequestSent(self.place))
         with tracing.span(f"chat {route.name}", attributes, client=True) as span:
-            span.content("gen_ai.input.messages", in_words(request.messages))
+            if span.is_recording:
+                span.content("gen_ai.input.messages", in_words(request.messages))
             try:
                 reply = await route.model.complete(request, on_text)
                 usage, uncounted = reply.usage, False
             except ModelFault as fault:
                 if _is_refusal(fault) and not fault.status:
                     usage = Usage()  # it never left, for want of a key, say
+                if fault.usage:
+                    usage, uncounted = fault.usage, False
                 if uncounted := uncounted and not _is_refusal(fault):
                     self.note("A request ended with no token count. Its provider may still bill it.")
                 raise
@@ -141,18 +153,18 @@ class MeteredStep:
         return _noting_dropped_input(request, reply)
 
     def _model(self) -> Cached:
-        return model_stack(self.route, self.meter.store, self)
+        return model_stack(self.route, self.meter.store, self, among_many=self.meter.is_shared)
 
     def _hand_over_to(self, stand_in: Route) -> None:
         note = f"{stand_in.name} answered, because no reply of {self.route.name} is recorded for this request."
         self.route = stand_in
         self.meter.log.emit(ev.Rerouted(self.place, stand_in.name))
         self.note(note)
-        if len(self.meter.ledgers) > 1:  # a map shows no steps
+        if self.meter.is_shared:  # a map shows no steps
             warnings.warn(note, stacklevel=1)
 
     def _placed(self, request: Request) -> Request:
-        return replace(request, place=branches.cache_place(self.place))
+        return replace(request, place=branches.cache_place(self.place)) if self.meter.store else request
 
     def _on_text(self, text: str) -> None:
         self.meter.log.emit(ev.TextArrived(self.place, text))
@@ -163,12 +175,11 @@ class MeteredStep:
 
 
 def _cost_when_paid(request: Request, reply: Reply, route: Route) -> Usage:
-    """Estimated from the text, for an entry that holds no counts."""
-    read, written = reply.paid_tokens or (
-        tokens.in_messages(request.messages),
-        tokens.likely(reply.text),
-    )
-    return Usage(1, read, written, price.of(read, written) if (price := route.traits.price) else None)
+    """An entry that holds no bill is priced by its counts, and one that holds no counts by its text."""
+    paid = reply.paid or Usage(1, tokens.in_messages(request.messages), tokens.likely(reply.text), None)
+    if paid.cost is None and (price := route.traits.price):
+        return replace(paid, cost=price.of(paid.input_tokens, paid.output_tokens))
+    return paid
 
 
 def _is_refusal(fault: ModelFault) -> bool:
@@ -177,9 +188,11 @@ def _is_refusal(fault: ModelFault) -> bool:
 
 
 def _noting_dropped_input(request: Request, reply: Reply) -> Reply:
-    sent = sum(len(text_of(message)) for message in request.messages)
+    sent = sum(map(len, map(text_of, request.messages)))
     read = reply.usage.input_tokens
     if sent < _LONG_PROMPT_CHARS or not 0 < read < sent / _IMPLAUSIBLE_CHARS_PER_TOKEN:
+        return reply
+    if any("cut the prompt" in note for note in reply.notes):
         return reply
     note = (
         f"The server read only {read:,} tokens of about {sent // 4:,} sent, so it probably cut the prompt. Raise its "

@@ -110,7 +110,9 @@ class Prompt:
 
 def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None, *, typed: bool = False) -> Prompt:
     """The prompt as this model needs to be asked. `typed` says that the run's answer has a schema."""
-    prompt = replace(sharing_data(prompt, profile), label=profile.turn_label)
+    prompt = sharing_data(prompt, profile)
+    if prompt.label != profile.turn_label:
+        prompt = replace(prompt, label=profile.turn_label)
     if profile.closes_from_notes and not typed and prompt.instruction.endswith((ANSWER_NOW, END_OF_CHAIN)):
         prompt = _closing(prompt)
     if profile.word_limit and max_tokens and max_tokens in _PARAGRAPH_CAPS:
@@ -124,7 +126,7 @@ def fitted(prompt: Prompt, profile: Profile, max_tokens: int | None, *, typed: b
 
 def sharing_data(prompt: Prompt, profile: Profile) -> Prompt:
     is_long = profile.shared_data_chars is not None and len(prompt.data) >= profile.shared_data_chars
-    return replace(prompt, job_in_user_message=is_long)
+    return prompt if is_long == prompt.job_in_user_message else replace(prompt, job_in_user_message=is_long)
 
 
 def _closing(prompt: Prompt) -> Prompt:

@@ -31,7 +31,8 @@ class Session:
             try:
                 yield
             finally:
-                span.usage(usage_of(self.log.events[first:]))
+                if span.is_recording:
+                    span.usage(usage_of(self.log.events[first:]))
 
     def check_price(self, route: Route) -> None:
         for ledger in self._meter.ledgers:

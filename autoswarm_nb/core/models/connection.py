@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -23,6 +24,7 @@ KEY_VARIABLES = {
     "groq": ("GROQ_API_KEY",),
     "mistral": ("MISTRAL_API_KEY",),
     "openrouter": ("OPENROUTER_API_KEY", "OR_API_KEY"),
+    "together_ai": ("TOGETHER_API_KEY", "TOGETHER_AI_API_KEY", "TOGETHERAI_API_KEY", "TOGETHER_AI_TOKEN"),
     "xai": ("XAI_API_KEY",),
 }
 
@@ -50,6 +52,7 @@ _STAND_INS = {NO_KEY, "ollama", "not-needed", "lm-studio", "unused", "anything"}
 _PLAIN_MODEL_NAME = re.compile(r"[\w.:@+-]+(/[\w.:@+-]+)*", re.ASCII)
 
 
+@lru_cache(maxsize=256)
 def provider_of(model_name: str) -> str:
     """The provider as litellm names it, "local" for the embedded model, or "" when the name does not tell."""
     prefix, slash, _ = model_name.partition("/")
@@ -113,8 +116,8 @@ def args_for_loaded(model_name: str, llm_args: Mapping[str, Any]) -> dict[str, A
 
 
 def environment_keys(provider: str) -> tuple[str, ...]:
-    names = KEY_VARIABLES.get(provider, (f"{provider.upper()}_API_KEY",))
-    return tuple(key for name in names if (key := os.environ.get(name, "").strip()))
+    names = KEY_VARIABLES.get(provider) or (f"{provider.upper()}_API_KEY",)
+    return tuple([key for name in names if (key := os.environ.get(name, "").strip())])
 
 
 def environment_base(provider: str) -> str:
@@ -129,12 +132,19 @@ def secrets_in(llm_args: Mapping[str, Any]) -> tuple[str, ...]:
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
     """The text without the secrets, whether they stand plainly, in a URL or in JSON."""
+    for spelling in _spellings(tuple(secrets)):
+        text = text.replace(spelling, HIDDEN)
+    return text
+
+
+@lru_cache(maxsize=64)
+def _spellings(secrets: tuple[str, ...]) -> tuple[str, ...]:
+    spellings: list[str] = []
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6 and secret not in _STAND_INS:
             escaped = json.dumps(secret)[1:-1]
-            for spelling in (secret, quote(secret, safe=""), escaped, escaped.replace("/", "\\/")):
-                text = text.replace(spelling, HIDDEN)
-    return text
+            spellings += (secret, quote(secret, safe=""), escaped, escaped.replace("/", "\\/"))
+    return tuple(dict.fromkeys(spellings))
 
 
 def redacted(llm_args: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,31 +5,34 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from .pace import Pace
+from .prefixes import Prefixes
 from .protocol import SchemaForm
-
-
-@dataclass(frozen=True, slots=True)
-class LearnedLimits:
-    refused: frozenset[str] = frozenset()
-    schema_form: SchemaForm = "schema"
-    reply_limit: int | None = None
 
 
 @dataclass(slots=True)
 class ModelState:
-    limits: LearnedLimits = field(default_factory=LearnedLimits)
+    refused: dict[object, str] = field(default_factory=dict)
+    """For each kind of request that was refused, the parameter that it must go without."""
+    schema_forms: dict[str | None, SchemaForm] = field(default_factory=dict)
+    """By schema, and under None for them all."""
+    reply_limit: int | None = None
     noted: set[str] = field(default_factory=set)
     """What the user has already been told about those limits."""
     is_slow: bool = False
     """It is streamed even when nobody watches, because only a stream tells a slow reply from a dead server."""
     begins_in_reasoning: bool = False
     """Its chat template writes the opening tag of its reasoning."""
+    window: int = 0
+    """The largest context window that Ollama has been asked for."""
+    pace: Pace = field(default_factory=Pace)
+    prefixes: Prefixes = field(default_factory=Prefixes)
 
 
 @dataclass(slots=True)
 class EndpointState:
     paused_until: float = 0.0
-    """The end of a rate limit, by `time.monotonic`."""
+    """The end of a rate limit, by the event loop's clock."""
     models: defaultdict[str, ModelState] = field(default_factory=lambda: defaultdict(ModelState))
 
 

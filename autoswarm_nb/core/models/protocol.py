@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..base.structured import JsonSchema
 from ..base.usage import Usage
@@ -14,6 +14,11 @@ Message = dict[str, Any]
 """A chat message in OpenAI's form. With images, a user message's content is a list of texts and `Attachment`s."""
 OnText = Callable[[str], None]
 SchemaForm = Literal["schema", "json", "prompt"]
+CacheMark = Literal["cache_control", "prompt_cache_breakpoint"]
+
+DEFAULT_TEMPERATURE = 0.5
+SHORTEST_USEFUL_CAP = 256
+"""`max_tokens` is not lowered below this to make a request fit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,8 @@ def images_in(messages: Iterable[Message]) -> list[Attachment]:
 
 def text_of(message: Message) -> str:
     """With a mark in the place of each image."""
+    if isinstance(content := message.get("content"), str):
+        return content
     return "\n\n".join(part if isinstance(part, str) else f"[image: {part.name}]" for part in parts_of(message))
 
 
@@ -64,6 +71,29 @@ class ToolRequest:
     arguments: str
 
 
+class PromptCache(NamedTuple):
+    """A provider's cache of the openings of prompts."""
+
+    least_tokens: int
+    mark: CacheMark | None = None
+    """The field that says how far to cache. Without one, the provider finds that out itself."""
+
+
+class CacheMarks(NamedTuple):
+    mark: CacheMark
+    shared: int | None
+    """Other requests are the same up to this character of the first user message."""
+    continues: bool
+    """A further tool round is likely, and would begin with the whole of this request."""
+
+
+class Headroom(NamedTuple):
+    """What a server says is left of its rate limits. Infinite where it does not say."""
+
+    requests: float
+    tokens: float
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     messages: Sequence[Message]
@@ -83,6 +113,7 @@ class Request:
     """Parameters that this model is known to refuse."""
     weighed: bool = False
     """Ask for log-probabilities, to learn how probable the answer was."""
+    cache_marks: CacheMarks | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +131,9 @@ class Reply:
     """Fields that the provider wants back on this assistant message in the next tool round, such as its reasoning."""
     probability: float | None = None
     """Of the answer, for a `weighed` request."""
-    paid_tokens: tuple[int, int] | None = None
-    """For a cached reply: the tokens read and written when it was paid for."""
+    paid: Usage | None = None
+    """For a cached reply: what it used when it was paid for. The cost is None unless the entry holds it."""
+    headroom: Headroom | None = None
 
 
 class Model(Protocol):
@@ -115,6 +147,13 @@ class Price:
 
     input: float
     output: float
+    sheet: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """All of the model's rates, under the names of litellm's table. `prices.bill` reads them."""
+    long_prompt: int = field(default=0, compare=False, repr=False)
+    """The tokens above which a request costs more, if there is such a number."""
+    tier: str = field(default="", compare=False, repr=False)
+    is_given: bool = field(default=False, compare=False, repr=False)
+    """By the user, and so it overrules the provider's own figure."""
 
     def of(self, input_tokens: int, output_tokens: int) -> float:
         return input_tokens * self.input + output_tokens * self.output
@@ -151,6 +190,9 @@ class Route:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The LLM arguments that can change a reply, without credentials."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    prompt_cache: PromptCache | None = None
+    is_hosted: bool = False
+    """By a provider, which has rate limits, and not on a server of the user's own."""
 
 
 class ModelFault(Exception):
@@ -158,6 +200,8 @@ class ModelFault(Exception):
 
     midway = False
     """The server had accepted the request, so it may be billed whatever the status says."""
+    usage: Usage | None = None
+    """What the server counted for a reply that is of no use."""
 
     def __init__(
         self,
@@ -168,7 +212,9 @@ class ModelFault(Exception):
         systemic: bool = False,
         retry_after: float | None = None,
         refused: str | None = None,
+        outright: bool = False,
         reply_limit: int | None = None,
+        excess: int | None = None,
     ) -> None:
         super().__init__(message)
         self.status = status
@@ -179,9 +225,13 @@ class ModelFault(Exception):
         self.retry_after = retry_after
         self.refused = refused
         """The parameter that the server objected to."""
+        self.outright = outright
+        """It objected to that parameter as such, and not to its value."""
         self.reply_limit = reply_limit
         """The largest `max_tokens` that the server says it would have taken."""
+        self.excess = excess
+        """The tokens by which the prompt and `max_tokens` together exceed the account's allowance for a minute."""
 
 
 class ContextOverflow(ModelFault):
-    """The request is longer than the model's context window."""
+    """The request is longer than the model's context window, or than the account may send at once."""

@@ -10,11 +10,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from . import connection, prices
-from .llm_args import check, check_sendable, settings_in, wire_args
+from . import connection, prices, providers
+from .llm_args import check, check_sendable, headers_in, settings_in, wire_args
 from .protocol import Model, Price, Route, Traits
-from .wire.direct import DirectModel
-from .wire.litellm import LitellmModel
+from .providers import PROVIDERS
 from .wire.litellm_setup import start_import
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ overrides_for_threads: list[Callable[[str], Route]] = []
 """The same for other threads, which do not inherit context variables."""
 
 _MAX_REMEMBERED = 256
+_spell = json.JSONEncoder(default=id, skipkeys=True).encode
 _remembered: dict[tuple[object, ...], Route] = {}
 
 
@@ -43,8 +43,9 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     if provider == "local":
         return _local(model_name, llm_args)
     # A remembered route holds on to its arguments, so the id of an object among them stays its own.
-    spelled = json.dumps(dict(llm_args), default=id, skipkeys=True)
-    key = (model_name, spelled, connection.environment_keys(provider), connection.environment_base(provider))
+    spelled = _spell(dict(llm_args)) if llm_args else ""
+    environment = connection.environment_keys(provider), connection.environment_base(provider)
+    key = (model_name, spelled, environment, providers.litellm_is_configured())
     if (route := _remembered.get(key)) is None:
         if len(_remembered) >= _MAX_REMEMBERED:
             _remembered.clear()
@@ -95,9 +96,32 @@ def _needs_litellm(model_name: str, llm_args: Mapping[str, Any]) -> bool:
     if llm_args.get("transport") == "litellm":
         return True
     provider = _provider(model_name, llm_args)
-    # A bare name such as "gpt-5.4" stays with litellm, which knows what each of OpenAI's own models takes.
+    if provider == "local" or _is_own_server(model_name, provider, llm_args):
+        return False
+    if provider not in PROVIDERS or providers.litellm_is_configured() or providers.environment_configures_litellm():
+        return True
+    known, args = PROVIDERS[provider], wire_args(llm_args)
+    if args.keys() - known.takes - known.lacks or not isinstance(args.get("reasoning_effort", ""), str):
+        return True
+    name = model_name.removeprefix(f"{provider}/")
+    if provider == "openai":
+        return name.startswith("responses/")
+    if provider == "anthropic":  # litellm knows the headers that go with an OAuth token
+        keys = (llm_args.get("api_key") or "", *connection.environment_keys(provider))
+        has_token = any(str(key).startswith("sk-ant-oat") for key in keys)
+        return has_token or not isinstance(args.get("thinking", {}), Mapping)
+    if provider == "gemini":  # any other address is that of a server with Google's own protocol
+        address = connection.api_base_in(llm_args) or known.address_in_environment() or known.address
+        if not (name.startswith("gemini-") and address.rstrip("/").endswith("/openai")):
+            return True
+    is_named_in_full = name != model_name or "custom_llm_provider" in llm_args
+    return not is_named_in_full or prices.listing(model_name, provider).get("mode") == "responses"
+
+
+def _is_own_server(model_name: str, provider: str, llm_args: Mapping[str, Any]) -> bool:
+    """With a bare name such as "gpt-5.4", an api_base is taken for a gateway to OpenAI's own models."""
     is_compatible = provider == "openai" and (model_name.startswith("openai/") or "custom_llm_provider" in llm_args)
-    return provider != "local" and not (is_compatible and connection.api_base_in(llm_args))
+    return is_compatible and bool(connection.api_base_in(llm_args))
 
 
 def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
@@ -106,6 +130,7 @@ def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     check(llm_args)
     if not _needs_litellm(model_name, llm_args):
         return local_route(model_name, llm_args)
+    from .wire.litellm import LitellmModel
 
     def through_litellm(address: Address, args: dict[str, Any]) -> Model:
         return LitellmModel(
@@ -128,23 +153,49 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
     api_key = args.get("api_key")
     if provider == "openai" and api_base and not api_key:
         api_key = _openai_key_for(api_base)
-    model: Model
-    if _needs_litellm(model_name, args):
-        model = LitellmModel(
-            model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=traits.price
-        )
-    else:
-        check_sendable(wire_args(args))
-        name = model_name.removeprefix("openai/")
-        model = DirectModel(model=name, api_base=api_base, api_key=api_key, args=args, price=traits.price)
+    is_own_server = _is_own_server(model_name, provider, args)
+    is_direct = not _needs_litellm(model_name, args)
+    build = _direct if is_direct else _through_litellm
     endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider
     secrets = (*connection.secrets_in(args), *connection.environment_keys(provider))
     traits = replace(
-        traits,
-        shows_schema=endpoint == provider,
-        gives_logprobs=traits.gives_logprobs or isinstance(model, DirectModel),
+        traits, shows_schema=endpoint == provider, gives_logprobs=traits.gives_logprobs or (is_own_server and is_direct)
     )
-    return Route(model_name, model, traits, provider, endpoint, settings_in(args), secrets)
+    model = build(model_name, provider, api_base, api_key, args, traits.price)
+    is_hosted = not is_own_server and traits.price != Price(0, 0)
+    prompt_cache = None if is_own_server else prices.prompt_cache(model_name, provider)
+    return Route(model_name, model, traits, provider, endpoint, settings_in(args), secrets, prompt_cache, is_hosted)
+
+
+def _direct(
+    model_name: str, provider: str, api_base: str, api_key: str | None, args: dict[str, Any], price: Price | None
+) -> Model:
+    from .wire.dialect import dialect_of
+    from .wire.direct import DirectModel, Keyless
+
+    check_sendable(wire_args(args))
+    name = model_name.removeprefix(f"{provider}/")
+    if _is_own_server(model_name, provider, args):
+        return DirectModel(model=name, api_base=api_base, api_key=api_key, args=args, price=price)
+    known = PROVIDERS[provider]
+    address = api_base or connection.api_base_in({"api_base": known.address_in_environment()})
+    key = api_key or next(iter(connection.environment_keys(provider)), None)
+    if not (address or key or headers_in(args)):
+        return Keyless(connection.KEY_VARIABLES[provider][0])
+    if provider == "openrouter" and "/" not in name:  # its own models, such as "openrouter/auto"
+        name = model_name
+    dialect = dialect_of(provider, name, address, has_own_key=bool(api_key))
+    return DirectModel(
+        model=name, api_base=address or known.address, api_key=key, args=args, price=price, dialect=dialect
+    )
+
+
+def _through_litellm(
+    model_name: str, provider: str, api_base: str, api_key: str | None, args: dict[str, Any], price: Price | None
+) -> Model:
+    from .wire.litellm import LitellmModel
+
+    return LitellmModel(model=model_name, provider=provider, api_base=api_base, api_key=api_key, args=args, price=price)
 
 
 def _openai_key_for(api_base: str) -> str:
@@ -157,7 +208,10 @@ def _openai_key_for(api_base: str) -> str:
 def _traits(model_name: str, provider: str, args: Mapping[str, Any]) -> Traits:
     traits = prices.traits(model_name, provider)
     if args.get("input_cost_per_token") is not None:
-        traits = replace(traits, price=Price(args["input_cost_per_token"], args["output_cost_per_token"]))
+        price = prices.as_given(traits.price, args["input_cost_per_token"], args["output_cost_per_token"])
+        traits = replace(traits, price=price)
+    elif traits.price and traits.price.sheet and (tier := args.get("service_tier")):
+        traits = replace(traits, price=prices.at_tier(traits.price, str(tier)))
     if args.get("supports_vision") is not None:
         traits = replace(traits, sees_images=args["supports_vision"])
     return replace(traits, context_window=args.get("context_window") or traits.context_window)

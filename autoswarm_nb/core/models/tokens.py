@@ -27,7 +27,7 @@ class Sized(Protocol):
 
 def likely(text: str) -> int:
     """A little over the count for English prose. It sizes prompts and estimates."""
-    return len(text.encode(errors="replace")) // 3 + 1
+    return len(text if text.isascii() else text.encode(errors="replace")) // 3 + 1
 
 
 def at_least(text: str) -> int:

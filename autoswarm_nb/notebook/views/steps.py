@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.api.run import Run
-from ...core.base.figures import counted, duration, money
+from ...core.base.figures import counted, duration, money, tokens_in_and_out
 from ...core.record import events as ev
 from ...core.record.steps import Step
 from ...core.render import markup, prose
@@ -124,7 +124,7 @@ def _details(step: Step, pointers: _Pointers, most: int, *, is_answer: bool) -> 
 
 def _facts(step: Step) -> str:
     usage = step.usage
-    paid = [counted(usage.calls, "call"), f"{usage.input_tokens:,} tokens in", f"{usage.output_tokens:,} out"]
+    paid = [counted(usage.calls, "call"), *tokens_in_and_out(usage)]
     return markup.block(
         "facts", markup.quiet(markup.line(step.model), *([*paid, money(usage.cost)] if usage.tokens else []))
     )

@@ -1,20 +1,26 @@
-"""The direct route: one HTTP request to a server that speaks OpenAI's protocol."""
+"""The direct route: one HTTP request, in any of the three protocols."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..connection import NO_KEY, secrets_in, without_credentials
+from ..connection import NO_KEY, environment_keys, secrets_in, without_credentials
 from ..llm_args import headers_in, wire_args
 from ..protocol import ModelFault, OnText, Price, Reply, Request
-from . import faults, pool
+from . import events, faults, limit_headers, pool
+from .dialect import Dialect
 from .idle_timeout import IdleTimeout
-from .openai_chat import ReplyBuilder, parameters, refusable
+from .reply import ReplyBuilder, Source
 
 if TYPE_CHECKING:
     import aiohttp
+
+_NATIVE_NAMES = {"text", "reasoning", "thinking", "output_config", "max_output_tokens", "stop_sequences", "random_seed"}
+"""A protocol's own names for our arguments. A refusal of one is put down to the argument that it came from."""
 
 
 class DirectModel:
@@ -30,75 +36,121 @@ class DirectModel:
         price: Price | None = None,
         use_proxy: bool = True,
         keep_bounds: bool = False,
+        dialect: Dialect | None = None,
     ) -> None:
         args = args or {}
+        self._dialect = dialect = dialect or Dialect(keep_bounds=keep_bounds)
         base, mark, query = api_base.partition("?")
-        self._url = f"{base}/chat/completions{mark}{query}"
-        self._endpoint = without_credentials(api_base)
-        self._model = model
+        self._base, self._query = dialect.address(base), mark + query
         self._args = {**wire_args(args), **(args.get("extra_body") or {})}
         self._args.pop("extra_body", None)
-        self._headers = {"content-type": "application/json"}
-        if api_key and api_key != NO_KEY:
-            self._headers["authorization"] = f"Bearer {api_key.strip()}"
-        self._headers.update({name.lower(): value for name, value in headers_in(args).items()})
-        self._secrets = secrets_in({**args, "api_key": api_key, "api_base": api_base})
+        variables = dialect.provider.header_variables
+        self._headers = {
+            "content-type": "application/json",
+            **dialect.headers(api_key.strip() if api_key and api_key != NO_KEY else None),
+            **{header: value for name, header in variables.items() if (value := os.environ.get(name))},
+            **{name.lower(): value for name, value in headers_in(args).items()},
+        }
+        secrets = secrets_in({**args, "api_key": api_key, "api_base": api_base})
+        self._has_credentials = bool(secrets)
+        secrets += environment_keys(dialect.name) if dialect.name else ()
+        wants_plain = dialect.provider.wants_plain_reasoning
+        self._source = Source(without_credentials(api_base), model, dialect.name, secrets, price, wants_plain)
         self._timeout = args.get("timeout") or faults.DEFAULT_TIMEOUT
-        self._price = price
         self._use_proxy = use_proxy
-        self._keep_bounds = keep_bounds
+        self._noted: set[str] = set()
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         import aiohttp
 
-        body = parameters(request, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
-        body["model"] = self._model
-        builder = ReplyBuilder(self._endpoint, self._model, request, on_text, self._secrets)
+        dialect, args = self._dialect, arguments_for(request, self._args)
+        codec = dialect.codec(request, args)
+        if left_out := dialect.unsupported(request, args):
+            args = {name: value for name, value in args.items() if name not in left_out}
+        stream = on_text is not None and (request.schema is None or dialect.provider.streams_schemas)
+        body = codec.encode(*dialect.spelled(request, args), stream)
+        body["model"] = self._source.model
+        builder = codec.reader(self._source, request, on_text)
         try:
-            await self._exchange(body, builder)
-            return builder.reply(self._price)
+            if refusal := await self._exchange(f"{self._base}{codec.path}{self._query}", body, builder):
+                raise self._explain(*refusal, refusable(request, [*args, *body.keys() - _NATIVE_NAMES]))
+            return noting_left_out(builder.reply(), self._source.model, left_out, self._noted)
         except (aiohttp.ClientError, TimeoutError) as error:
-            fault = pool.explain(error, self._endpoint, self._timeout)
+            fault = pool.explain(error, self._source.endpoint, self._timeout)
         except ModelFault as error:
             fault = error
         fault.midway = builder.accepted
         # Raised out here so that it has no context: aiohttp's errors hold the request's headers.
         raise fault
 
-    async def _exchange(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
+    async def _exchange(
+        self, url: str, body: dict[str, Any], builder: ReplyBuilder
+    ) -> tuple[aiohttp.ClientResponse, str] | None:
+        """Fills the builder, or returns the server's refusal with its text."""
         idle = IdleTimeout(self._timeout)
-        post = pool.session().post(
-            self._url,
-            data=json.dumps(body).encode(),
-            headers=self._headers,
-            allow_redirects=False,
-            proxy=pool.proxy_for(self._url) if self._use_proxy else None,
-            ssl=pool.tls_for(self._url),
-        )
+        post = pool.post(url, json.dumps(body).encode(), self._headers, use_proxy=self._use_proxy)
         async with idle.deadline, post as response:
             builder.accepted = response.status == 200
-            if builder.accepted and response.content_type == "text/event-stream":
+            builder.headroom = limit_headers.headroom(response.headers)
+            kind = response.headers.get("content-type", "").lower()
+            if builder.accepted and kind.startswith("text/event-stream"):
                 await _read_events(response, builder, idle)
-                return
+                return None
             content = await _read_whole(response, idle)
-        if response.status != 200:
-            raise self._refusal(response, content.decode(errors="replace"), body)
-        if response.content_type == "text/html":
-            raise ModelFault(f"{self._endpoint} sent a web page, not a reply. Check the api_base.", systemic=True)
-        builder.add(_parse(content))
+        if not builder.accepted:
+            return response, content.decode(errors="replace")
+        if kind.startswith("text/html"):
+            message = f"{self._source.endpoint} sent a web page, not a reply. Check the api_base."
+            raise ModelFault(message, systemic=True)
+        builder.add(events.parse(content))
+        return None
 
-    def _refusal(self, response: aiohttp.ClientResponse, text: str, body: Mapping[str, Any]) -> ModelFault:
-        if response.status == 401 and not self._secrets:
-            return faults.key_not_sent(self._endpoint)
-        retry_after = response.headers.get("Retry-After")
+    def _explain(self, response: aiohttp.ClientResponse, text: str, sent: Collection[str]) -> ModelFault:
+        if response.status == 401 and not self._has_credentials:
+            return faults.key_not_sent(self._source.endpoint, self._dialect.name or "openai")
+        retry_after = limit_headers.retry_after(response.headers)
         return faults.from_response(
-            response.status, text, sent=refusable(body), secrets=self._secrets, retry_after=retry_after
+            response.status, text, sent=sent, secrets=self._source.secrets, retry_after=retry_after
         )
+
+
+class Keyless:
+    """Stands in for a provider whose key is not set. A run that is wholly replayed never notices."""
+
+    def __init__(self, variable: str) -> None:
+        self._variable = variable
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        raise faults.missing_key(self._variable)
+
+
+def arguments_for(request: Request, llm_args: Mapping[str, Any]) -> dict[str, Any]:
+    args = dict(llm_args) if request.temperature is None else {"temperature": request.temperature, **llm_args}
+    return {name: value for name, value in args.items() if name not in request.refused} if request.refused else args
+
+
+def refusable(request: Request, parameters: Collection[str]) -> list[str]:
+    """The names in a request to which a server might object."""
+    names = list(parameters)
+    if request.schema is not None and request.schema_form != "prompt":
+        names.append("response_format")
+    if request.cache_marks:
+        names.append(request.cache_marks.mark)
+    return names + ["reasoning_content"] * any("reasoning_content" in message for message in request.messages)
+
+
+def noting_left_out(reply: Reply, model: str, names: Collection[str], noted: set[str]) -> Reply:
+    """Each name is mentioned once."""
+    if noted.issuperset(names):
+        return reply
+    notes = [f"{model} does not take {name} here, so it is left out." for name in sorted({*names} - noted)]
+    noted.update(names)
+    return replace(reply, notes=(*notes, *reply.notes))
 
 
 async def _read_whole(response: aiohttp.ClientResponse, idle: IdleTimeout) -> bytearray:
     content = bytearray()
-    async for data in response.content.iter_any():
+    while data := await response.content.readany():
         content += data
         if len(content) > faults.MAX_REPLY_BYTES:
             raise faults.too_large()
@@ -109,23 +161,10 @@ async def _read_whole(response: aiohttp.ClientResponse, idle: IdleTimeout) -> by
 
 async def _read_events(response: aiohttp.ClientResponse, builder: ReplyBuilder, idle: IdleTimeout) -> None:
     unfinished = b""
-    async for data in response.content.iter_any():
+    while data := await response.content.readany():
         *lines, unfinished = (unfinished + data).split(b"\n")
         if len(unfinished) > faults.MAX_REPLY_BYTES:
             raise faults.too_large()
-        advances = [_take_event(line, builder) for line in lines]
-        idle.heard(progress=any(advances))
-    _take_event(unfinished, builder)
-
-
-def _take_event(line: bytes, builder: ReplyBuilder) -> bool:
-    payload = line[5:].strip() if line.startswith(b"data:") else b""
-    return payload not in (b"", b"[DONE]") and builder.add(_parse(payload))
-
-
-def _parse(content: bytes | bytearray) -> Any:
-    try:
-        return json.loads(content.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        pass
-    raise faults.ended_early()
+        idle.heard(progress=any([builder.add(event) for event in events.in_lines(lines)]))  # noqa: C419 - all are added
+    for event in events.in_lines([unfinished]):
+        builder.add(event)

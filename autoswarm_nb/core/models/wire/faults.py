@@ -4,29 +4,32 @@ from __future__ import annotations
 
 import json
 import re
-import time
 from collections.abc import Collection, Iterable
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ..connection import scrub
-from ..protocol import ContextOverflow, ModelFault
+from ..connection import KEY_VARIABLES, scrub
+from ..protocol import SHORTEST_USEFUL_CAP, ContextOverflow, ModelFault
 
 DEFAULT_TIMEOUT = 300.0
 """Seconds of silence. A reasoning model sends nothing while it thinks."""
 MAX_REPLY_BYTES = 16 * 2**20
 
 _QUOTA = re.compile(
-    r"insufficient[_ ](quota|balance|credits)|credit balance|billing.hard.limit|budget.exceeded|quotaId\W+\w+PerDay",
+    r"insufficient[_ ](quota|balance|credits)|credit balance|billing.hard.limit|budget.exceeded|quotaId\W+\w+PerDay"
+    r"|API usage limits|spend(ing)?[_ ](limit|cap)",
     re.I,
 )
-_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)", re.I)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(incorrect|pass a valid) api key", re.I)
 _FLAGGED = re.compile(
     r"moderation|(input|prompt|content|request) (was|is|has been) flagged|guardrail"
     r"|content[_ ](filter|policy|violates)",
     re.I,
 )
-_RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_FILTERED = re.compile(r"\"(content_filter|content_policy_violation|\w+_policy)\"|ResponsibleAIPolicy|usage policy")
+_FILTER_CATEGORY = re.compile(r'"(\w+)":\s*\{[^{}]*"filtered":\s*true')
+_BAD_GENERATION = re.compile(r"tool_use_failed|json_validate_failed|output_parse_failed")
+_BEYOND_ALLOWANCE = re.compile(r"Request too large.{0,300}?Limit (\d+), Requested (\d+)", re.S)
+_RETRY_DELAY = re.compile(r"(?:retryDelay\W+|try again in )(?:(\d+)h)?(?:(\d+)m(?!s))?(\d+(?:\.\d+)?)(m?s)")
 _OVERFLOW = re.compile(
     r"context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum model length",
     re.I,
@@ -37,14 +40,25 @@ _REFUSAL = re.compile(
     r"|deprecated|cannot both|may only|must be|range|less than or equal",
     re.I,
 )
+_OUTRIGHT = re.compile(
+    r"unsupported parameter|unknown (parameter|field|name|variant)|unrecognized|extra.(forbidden|inputs)|is deprecated"
+    r"|is unavailable|not supported (with|by|for|on) this model|model does not support|does not support parameters",
+    re.I,
+)
+_OF_THE_SCHEMA = re.compile(r"invalid schema|schema[.:]", re.I)
+_ALSO_CALLED = {
+    "reasoning_effort": r"reasoning\.?effort|output_config\.effort|effort parameter|thinking",
+    "stop": "stop_sequences",
+    "seed": "random_seed",
+    "include": "encrypted content",
+}
 _REPLY_LIMIT = re.compile(r"max_\w*tokens.{0,200}?(?:supports at most|less than or equal to|\d >|\[1,) `?(\d+)")
 _WINDOW = re.compile(r"cannot be greater than max_model_len[=a-z_]*(\d+)")
 _ROOM_IN_WINDOW = re.compile(
     r"context length is (\d+).*?(?:has (\d+) input tokens|\((\d+) in (?:the messages|your prompt))", re.S
 )
 _ERROR_CHARS = 20_000
-_SMALLEST_USEFUL_REPLY = 256
-_NEEDED = ("model", "messages", "stream", "tools", "response_format")
+_NEEDED = ("model", "messages", "input", "system", "stream", "tools", "response_format", "store")
 
 
 class ReplyTimeout(ModelFault):
@@ -52,16 +66,24 @@ class ReplyTimeout(ModelFault):
 
 
 def from_response(
-    status: int, body: str, *, sent: Collection[str], secrets: Iterable[str], retry_after: str | None = None
+    status: int, body: str, *, sent: Collection[str], secrets: Iterable[str], retry_after: float | None = None
 ) -> ModelFault:
     """The fault for an HTTP error. `sent` names the parameters of the request."""
     body = scrub(body, secrets)[:_ERROR_CHARS]
     said = f"HTTP {status}: {gist(body)}"
     if status < 500 and "logprobs" in sent and "logprobs" in body.lower():  # OpenAI refuses them with a 403
         return ModelFault(f"the server gives no log-probabilities ({said}).", status=status, refused="logprobs")
-    if status == 403 and _FLAGGED.search(body):
-        message = f"the provider's content filter refused the input ({said}). Reword the task, or change the model."
-        return ModelFault(message, status=status)
+    if status == 400 and _BAD_GENERATION.search(body):  # first, since Groq quotes whatever the model wrote
+        message = f"the model wrote a broken tool call or JSON ({said}). Run again, or use a stronger model."
+        return ModelFault(message, status=status, transient=True)
+    if (status == 403 and _FLAGGED.search(body)) or (status == 400 and _FILTERED.search(body)):
+        kinds = "".join(f" for {kind}" for kind in _FILTER_CATEGORY.findall(body)[:1])
+        advice = "Reword the task, or change the model."
+        return ModelFault(f"the provider's content filter refused the input{kinds} ({said}). {advice}", status=status)
+    if status in (413, 429) and (sizes := _BEYOND_ALLOWANCE.search(body)):
+        advice = "Shorten the input, lower max_tokens, or raise the account's limit."
+        message = f"the request alone is more than the account may send in a minute ({said}). {advice}"
+        return ContextOverflow(message, status=status, excess=max(int(sizes[2]) - int(sizes[1]), 0))
     if status == 402 or (status < 500 and _QUOTA.search(body)):
         return ModelFault(f"the account has no quota left ({said}). Check its billing.", status=status, systemic=True)
     if status in (401, 403) or _BAD_KEY.search(body):
@@ -73,11 +95,11 @@ def from_response(
             f"the rate limit was reached ({said}). {advice}",
             status=status,
             transient=True,
-            retry_after=_seconds(retry_after) or _retry_delay(body),
+            retry_after=retry_after or _retry_delay(body),
         )
-    if status == 408 or status >= 500:
+    if status in (408, 498) or status >= 500:
         message = f"the server failed ({said}). Run again later."
-        return ModelFault(message, status=status, transient=True, retry_after=_seconds(retry_after))
+        return ModelFault(message, status=status, transient=True, retry_after=retry_after)
     if status < 400:
         message = f"the server redirects elsewhere (HTTP {status}). Set api_base to the final address."
         return ModelFault(message, status=status, systemic=True)
@@ -92,6 +114,7 @@ def from_response(
         f"the server refused the request ({said}). Check the LLM arguments against what this model takes.",
         status=status,
         refused=None if limit else _refused_parameter(body, sent),
+        outright=bool(_OUTRIGHT.search(body) and not _OF_THE_SCHEMA.search(body)),
         reply_limit=limit,
     )
 
@@ -125,8 +148,13 @@ def missing_key(variable: str) -> ModelFault:
     return ModelFault(f'{variable} is not set. Set it, or use model_name="local", which needs no key.', systemic=True)
 
 
-def key_not_sent(endpoint: str) -> ModelFault:
-    advice = "Give api_key in the LLM arguments; OPENAI_API_KEY is not sent to other servers."
+def key_not_sent(endpoint: str, provider: str) -> ModelFault:
+    other = (
+        "; OPENAI_API_KEY is not sent to other servers"
+        if provider == "openai"
+        else f", or set {KEY_VARIABLES[provider][0]}"
+    )
+    advice = f"Give api_key in the LLM arguments{other}."
     return ModelFault(f"{endpoint} wants a key (HTTP 401). {advice}", status=401, systemic=True)
 
 
@@ -137,7 +165,12 @@ def gist(body: str) -> str:
         found = json.loads(body)
     except (ValueError, RecursionError):
         found = re.sub(r"<[^<>]*>", " ", body[:4000])
+    if isinstance(found, list) and len(found) == 1:  # Gemini's form
+        (found,) = found
     while isinstance(found, dict) and (inner := found.get("error") or found.get("message") or found.get("detail")):
+        # OpenRouter says only "Provider returned error", and keeps the provider's own reply aside.
+        if isinstance(aside := found.get("metadata"), dict) and (raw := aside.get("raw")):
+            return f"{gist(str(found.get('message')))}: {gist(raw if isinstance(raw, str) else json.dumps(raw))}"
         found = found["message"] if found.get("message") else inner
     text = "".join(letter for letter in " ".join(str(found)[:4000].split()) if letter.isprintable()).rstrip(".")
     return (text[:300] + "…" if len(text) > 300 else text) or "no reason given"
@@ -148,11 +181,15 @@ def _refused_parameter(body: str, sent: Collection[str]) -> str | None:
     mentions = [
         (mention.start(), name)
         for name in sent
-        if name not in _NEEDED and (mention := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said))
+        if name not in _NEEDED and (mention := re.search(rf"(?<!\w)({_spellings(name)})(?!\w)", said, re.I))
     ]
     if "response_format" in sent and _SCHEMA.search(body):
         return "response_format"
     return min(mentions)[1] if mentions and _REFUSAL.search(body) else None
+
+
+def _spellings(name: str) -> str:
+    return "|".join(filter(None, (re.escape(name), _ALSO_CALLED.get(name))))
 
 
 def _reply_limit(body: str) -> int | None:
@@ -166,19 +203,12 @@ def _room_in_window(body: str) -> int | None:
     """vLLM and others count max_tokens against the window, so a short prompt can overflow it."""
     numbers = _ROOM_IN_WINDOW.search(body)
     room = int(numbers[1]) - int(numbers[2] or numbers[3]) if numbers else 0
-    return room if room >= _SMALLEST_USEFUL_REPLY else None
+    return room if room >= SHORTEST_USEFUL_CAP else None
 
 
 def _retry_delay(body: str) -> float | None:
-    """Gemini asks for its pause in the body."""
-    delay = _RETRY_DELAY.search(body)
-    return float(delay[1]) if delay else None
-
-
-def _seconds(retry_after: str | None) -> float | None:
-    if not retry_after:
+    """Gemini asks for its pause in the body, and OpenAI and Groq repeat theirs there."""
+    if (delay := _RETRY_DELAY.search(body)) is None:
         return None
-    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
-        return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(0.0, mktime_tz(date) - time.time()) if date else None
+    hours, minutes, rest, unit = delay.groups("0")
+    return 3600 * int(hours) + 60 * int(minutes) + float(rest) / (1000 if unit == "ms" else 1)

@@ -1,4 +1,4 @@
-"""The litellm route, for every provider that has a protocol of its own."""
+"""The litellm route, for the providers, arguments and callbacks that the direct route does not serve."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import asyncio
 import copy
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +23,18 @@ from ..connection import (
     secrets_in,
     without_credentials,
 )
+from ..endpoints import states
 from ..llm_args import headers_in, wire_args
 from ..protocol import ModelFault, OnText, Price, Reply, Request
-from . import faults, pool
+from . import anthropic_messages, faults, limit_headers, ollama, openai_chat, pool, provider_state
+from .anthropic_messages import MessagesReader
+from .dialect import OpenAIDialect
+from .direct import arguments_for, noting_left_out, refusable
 from .idle_timeout import IdleTimeout
 from .litellm_setup import quiet, start_import
-from .openai_chat import ReplyBuilder, parameters, refusable
+from .openai_chat import ChatReader
+from .overheard import Overheard
+from .reply import Source
 
 if TYPE_CHECKING:
     import aiohttp
@@ -35,12 +42,21 @@ if TYPE_CHECKING:
 _IGNORE_SHARED_SESSION = ("anthropic", "gemini")
 _WANT_PLAIN_REASONING = ("deepseek", "moonshot", "zai", "dashscope", "fireworks_ai", "openai", "litellm_proxy")
 """litellm gives every provider's reasoning DeepSeek's name, under which others, such as Groq, refuse it."""
+_CODECS = (openai_chat.CODEC, anthropic_messages.CODEC)
 _KEPT = ("response_format", "max_tokens", "max_completion_tokens")
 _NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
 _LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
 
-_building: ContextVar[ReplyBuilder] = ContextVar("reply_being_built")
-"""Lets `_guard` report the real status, where litellm makes one up."""
+
+@dataclass(slots=True)
+class _Call:
+    """Lets `_guard` report what the server really sent, where litellm makes something up."""
+
+    builder: ChatReader
+    overheard: Overheard | None = None
+
+
+_call: ContextVar[_Call] = ContextVar("call_through_litellm")
 
 
 class LitellmModel:
@@ -68,10 +84,14 @@ class LitellmModel:
         self._endpoint = without_credentials(api_base or environment_base(provider)) or provider
         self._secrets = (*secrets_in({**args, **given}), *environment_keys(provider))
         self._timeout = args.get("timeout") or faults.DEFAULT_TIMEOUT
-        self._price = price
+        wants_plain = provider in _WANT_PLAIN_REASONING
+        self._source = Source(self._endpoint, model, provider, self._secrets, price, wants_plain)
+        self._window = args.get("context_window")
+        address, name = api_base or environment_base(provider), model.removeprefix("openai/")
+        self._openai = OpenAIDialect(name, address) if provider == "openai" else None
         self._use_proxy = use_proxy
         self._keep_bounds = keep_bounds
-        self._unsupported: set[str] = set()
+        self._unsupported: defaultdict[object, set[str]] = defaultdict(set)
         self._noted: set[str] = set()
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
@@ -79,39 +99,64 @@ class LitellmModel:
             raise faults.missing_key(KEY_VARIABLES[self._provider][0])
         importing = start_import()
         litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
-        carry_plain = self._provider in _WANT_PLAIN_REASONING
+        unsupported = self._unsupported[request.temperature, bool(request.tools)]
         while True:
-            fitted = replace(request, refused=request.refused | self._unsupported)
-            body = parameters(fitted, self._args, stream=on_text is not None, keep_bounds=self._keep_bounds)
-            builder = ReplyBuilder(
-                self._endpoint, self._model, request, on_text, self._secrets, carry_plain=carry_plain
-            )
-            building = _building.set(builder)
+            body = self._body(replace(request, refused=request.refused | unsupported), stream=on_text is not None)
+            call = _Call(ChatReader(self._source, request, on_text))
+            token = _call.set(call)
             try:
                 with quiet(litellm):
-                    await self._exchange(litellm, body, builder)
-                return self._with_notes(builder.reply(self._price))
+                    await self._exchange(litellm, body, call.builder)
+                self._correct(call, request)
+                return noting_left_out(call.builder.reply(), self._model, unsupported, self._noted)
             except Exception as error:
-                fault = self._explain(error, refusable(body))
-                fault.midway = builder.accepted
+                fault = self._explain(error, refusable(request, body))
+                fault.midway = call.builder.accepted
                 # When litellm itself refuses, nothing was sent, so trying again is still this call's one request.
-                if isinstance(error, litellm.UnsupportedParamsError) and fault.refused and fault.refused not in _KEPT:
-                    self._unsupported.add(fault.refused)
+                can_go = fault.refused not in (None, *_KEPT, *unsupported)
+                if can_go and isinstance(error, litellm.UnsupportedParamsError):
+                    unsupported.add(str(fault.refused))
                     continue
             finally:
-                _building.reset(building)
+                _call.reset(token)
             # Raised out here so that it has no context: litellm's errors hold the request and its key.
             raise fault
 
-    def _with_notes(self, reply: Reply) -> Reply:
-        fresh, self._noted = sorted(self._unsupported - self._noted), set(self._unsupported)
-        notes = (f"{self._model} does not take {name} here, so it is left out." for name in fresh)
-        return replace(reply, notes=(*notes, *reply.notes))
+    def _body(self, request: Request, *, stream: bool) -> dict[str, Any]:
+        args = arguments_for(request, self._args)
+        body = openai_chat.encode(request, args, stream, keep_bounds=self._keep_bounds)
+        body["messages"] = [part for whole in body["messages"] for part in provider_state.one_for_each_block(whole)]
+        for message in body["messages"]:
+            # Anthropic wants the mark on a tool's result itself, and litellm puts it there only from the message.
+            if message["role"] == "tool" and isinstance(parts := message["content"], list):
+                message.update(content=parts[0]["text"], cache_control=parts[0]["cache_control"])
+        if self._openai and self._openai.needs_responses(request, args):
+            body.setdefault("store", False)
+        if self._provider in ollama.PROVIDERS and "num_ctx" not in body:
+            window = self._window or ollama.window_for(request, states[self._endpoint].models[self._model])
+            body.update({"num_ctx": window} if window else {})
+        return body
+
+    def _correct(self, call: _Call, request: Request) -> None:
+        """Read the server's own bytes once more, if they are in a protocol that we know."""
+        if call.overheard is None:
+            return
+        kind = next(codec.reader for codec in _CODECS if call.overheard.path.endswith(codec.path))
+        witness = kind(self._source, request, None)
+        try:
+            for event in call.overheard.events():
+                witness.add(event)
+        except ModelFault:
+            return  # a dialect that only litellm reads
+        call.builder.ending = witness.ending or call.builder.ending
+        call.builder.witness = witness
+        if isinstance(witness, MessagesReader) and call.builder.carried:
+            call.builder.carried.as_overheard = witness.blocks_to_return()
 
     def _has_key(self) -> bool:
         return bool(self._connection or environment_keys(self._provider) or environment_base(self._provider))
 
-    async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ReplyBuilder) -> None:
+    async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ChatReader) -> None:
         idle = IdleTimeout(self._timeout)
         async with idle.deadline:
             response = await litellm.acompletion(
@@ -155,7 +200,7 @@ class LitellmModel:
         if answer := next(filter(None, map(_http_error, reversed(causes))), None):
             status, text, retry_after = answer
             if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
-                return faults.key_not_sent(self._endpoint)
+                return faults.key_not_sent(self._endpoint, "openai")
             return faults.from_response(status, text, sent=sent, secrets=self._secrets, retry_after=retry_after)
         if any(isinstance(cause, json.JSONDecodeError) for cause in causes):
             return faults.ended_early()
@@ -172,7 +217,7 @@ class LitellmModel:
             return ModelFault(f"{faults.gist(text)}. {advice}", systemic=True)
         status = getattr(error, "status_code", None)
         if isinstance(status, int) and 400 <= status < 500:
-            retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
+            retry_after = limit_headers.retry_after(getattr(error, "litellm_response_headers", None) or {})
             return faults.from_response(status, text, sent=sent, secrets=(), retry_after=retry_after)
         return ModelFault(f"the call failed in litellm ({faults.gist(text)}). Run again later.", transient=True)
 
@@ -185,8 +230,11 @@ async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
         response = await send(request)
     except aiohttp.ClientError as error:
         raise _Stopped from error
-    if builder := _building.get(None):
-        builder.accepted = response.status == 200
+    if call := _call.get(None):
+        call.builder.accepted = response.status == 200
+        call.builder.headroom = limit_headers.headroom(response.headers)
+        if call.builder.accepted and request.url.path.endswith(tuple(codec.path for codec in _CODECS)):
+            response.content = call.overheard = Overheard(response.content, request.url.path)  # type: ignore[assignment]
     if 300 <= response.status < 400:
         response.close()
         raise faults.from_response(response.status, "", sent=(), secrets=())
@@ -222,7 +270,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__ or getattr(error, "original_exception", None)
 
 
-def _http_error(error: BaseException) -> tuple[int, str, str | None] | None:
+def _http_error(error: BaseException) -> tuple[int, str, float | None] | None:
     """The status, body and Retry-After that the server sent. litellm's own errors carry a made-up, empty response."""
     response: Any = getattr(error, "response", None)
     status = getattr(response, "status_code", None)
@@ -232,5 +280,5 @@ def _http_error(error: BaseException) -> tuple[int, str, str | None] | None:
         and getattr(response, "is_stream_consumed", False)
         and response.content
     ):
-        return status, response.text, response.headers.get("retry-after")
+        return status, response.text, limit_headers.retry_after(response.headers)
     return None

@@ -1,46 +1,30 @@
-"""OpenAI's chat format, which both HTTP routes speak: a Request as its parameters, and its chunks as a Reply."""
+"""OpenAI's Chat Completions, which most providers speak, and litellm too."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
-from ...base.usage import Usage
-from ..connection import scrub
-from ..endpoints import states
-from ..protocol import ModelFault, OnText, Price, Reply, Request, ToolRequest
-from . import faults, provider_state
-from .probability import answer_probability
-from .reasoning import AnswerFilter, has_opening_tag, may_begin_in_reasoning, split_reasoning
-from .strict_schema import wire_schema
+from ..prices import Counts
+from ..protocol import OnText, Request, ToolRequest
+from . import ollama, provider_state
+from .codec import Codec, named_schema
+from .content import chat_messages
+from .reply import PASSING_TROUBLE, CallInParts, ReplyBuilder, Source, count_in
 
-_FINISH: dict[str, Literal["stop", "length", "filtered", "refused"]] = {
-    "length": "length",
-    "max_tokens": "length",
-    "content_filter": "filtered",
-    "refusal": "refused",
-}
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
-_SHORTEST_REAL_KEY = 12
-"""A shorter key may be an ordinary word, which must not be struck from answers."""
+_XAI_TICKS_PER_DOLLAR = 10**10
 
 
-def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_bounds: bool) -> dict[str, Any]:
-    body: dict[str, Any] = {"messages": [provider_state.on_the_wire(m, request.refused) for m in request.messages]}
-    if request.temperature is not None:
-        body["temperature"] = request.temperature
-    body.update(args)
-    cap = "max_completion_tokens" if "max_tokens" in request.refused else "max_tokens"
-    body[cap] = request.max_tokens
+def encode(
+    request: Request, args: Mapping[str, Any], stream: bool, *, keep_bounds: bool = False, cap: str = "max_tokens"
+) -> dict[str, Any]:
+    refused = request.refused
+    body = {"messages": [provider_state.on_the_wire(message, refused) for message in chat_messages(request)], **args}
+    body["max_completion_tokens" if "max_tokens" in refused else cap] = request.max_tokens
     if request.schema is not None and request.schema_form == "schema":
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", request.schema.get("title") or "reply")[:64]
-        schema = wire_schema(request.schema, keep_bounds=keep_bounds)
-        body["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": name, "strict": True, "schema": schema},
-        }
+        schema = named_schema(request.schema, keep_bounds=keep_bounds)
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif request.schema is not None and request.schema_form == "json":
         body["response_format"] = {"type": "json_object"}
     if request.tools:
@@ -54,179 +38,120 @@ def parameters(request: Request, args: Mapping[str, Any], *, stream: bool, keep_
         body["logprobs"] = True
     if stream:
         body.update(stream=True, stream_options={"include_usage": True})
-    for name in request.refused - {cap}:
+    for name in refused:
         body.pop(name, None)
     return body
 
 
-def refusable(body: Mapping[str, Any]) -> list[str]:
-    """The names in a request to which a server might object."""
-    return [*body, *{provider_state.PLAIN for message in body["messages"] if provider_state.PLAIN in message}]
+class ChatReader(ReplyBuilder):
+    def __init__(self, source: Source, request: Request, on_text: OnText | None) -> None:
+        super().__init__(source, request, on_text)
+        self.carried = provider_state.ProviderState(plain=source.wants_plain_reasoning) if request.tools else None
+        self.witness: ReplyBuilder | None = None
+        """A reader of the same reply as it was on the wire. Its counts are the provider's own."""
+        self._reported: Mapping[str, Any] = {}
+        self._tier: str | None = None
+        self._is_ollama = source.provider in ollama.PROVIDERS
 
-
-class ReplyBuilder:
-    """Gathers a reply from a whole completion, or from the chunks of a stream."""
-
-    def __init__(
-        self,
-        endpoint: str,
-        model: str,
-        request: Request,
-        on_text: OnText | None,
-        secrets: Sequence[str],
-        *,
-        carry_plain: bool = True,
-    ) -> None:
-        self.accepted = False
-        """The server has answered with a 200."""
-        self._provider_state = provider_state.ProviderState(plain=carry_plain) if request.tools else None
-        self._state = states[endpoint].models[model]
-        self._request = request
-        self._on_text = on_text
-        self._all_secrets = secrets
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_REAL_KEY]
-        self._content: list[str] = []
-        self._reasoning: list[str] = []
-        self._refusal: list[str] = []
-        self._tool_calls: dict[Any, dict[str, Any]] = {}
-        self._usage: Mapping[str, Any] = {}
-        self._finish: str | None = None
-        self._tokens: list[tuple[str, float]] = []
-        self._size = 0
-        self._unsent = ""
-        self._shown = False
-        self._filter = AnswerFilter(in_reasoning=self._state.begins_in_reasoning or may_begin_in_reasoning(model))
-
-    def add(self, chunk: Any) -> bool:
-        """Whether the chunk brought the reply any further."""
-        self.accepted, size = True, self._size
-        try:
-            text = self._take(chunk)
-        except (AttributeError, LookupError, TypeError):
-            raise ModelFault("the reply is not a chat completion. Check the api_base.", transient=True) from None
-        if text and self._on_text:
-            self._show(self._filter.feed(text))
-        return self._size > size + 1  # An empty chunk counts as one.
-
-    def reply(self, price: Price | None) -> Reply:
-        if self._finish is None or self._finish in _BROKEN_OFF:
-            raise faults.ended_early()
-        content = "".join(self._content)
-        thought, text = split_reasoning(content, may_be_open=not self._reasoning)
-        if thought and not has_opening_tag(content):
-            self._state.begins_in_reasoning = True
-        elif text:  # or one stray tag would hold back this model's live text for good
-            self._state.begins_in_reasoning = False
-        reasoning = "".join(self._reasoning) + thought
-        finish = _FINISH.get("refusal" if self._refusal else self._finish, "stop")
-        text = (text.lstrip() if reasoning else text) or "".join(self._refusal)
-        if self._on_text and finish != "refused" and (rest := self._unsent if self._shown else text):
-            self._on_text(self._clean(rest))
-        if self._request.schema is not None and finish == "stop" and not text.strip():
-            text, reasoning = split_reasoning("".join(self._reasoning))[1], ""
-        calls = tuple(
-            ToolRequest(call["id"] or f"call_{number}", call["name"], self._clean(call["arguments"]) or "{}")
-            for number, call in enumerate(self._tool_calls.values())
-        )
-        usage, notes = self._count(price)
-        return Reply(
-            self._clean(text),
-            self._clean(reasoning),
-            calls,
-            finish,
-            usage,
-            notes=notes,
-            provider_state=self._carry(calls),
-            probability=answer_probability(self._tokens, is_json=self._request.schema is not None),
-        )
-
-    def _carry(self, calls: Sequence[ToolRequest]) -> dict[str, Any]:
-        if not (calls and self._provider_state):
-            return {}
-        pairs = zip(calls, self._tool_calls.values(), strict=True)
-        fields = self._provider_state.fields({call.id: sent["extra"] for call, sent in pairs if sent.get("extra")})
-        return dict(json.loads(self._clean(json.dumps(fields, ensure_ascii=False))))
-
-    def _take(self, chunk: Any) -> str:
+    def _take(self, chunk: Any) -> None:
         if error := chunk.get("error"):
             code = error.get("code") if isinstance(error, dict) else None
-            status = code if isinstance(code, int) and 400 <= code < 600 else 500
-            raise faults.from_response(status, json.dumps(chunk), sent=(), secrets=self._all_secrets)
-        self._usage = {**(chunk.get("usage") or self._usage)}
+            raise self._fail(code if isinstance(code, int) and 400 <= code < 600 else 500, chunk)
+        if usage := chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage"):
+            self._reported = {**usage}
+        self._tier = chunk.get("service_tier") or self._tier
+        self._is_ollama |= chunk.get("system_fingerprint") == ollama.FINGERPRINT
         if not chunk.get("choices"):
-            return ""
+            return
         choice = chunk["choices"][0]
-        self._finish = choice.get("finish_reason") or self._finish
+        self.ending = _ending_of(choice) or self.ending
         if (part := choice.get("delta")) is None and (part := choice.get("message")) is not None:
-            self._finish = self._finish or "stop"
+            self.ending = self.ending or "stop"
         part = part or {}
         if self._request.weighed:
             weights = (choice.get("logprobs") or {}).get("content") or ()
             self._tokens += [(str(w["token"]), w["logprob"]) for w in weights if isinstance(w["logprob"], int | float)]
-        if self._provider_state:
-            self._provider_state.take(part)
-        if thought := _text_of(part.get("reasoning_content") or part.get("reasoning")):
-            self._reasoning.append(thought)
-            self._filter.in_reasoning = False
-        if refusal := _text_of(part.get("refusal")):
-            self._refusal.append(refusal)
+        if self.carried:
+            self.carried.take(part)
+        content = part.get("content") or ""
+        if thought := part.get("reasoning_content") or part.get("reasoning"):
+            self._think(_text_of(thought))
+        elif not isinstance(content, str):  # Mistral's form
+            self._think("".join(_text_of(piece.get("thinking")) for piece in content))
+        if refusal := part.get("refusal"):
+            self._refuse(_text_of(refusal))
         for piece in part.get("tool_calls") or ():
             self._take_tool_call(piece)
-        text = _text_of(part.get("content"))
-        self._content.append(text)
-        self._grow(len(text) + len(thought) + len(refusal) + 1)
-        return text
+        self._say(_text_of(content))
 
     def _take_tool_call(self, piece: Any) -> None:
         function = piece.get("function") or {}
         slot = piece.get("index")
-        known = self._tool_calls.get(slot)
-        if known and function.get("name") and (slot is None or piece.get("id") not in (None, "", known["id"])):
+        known = self._calls.get(slot)
+        if known and function.get("name") and (slot is None or piece.get("id") not in (None, "", known.id)):
             # Some servers give every call the same index, or none.
-            self._tool_calls = {object() if key == slot else key: call for key, call in self._tool_calls.items()}
-        call = self._tool_calls.setdefault(slot, {"id": "", "name": "", "arguments": ""})
+            self._calls = {object() if key == slot else key: call for key, call in self._calls.items()}
+        call = self._calls.setdefault(slot, CallInParts())
         arguments = function.get("arguments") or ""
-        call["id"] = call["id"] or str(piece.get("id") or "")
-        call["name"] = call["name"] or str(function.get("name") or "")
-        call["extra"] = piece.get("extra_content") or call.get("extra")
-        call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call.id = call.id or str(piece.get("id") or "")
+        call.name = call.name or str(function.get("name") or "")
+        call.extra = piece.get("extra_content") or call.extra
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
         self._grow(len(arguments))
 
-    def _grow(self, size: int) -> None:
-        self._size += size
-        if self._size > faults.MAX_REPLY_BYTES:
-            raise faults.too_large()
+    def _provider_state(self, calls: Sequence[ToolRequest]) -> Mapping[str, Any]:
+        pairs = zip(calls, self._calls.values(), strict=True)
+        return self.carried.fields({call.id: sent.extra for call, sent in pairs if sent.extra}) if self.carried else {}
 
-    def _show(self, text: str) -> None:
-        """Passes text on, holding back an ending that could be the start of an echoed key."""
-        text = self._unsent + text
-        held = 0
-        for secret in self._secrets:
-            if secret in text:
-                text = self._clean(text)
-            start = text.find(secret[0], max(0, len(text) - len(secret)))
-            while start >= 0 and not secret.startswith(text[start:]):
-                start = text.find(secret[0], start + 1)
-            held = max(held, len(text) - start if start >= 0 else 0)
-        ready, self._unsent = text[: len(text) - held], text[len(text) - held :]
-        if ready and self._on_text:
-            self._shown = True
-            self._on_text(ready)
+    def counts(self) -> Counts | None:
+        if self.witness and (counts := self.witness.counts()):
+            self.notes = self.witness.notes
+            return counts
+        usage = self._reported
+        read, written = count_in(usage, "prompt_tokens"), usage.get("completion_tokens")
+        if not (read and isinstance(written, int) and written >= 0):
+            return None
+        if self._is_ollama:
+            self.notes += ollama.notes_on_a_cut(self._request, read)
+            self._is_ollama = False
+        # xAI and Gemini count reasoning in the total alone.
+        beyond = max(count_in(usage, "total_tokens") - read - written, 0)
+        reasoning = count_in(usage, "completion_tokens_details", "reasoning_tokens") or beyond
+        return Counts(
+            read,
+            written + (beyond or (reasoning if reasoning > written else 0)),
+            cache_read=count_in(usage, "prompt_tokens_details", "cached_tokens")
+            or count_in(usage, "prompt_cache_hit_tokens")  # DeepSeek
+            or count_in(usage, "cached_tokens"),  # Together
+            cache_written=count_in(usage, "prompt_tokens_details", "cache_write_tokens")
+            or count_in(usage, "cache_creation_input_tokens"),  # litellm
+            reasoning=reasoning,
+            tier=str(self._tier) if self._tier else None,
+            cost=_reported_cost(usage, self._source.provider),
+        )
 
-    def _clean(self, text: str) -> str:
-        # JSON can carry half a surrogate pair, which no file or socket will take later on.
-        if not text.isascii():
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return scrub(text, self._secrets) if text else text
 
-    def _count(self, price: Price | None) -> tuple[Usage, tuple[str, ...]]:
-        read, written = self._usage.get("prompt_tokens"), self._usage.get("completion_tokens")
-        notes: tuple[str, ...] = ()
-        if not (isinstance(read, int) and isinstance(written, int) and read > 0 and written >= 0):
-            # Counting nothing would let such a server run past a token or dollar budget.
-            read, written = len(json.dumps(list(self._request.messages))) // 4, self._size // 4
-            notes = ("The server sent no token counts, so usage is estimated from the length of the text.",)
-        return Usage(1, read, written, price.of(read, written) if price else None), notes
+CODEC = Codec("/chat/completions", encode, ChatReader)
+
+
+def _ending_of(choice: Any) -> Any:
+    """litellm and OpenRouter turn the endings that they do not know into "stop", and keep the true one beside it."""
+    ending = choice.get("finish_reason")
+    if hidden := (choice.get("provider_specific_fields") or {}).get("native_finish_reason"):
+        return ending if ending == "content_filter" else hidden
+    native = choice.get("native_finish_reason")
+    return native if native and PASSING_TROUBLE.search(native) else ending
+
+
+def _reported_cost(usage: Mapping[str, Any], provider: str) -> float | None:
+    if ticks := count_in(usage, "cost_in_usd_ticks"):
+        return ticks / _XAI_TICKS_PER_DOLLAR
+    if provider not in ("openrouter", "xai") or not isinstance(cost := usage.get("cost"), int | float) or cost < 0:
+        return None
+    # With the user's own key for the model's maker, OpenRouter's figure is only its fee.
+    details = usage.get("cost_details") if usage.get("is_byok") else None
+    upstream = details.get("upstream_inference_cost") if isinstance(details, dict) else None
+    return cost + (upstream if isinstance(upstream, int | float) else 0)
 
 
 def _text_of(content: Any) -> str:

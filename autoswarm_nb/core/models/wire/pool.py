@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 20
 _PROXY_VARIABLES = [spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str, str.upper)]
+_NAMING_A_PROXY = {
+    scheme: [name for name in _PROXY_VARIABLES if name.lower() in (f"{scheme}_proxy", "all_proxy")]
+    for scheme in ("http", "https")
+}
 
 _sessions: dict[object, aiohttp.ClientSession] = {}
 
@@ -44,12 +50,16 @@ def network_settings() -> tuple[str | None, ...]:
     return tuple(map(os.environ.get, (*_PROXY_VARIABLES, "SSL_CERT_FILE")))
 
 
-def proxy_for(url: str) -> str | None:
-    return _proxy_for(url, network_settings())
-
-
-def tls_for(url: str) -> ssl.SSLContext | bool:
-    return _tls(os.environ.get("SSL_CERT_FILE")) if url.startswith("https") else True
+def post(
+    url: str, body: bytes, headers: Mapping[str, str], *, use_proxy: bool
+) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+    """It follows no redirect, which would carry the key elsewhere."""
+    scheme = url.partition(":")[0].lower()
+    # Looking up a variable that is not set is slow enough to show, so the rest are read only if these are.
+    may_have_changed = any(map(os.environ.get, _NAMING_A_PROXY.get(scheme, ())))
+    proxy = _proxy_for(url, network_settings() if may_have_changed else ()) if use_proxy else None
+    tls = _tls(os.environ.get("SSL_CERT_FILE")) if scheme == "https" else True
+    return session().post(url, data=body, headers=headers, allow_redirects=False, proxy=proxy, ssl=tls)
 
 
 def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ...base.structured import JsonSchema
@@ -42,9 +43,12 @@ def _clean(node: Any, root: JsonSchema, within: tuple[str, ...]) -> JsonSchema:
         return _clean({**parts[0], **node}, root, within)
 
     wire = {key: node[key] for key in _PLAIN if key in node}
-    if bounds := ", ".join(f"{key} {node[key]}" for key in _BOUNDS if key in node):
-        # The model should still hear of them, or it would spend a repair to find out.
-        wire["description"] = f"{wire.get('description', '')} ({bounds})".lstrip()
+    # The model should still hear of these, or it would spend a repair to find out, or make up a value.
+    facts = [f"{key} {node[key]}" for key in _BOUNDS if key in node]
+    if "default" in node and "const" not in node:
+        facts.append(f"default {json.dumps(node['default'], ensure_ascii=False)}")
+    if facts:
+        wire["description"] = f"{wire.get('description', '')} ({', '.join(facts)})".lstrip()
     if "const" in node:
         wire["enum"] = [node["const"]]
     if choices := node.get("anyOf") or node.get("oneOf"):

@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
+import re
+from dataclasses import dataclass, field, replace
 
 from ...base.structured import JsonSchema
-from ..endpoints import LearnedLimits, states
-from ..protocol import ContextOverflow, Model, ModelFault, OnText, Reply, Request, Route, SchemaForm
+from ..endpoints import ModelState, states
+from ..protocol import (
+    DEFAULT_TEMPERATURE,
+    SHORTEST_USEFUL_CAP,
+    ContextOverflow,
+    Model,
+    ModelFault,
+    OnText,
+    Reply,
+    Request,
+    Route,
+    SchemaForm,
+)
 from ..wire.strict_schema import NotStrict, wire_schema
 
 _WEAKER: dict[SchemaForm, SchemaForm] = {"schema": "json", "json": "prompt"}
@@ -15,6 +27,22 @@ _FORM_NOTES = {
     "json": "refused a JSON schema, so it is asked in JSON mode with the schema in the prompt",
     "prompt": "refused JSON mode, so it gets the schema in the prompt alone",
 }
+_ALWAYS_ALIKE = {"max_tokens", "stream_options", "reasoning_content", "cache_control", "prompt_cache_breakpoint"}
+"""We send these in one way only, so a refusal holds for every request."""
+_WANTS_ITS_OWN_TEMPERATURE = re.compile(r"gemini-([3-9]|\d\d+\b|(flash|flash-lite|pro)-latest)")
+"""Google warns that from Gemini 3 on, a lower one makes a model loop."""
+
+
+@dataclass(slots=True)
+class _Lessons:
+    """What one call has learned. It is remembered only once it has worked, so that a misread error spoils nothing."""
+
+    refused: dict[object, str] = field(default_factory=dict)
+    schema_forms: dict[str | None, SchemaForm] = field(default_factory=dict)
+    reply_limit: int | None = None
+    room: int | None = None
+    """A limit that depends on the prompt, and so says nothing about the next call."""
+    notes: list[str] = field(default_factory=list)
 
 
 class Adapting:
@@ -24,34 +52,39 @@ class Adapting:
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         state = states[self._route.endpoint].models[self._route.name]
-        learned = known = state.limits
-        notes: list[str] = []
-        overflowed = False
+        if request.temperature == DEFAULT_TEMPERATURE and _WANTS_ITS_OWN_TEMPERATURE.search(self._route.name):
+            request = replace(request, temperature=None)
+        lessons = None
         while True:
-            sent = self._fit(request, learned)
+            sent = self._fit(request, state, lessons)
             try:
                 reply = await self._model.complete(sent, on_text)
                 break
             except ModelFault as fault:
-                if (lesson := _learn(fault, sent, learned)) is None:
+                lessons = lessons or _Lessons()
+                if (note := self._learn(fault, sent, lessons)) is None:
                     raise
-                learned, note = lesson
-                overflowed |= isinstance(fault, ContextOverflow)
-                notes.append(f"{self._route.name} {note}.")
-        if learned is known:
+                lessons.notes.append(f"{self._route.name} {note}.")
+        if lessons is None:
             return reply
-        # Remembered only now that it has worked, so that one misread error cannot spoil later calls.
-        # The room left in the window depends on the prompt, so it says nothing about the next call.
-        state.limits = replace(learned, reply_limit=known.reply_limit) if overflowed else learned
-        fresh = [note for note in notes if note not in state.noted]
+        state.refused |= lessons.refused
+        state.schema_forms |= lessons.schema_forms
+        state.reply_limit = lessons.reply_limit or state.reply_limit
+        fresh = [note for note in dict.fromkeys(lessons.notes) if note not in state.noted]
         state.noted.update(fresh)
         return replace(reply, notes=(*reply.notes, *fresh))
 
-    def _fit(self, request: Request, learned: LearnedLimits) -> Request:
-        cap = min(filter(None, (request.max_tokens, learned.reply_limit, self._route.traits.max_output_tokens)))
-        if learned.refused or cap != request.max_tokens:
-            request = replace(request, refused=learned.refused, max_tokens=cap)
-        if request.schema is None or (form := self._form(request.schema, learned.schema_form)) == "schema":
+    def _fit(self, request: Request, state: ModelState, lessons: _Lessons | None) -> Request:
+        caps = [request.max_tokens, state.reply_limit, self._route.traits.max_output_tokens]
+        refusals, forms = state.refused, state.schema_forms
+        if lessons:
+            caps += [lessons.reply_limit, lessons.room]
+            refusals, forms = refusals | lessons.refused, forms | lessons.schema_forms
+        cap = min(filter(None, caps))
+        if refusals or cap != request.max_tokens:
+            refused = {name for kind, name in refusals.items() if kind in self._kinds(name, request)}
+            request = replace(request, refused=frozenset(refused), max_tokens=cap)
+        if request.schema is None or (form := self._form(request.schema, forms)) == "schema":
             return request
         demand = f"Reply with JSON alone. It must match this JSON Schema:\n{json.dumps(request.schema)}"
         first, *rest = request.messages
@@ -61,7 +94,9 @@ class Adapting:
             messages = [{"role": "system", "content": demand}, first, *rest]
         return replace(request, messages=messages, schema_form=form)
 
-    def _form(self, schema: JsonSchema, form: SchemaForm) -> SchemaForm:
+    def _form(self, schema: JsonSchema, forms: dict[str | None, SchemaForm]) -> SchemaForm:
+        known = (forms.get(None), forms.get(json.dumps(schema))) if forms else ()
+        form: SchemaForm = "prompt" if "prompt" in known else "json" if "json" in known else "schema"
         if form == "schema":
             try:
                 wire_schema(schema, keep_bounds=self._route.traits.keeps_bounds)
@@ -70,15 +105,37 @@ class Adapting:
         # JSON mode can only write objects.
         return "prompt" if form == "json" and schema.get("type", "object") != "object" else form
 
+    def _kinds(self, name: str, request: Request) -> tuple[object, object]:
+        """The requests that are like this one: if the value of `name` was refused, and if the parameter itself was.
 
-def _learn(fault: ModelFault, sent: Request, learned: LearnedLimits) -> tuple[LearnedLimits, str] | None:
-    """What to change after this fault and how to tell the user, or None when no change would help."""
-    if fault.reply_limit and fault.reply_limit < sent.max_tokens:
-        return replace(learned, reply_limit=fault.reply_limit), "allows fewer tokens than max_tokens, so it was lowered"
-    if fault.refused == "response_format":
-        form = _WEAKER.get(sent.schema_form)
-        return (replace(learned, schema_form=form), _FORM_NOTES[form]) if form else None
-    if fault.refused is None or fault.refused in (*learned.refused, "max_completion_tokens"):
-        return None
-    remedy = "it is sent as max_completion_tokens" if fault.refused == "max_tokens" else "it is left out"
-    return replace(learned, refused=learned.refused | {fault.refused}), f"refused {fault.refused}, so {remedy}"
+        What a model takes depends on the other arguments: some take a temperature only while they do not reason.
+        """
+        if name in _ALWAYS_ALIKE:
+            return name, name
+        with_these_arguments = name, repr(self._route.settings)
+        circumstance = request.temperature if name == "temperature" else bool(request.tools)
+        return (*with_these_arguments, circumstance), with_these_arguments
+
+    def _learn(self, fault: ModelFault, sent: Request, lessons: _Lessons) -> str | None:
+        """Note what to change, and return how to tell the user. None when no change would help."""
+        limit = fault.reply_limit
+        if fault.excess and lessons.room is None and sent.max_tokens - fault.excess >= SHORTEST_USEFUL_CAP:
+            limit = sent.max_tokens - fault.excess
+        if limit and limit < sent.max_tokens:
+            if isinstance(fault, ContextOverflow):
+                lessons.room = limit
+            else:
+                lessons.reply_limit = limit
+            return "allows fewer tokens than max_tokens, so it was lowered"
+        name = fault.refused
+        if name == "response_format":
+            if (form := _WEAKER.get(sent.schema_form)) is None or sent.schema is None:
+                return None
+            lessons.schema_forms[None if fault.outright else json.dumps(sent.schema)] = form
+            return _FORM_NOTES[form]
+        if name is None or name in (*sent.refused, "max_completion_tokens"):
+            return None
+        lessons.refused[self._kinds(name, sent)[fault.outright]] = name
+        return (
+            f"refused {name}, so {'it is sent as max_completion_tokens' if name == 'max_tokens' else 'it is left out'}"
+        )

@@ -37,6 +37,8 @@ class Store:
             if entry["format"] != FORMAT or entry["checksum"] != _digest([key, stored]):
                 return None
             calls = tuple(ToolRequest(**call) for call in stored["tool_calls"])
+            if stored["finish"] == "length" and calls and _would_run(calls[-1]):
+                return None
             text, reasoning = "".join(stored["text"]), "".join(stored["reasoning"])
             return Reply(
                 text,
@@ -47,7 +49,7 @@ class Store:
                 cached=True,
                 provider_state=stored.get("carried", {}),
                 probability=stored.get("probability"),
-                paid_tokens=tuple(stored["tokens"]) if "tokens" in stored else None,
+                paid=_paid(stored) if "tokens" in stored else None,
             )
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return None
@@ -66,6 +68,8 @@ class Store:
             stored["probability"] = reply.probability
         if reply.usage.tokens:
             stored["tokens"] = [reply.usage.input_tokens, reply.usage.output_tokens]
+        if reply.usage.cost:
+            stored["billed"] = [reply.usage.cost, reply.usage.cached_tokens, reply.usage.reasoning_tokens]
         entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
         content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         write_atomically(self._path(key), content)
@@ -76,6 +80,20 @@ class Store:
 
     def _path(self, key: str) -> Path:
         return self.directory / f"{key}.json"
+
+
+def _paid(stored: dict[str, Any]) -> Usage:
+    (read, written), (cost, cached, reasoning) = stored["tokens"], stored.get("billed", (None, 0, 0))
+    return Usage(1, read, written, cost, cached, reasoning)
+
+
+def _would_run(call: ToolRequest) -> bool:
+    """An entry can hold a call that max_tokens had cut. One that is no JSON replays as the error that it got."""
+    try:
+        json.loads(call.arguments)
+    except ValueError:
+        return False
+    return True
 
 
 Cache = bool | str | os.PathLike[str] | Store | None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import random
-import time
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
+from .. import tokens
 from ..endpoints import states
 from ..protocol import Model, ModelFault, OnText, Reply, Request, Route
 from ..wire.faults import ReplyTimeout
@@ -15,6 +17,9 @@ BACKOFF_SECONDS = 0.5
 """The first pause. Each later one is twice as long."""
 DEFAULT_RETRIES = 4
 LONGEST_PAUSE = 60.0
+_PATIENCE = 1.5
+"""Of the longest pause, when a server asks for one: a minute that it has rounded up is still waited for."""
+_MOST_TURNS_MISSED = 20
 _ROOM_TO_THINK = 4096
 
 _jitter = random.Random()
@@ -28,8 +33,8 @@ class Retrying:
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         reply = await self._persist(request, on_text)
-        if _is_empty(reply) and reply.finish == "length" and (cap := self._larger_cap(request)) > request.max_tokens:
-            note = f"max_tokens={request.max_tokens} ran out before the answer began, so the call got {cap}."
+        if (spent := _cap_spent(reply)) and (cap := self._larger_cap(request)) > request.max_tokens:
+            note = f"max_tokens={request.max_tokens} ran out {spent}, so the call got {cap}."
             notes = (*reply.notes, note)
             request = replace(request, max_tokens=cap)
             reply = await self._persist(request, on_text)
@@ -38,17 +43,19 @@ class Retrying:
             raise ModelFault("the provider's content filter stopped the reply. Reword the task, or change the model.")
         if reply.finish == "refused":
             raise ModelFault(f"the model declined ({reply.text[:200]!r}). Reword the task, or change the model.")
-        if _is_empty(reply):
-            raise ModelFault(f"max_tokens={request.max_tokens} ran out before the answer began. Raise max_tokens.")
+        if spent := _cap_spent(reply):
+            raise ModelFault(f"max_tokens={request.max_tokens} ran out {spent}. Raise max_tokens.")
         return reply
 
     async def _persist(self, request: Request, on_text: OnText | None) -> Reply:
-        endpoint = self._route.endpoint
+        endpoint = states[self._route.endpoint]
+        pace = endpoint.models[self._route.name].pace
         retries = self._route.settings.get("max_retries", DEFAULT_RETRIES)
-        attempt = 0
+        attempt = turns_missed = tries = 0
+        answered = pace.answered
         had_empty_reply = False
         while True:
-            await wait_turn(endpoint)
+            tries += 1
             try:
                 reply = await self._attempt(request, on_text)
                 if _is_empty(reply) and reply.finish == "stop":
@@ -58,15 +65,23 @@ class Retrying:
                 return reply
             except ModelFault as fault:
                 asked = fault.retry_after or 0
-                if asked > LONGEST_PAUSE:
+                if asked > _PATIENCE * LONGEST_PAUSE:
                     fault.args = (f"{fault} The server asks for a pause of {asked:.0f} s.",)
                     raise
-                pause = _pause_after(fault, attempt)
                 if fault.status == 429 and fault.transient:
-                    states[endpoint].paused_until = max(states[endpoint].paused_until, time.monotonic() + pause)
+                    # The next attempt waits out this pause in the model's queue, like every other request.
+                    pause = pace.refused(partial(_pause_after, fault), is_guess=not asked)
+                    endpoint.paused_until = max(endpoint.paused_until, asyncio.get_running_loop().time() + pause)
+                    # While others get through, the limit is only being shared, and that uses up no retry.
+                    if retries and pace.answered > answered and turns_missed < _MOST_TURNS_MISSED:
+                        answered, turns_missed = pace.answered, turns_missed + 1
+                        continue
+                    attempt, pause = max(attempt, pace.strikes - 1), 0
+                else:
+                    pause = _pause_after(fault, attempt)
                 if not fault.transient or attempt >= retries:
-                    if attempt and fault.transient:
-                        fault.args = (f"{fault} It was tried {attempt + 1} times.",)
+                    if tries > 1 and fault.transient:
+                        fault.args = (f"{fault} It was tried {tries} times.",)
                     raise
             attempt += 1
             await asyncio.sleep(pause)
@@ -90,10 +105,28 @@ class Retrying:
         return min(cap, self._route.traits.max_output_tokens or cap)
 
 
-async def wait_turn(endpoint: str) -> None:
-    """Wait out a rate limit that any call to this endpoint has met. The callers then go at different moments."""
-    while (pause := states[endpoint].paused_until - time.monotonic()) > 0:
-        await asyncio.sleep(pause + BACKOFF_SECONDS * _jitter.random())
+class Paced:
+    """Holds each request until the rate limit has room for it."""
+
+    def __init__(
+        self, send: Callable[[Request, OnText | None], Awaitable[Reply]], route: Route, *, among_many: bool
+    ) -> None:
+        self._send = send
+        self._gently = among_many and route.is_hosted
+        self._route = route
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        endpoint = states[self._route.endpoint]
+        pace = endpoint.models[self._route.name].pace
+        number = await pace.begin(
+            lambda: endpoint.paused_until, lambda: tokens.in_messages(request.messages), gently=self._gently
+        )
+        reply = None
+        try:
+            reply = await self._send(request, on_text)
+            return reply
+        finally:
+            pace.end(number, reply)
 
 
 def _pause_after(fault: ModelFault, attempt: int) -> float:
@@ -103,6 +136,15 @@ def _pause_after(fault: ModelFault, attempt: int) -> float:
         doublings, least_share = 2 * doublings + 1, 0.75
     backoff = min(BACKOFF_SECONDS * 2.0**doublings, LONGEST_PAUSE)
     return max(fault.retry_after or 0, backoff * _jitter.uniform(least_share, 1))
+
+
+def _cap_spent(reply: Reply) -> str | None:
+    """Where max_tokens ran out, if that leaves nothing to use. What is left of a cut call may still be valid JSON."""
+    if reply.finish != "length":
+        return None
+    return (
+        "in the middle of a tool call" if reply.tool_calls else "before the answer began" if _is_empty(reply) else None
+    )
 
 
 def _is_empty(reply: Reply) -> bool:

@@ -5,9 +5,17 @@ from __future__ import annotations
 from ..protocol import Model, Route
 from .adapting import Adapting
 from .cache import Cached, Store
-from .retry import Retrying
+from .retry import Paced, Retrying
+from .warming import Warming
 
 
-def model_stack(route: Route, store: Store | None, sender: Model | None = None) -> Cached:
-    """`sender` makes each single request. A run puts its meter there, so that retries are counted too."""
-    return Cached(Retrying(Adapting(sender or route.model, route), route), route, store)
+def model_stack(route: Route, store: Store | None, sender: Model | None = None, *, among_many: bool = False) -> Cached:
+    """`sender` makes each single request. A run puts its meter there, so that retries are counted too.
+
+    `among_many` says that the run is one of a map or a batch.
+    """
+    sender = sender or Paced(route.model.complete, route, among_many=among_many)
+    model: Model = Retrying(Adapting(sender, route), route)
+    if route.prompt_cache:
+        model = Warming(model, route, route.prompt_cache, among_many=among_many)
+    return Cached(model, route, store)

@@ -1,0 +1,57 @@
+"""Messages as lists of typed parts, which images and the marks for a prompt cache need. Every protocol starts here."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+from ..protocol import Attachment, CacheMark, CacheMarks, Message, Request, parts_of
+
+_MARKS: dict[CacheMark, dict[str, str]] = {
+    "cache_control": {"type": "ephemeral"},
+    "prompt_cache_breakpoint": {"mode": "explicit"},
+}
+
+
+def chat_messages(request: Request) -> Sequence[Message]:
+    """In the form of Chat Completions. A message that needs no parts is left as it is."""
+    messages = [
+        {**message, "content": typed_parts(message)} if type(message.get("content")) is list else message
+        for message in request.messages
+    ]
+    if (marks := request.cache_marks) and marks.mark not in request.refused:
+        _mark(messages, marks)
+    return messages
+
+
+def typed_parts(message: Message) -> list[dict[str, Any]]:
+    return [_typed(part) for part in parts_of(message) if part]
+
+
+def _typed(part: str | Attachment | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(part, Attachment):
+        address = f"data:{part.media_type};base64,{b64encode(part.data).decode()}"
+        return {"type": "image_url", "image_url": {"url": address}}
+    return {"type": "text", "text": part} if isinstance(part, str) else part
+
+
+def _mark(messages: list[Message], marks: CacheMarks) -> None:
+    def mark_end(index: int, rest: Sequence[dict[str, Any]] = ()) -> None:
+        if parts := typed_parts(messages[index]):
+            parts[-1] = {**parts[-1], marks.mark: _MARKS[marks.mark]}
+            messages[index] = {**messages[index], "content": [*parts, *rest]}
+
+    first = next((index for index, message in enumerate(messages) if message["role"] == "user"), None)
+    if marks.shared is not None and first is not None:
+        parts = typed_parts(messages[first])
+        text = parts[0].get("text", "") if parts else ""
+        shared, own = text[: marks.shared], text[marks.shared :]
+        if shared.strip():  # Anthropic refuses a blank block
+            messages[first] = {**messages[first], "content": shared if own.strip() else text}
+            mark_end(first, [*([_typed(own)] if own.strip() else []), *parts[1:]])
+        elif first:
+            mark_end(first - 1)
+    # OpenAI marks the end of a request by itself.
+    if marks.continues and marks.mark == "cache_control":
+        mark_end(-1)

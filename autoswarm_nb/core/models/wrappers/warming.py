@@ -1,0 +1,58 @@
+"""Uses a provider's prompt cache: says which part of a request to keep, and lets one row go ahead to put it there."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+
+from ..endpoints import states
+from ..prefixes import Opening
+from ..protocol import CacheMarks, Model, OnText, PromptCache, Reply, Request, Route, parts_of, text_of
+
+_CHARS_PER_TOKEN = 3
+"""On the low side, since a mark on a prompt that is too short costs nothing."""
+_LONGEST_WAIT = 30.0
+
+
+class Warming:
+    """Writing to the cache can cost extra, so a run by itself marks an opening only when it sends it a third time."""
+
+    def __init__(self, model: Model, route: Route, cache: PromptCache, *, among_many: bool) -> None:
+        self._model = model
+        self._route = route
+        self._cache = cache
+        self._among_many = among_many
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        least = self._cache.least_tokens * _CHARS_PER_TOKEN
+        tools = repr(request.tools) if request.tools else ""
+        if len(tools) + sum(map(len, map(text_of, request.messages))) < least:
+            return await self._model.complete(request, on_text)
+        system = "".join(text_of(message) for message in request.messages if message["role"] == "system")
+        first = next((parts_of(message)[0] for message in request.messages if message["role"] == "user"), "")
+        head = hash((tools, repr(request.schema), system))
+        prompt = Opening(head, first if isinstance(first, str) else "", asyncio.get_running_loop().time())
+        prefixes = states[self._route.endpoint].models[self._route.name].prefixes
+        prefixes.add(prompt)
+        if self._among_many:
+            await asyncio.sleep(0)  # the rows that began with this one add their prompts meanwhile
+        shared, is_first = prefixes.shared_by(
+            prompt, witnesses=1 if self._among_many else 2, least=least, head_size=len(tools) + len(system)
+        )
+        if shared and not is_first and not shared.cached.is_set():
+            if self._among_many:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(shared.cached.wait(), _LONGEST_WAIT)
+                shared.cached.set()
+            else:
+                shared = None  # it would be written a second time
+        if self._cache.mark:
+            continues = bool(request.tools) and not request.must_answer
+            marks = CacheMarks(self._cache.mark, len(shared.text) if shared else None, continues)
+            request = replace(request, cache_marks=marks)
+        try:
+            return await self._model.complete(request, on_text)
+        finally:
+            if shared:
+                shared.cached.set()
