@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -68,4 +69,8 @@ def _import() -> Any:
             os.environ.pop(name, None)
     # litellm prepares a request on a thread. A call that is cancelled just then leaves its coroutine unstarted.
     warnings.filterwarnings("ignore", r"coroutine '\w+\.(acompletion|async_)\w*' was never awaited", RuntimeWarning)
+    # This finalizer sets context variables, only to tidy log ids. Python 3.11 can collect garbage in the middle of
+    # setting another one, and then dies of a segmentation fault.
+    if sys.version_info < (3, 12) and "__del__" in vars(litellm.CustomStreamWrapper):
+        del litellm.CustomStreamWrapper.__del__
     return litellm
