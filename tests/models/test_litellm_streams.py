@@ -12,7 +12,7 @@ def test_collecting_a_stream_sets_no_context_variable_which_could_crash_the_inte
     bystander = contextvars.Context()
     gc.disable()
     try:
-        with ThroughLitellm("Hi") as server:
+        with ThroughLitellm() as server:
             for _ in range(3):  # litellm holds on to the latest for a moment
                 ask(server, on_text=lambda delta: None)
         bystander.run(gc.collect)

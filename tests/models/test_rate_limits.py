@@ -80,6 +80,14 @@ def test_a_server_that_refuses_everything_stops_the_map_within_minutes(monkeypat
     assert 60 < seconds < 600
 
 
+def test_an_allowance_that_comes_back_only_at_the_last_try_fails_no_row(monkeypatch):
+    allowance = Allowance(30, "fixed", "nothing")
+    outcomes, _ = map_under(
+        lambda now: allowance.take(now) if now > Jumping.now + 90 else (False, {}), 100, 1, monkeypatch
+    )
+    assert [outcome.answer for outcome in outcomes] == ["ok"] * 100
+
+
 @pytest.mark.parametrize("route", [name for name in SERVERS if name != "responses by litellm"])
 def test_what_is_left_of_the_limits_is_read_from_the_headers(route, on_text):
     serve = SERVERS[route]

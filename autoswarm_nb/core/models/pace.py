@@ -9,7 +9,6 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 from .protocol import Headroom, Reply
 
@@ -87,6 +86,8 @@ class Pace:
     def end(self, number: int, reply: Reply | None) -> None:
         self._open -= 1
         self.answered += reply is not None
+        if reply and self.strikes >= _HOPELESS_STRIKES:
+            self.strikes = 1
         self._last_busy = max(self._last_busy, asyncio.get_running_loop().time())
         if reply and reply.headroom and number > self._headroom_at:
             self._headroom, self._headroom_at = reply.headroom, number
@@ -99,6 +100,8 @@ class Pace:
             self._sent.pop()
         if not self._must_measure:  # those that left together are refused together, and count once
             accepted = [sent for sent in self._sent if self._resumed is None or sent >= self._resumed]
+            if self.strikes >= _HOPELESS_STRIKES:  # all have left at once, and only a reply shows that one was accepted
+                accepted = []
             self.strikes = 1 if accepted else self.strikes + 1
             if accepted:
                 self._times_met = 1 if self._streak > 2 * _DOUBLING_STREAKS[-1] else self._times_met + 1
@@ -112,6 +115,12 @@ class Pace:
         self._last_busy = max(self._last_busy, now + pause)
         return pause
 
+    async def hear_from_others(self, answered: int) -> None:
+        """Wait until there are more replies than `answered`, or no request is left that could bring one."""
+        while self._open and self.answered == answered:
+            self._one_ended.clear()
+            await self._one_ended.wait()
+
     @property
     def _knows_nothing(self) -> bool:
         return self._headroom is None and not self._longest_pause
@@ -124,9 +133,9 @@ class Pace:
                 await asyncio.sleep(pause)
             elif self._is_full(size):
                 self._one_ended.clear()
-                with suppress(TimeoutError):
+                try:
                     await asyncio.wait_for(self._one_ended.wait(), _IDLE_SECONDS)
-                if not self._one_ended.is_set():
+                except TimeoutError:
                     break  # a long reply must not keep us from learning that there is room again
             else:
                 break

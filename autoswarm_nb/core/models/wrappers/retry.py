@@ -73,9 +73,12 @@ class Retrying:
                     pause = pace.refused(partial(_pause_after, fault), is_guess=not asked)
                     endpoint.paused_until = max(endpoint.paused_until, asyncio.get_running_loop().time() + pause)
                     # While others get through, the limit is only being shared, and that uses up no retry.
-                    if retries and pace.answered > answered and turns_missed < _MOST_TURNS_MISSED:
-                        answered, turns_missed = pace.answered, turns_missed + 1
-                        continue
+                    if retries and turns_missed < _MOST_TURNS_MISSED:
+                        if max(attempt, pace.strikes - 1) >= retries:
+                            await pace.hear_from_others(answered)
+                        if pace.answered > answered:
+                            answered, turns_missed = pace.answered, turns_missed + 1
+                            continue
                     attempt, pause = max(attempt, pace.strikes - 1), 0
                 else:
                     pause = _pause_after(fault, attempt)
