@@ -162,6 +162,20 @@ def test_a_row_that_acted_is_not_tried_again_after_an_outage(server, quick_retri
     assert len(mails) == 5
 
 
+def test_a_resumed_step_that_overflows_is_not_begun_again(server, mails, send, tmp_path):
+    def reply(request):
+        if not request.tools:
+            return "word " * 2_000
+        return Say("maximum context length is 9 tokens", 400) if results_in(request) else Say(None, tool_calls=[MAIL])
+
+    server.reply = reply
+    team = Team([*agents(server, "A"), *agents(server, "B", tools=[send])], cache=tmp_path)
+    for _ in range(2):
+        with pytest.raises(SwarmError, match="context"):
+            team.run("x")
+    assert mails == ["ann"]
+
+
 def test_verifying_offers_no_tool_with_effects(mails, send):
     def reply(request):
         return "It is 4,711."

@@ -196,7 +196,8 @@ def test_also_in_a_fan_out_a_map_and_under_await(database):
     with calling(("query", {})):
         answers = [team.run("x").answer, asyncio.run(team.arun("x")).answer, *team.map(["p"], "{text}")["answer"]]
         assert [answer.count("[[7]]") for answer in answers] == [3, 3, 3]
-        assert "Use run() in place of start()" in team.start("x").wait().answer
+    with calling(("lookup", {})):
+        assert "Use run() in place of start()" in team_of(Repository(database).lookup).start("x").wait().answer
 
 
 def test_a_need_that_only_a_failure_shows_is_met_unless_the_tool_has_effects():

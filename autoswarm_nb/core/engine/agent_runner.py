@@ -19,7 +19,6 @@ from ..tools.protocol import Tool
 from .metering import MeteredStep
 from .prompt import Prompt, followed_up
 from .session import Session
-from .tool_rounds import ToolRounds
 
 T = TypeVar("T")
 
@@ -125,8 +124,9 @@ class AgentRunner:
             except ModelError as error:
                 # After a reply, tools have run, and starting again would run them twice.
                 overflowed = isinstance(error.__cause__, ContextOverflow) and not step.usage.output_tokens
+                acted = any(ran.place == step.place and ran.call.effects for ran in self.session.log.tool_runs)
                 needed, sent = prompt.size(with_earlier=False), min(room or prompt.size(), prompt.size())
-                if not overflowed or sent <= needed or shrinks == _MOST_SHRINKS:
+                if not overflowed or acted or sent <= needed or shrinks == _MOST_SHRINKS:
                     raise
                 room, shrinks = needed + (sent - needed) // 2, shrinks + 1
 
@@ -148,4 +148,9 @@ class AgentRunner:
         return max_tokens, window - max_tokens
 
     async def _converse(self, step: MeteredStep, request: Request) -> Reply:
-        return await ToolRounds(self.session, step, self.route, self.tools, self.tables).converse(request)
+        reply = await step.call(request)
+        if not (request.tools or reply.tool_calls):
+            return reply
+        from .tool_rounds import ToolRounds
+
+        return await ToolRounds(self.session, step, self.route, self.tools, self.tables).after(request, reply)

@@ -40,12 +40,12 @@ class ToolRounds:
         self._images: list[Attachment] = []
         """Those of the present round."""
 
-    async def converse(self, request: Request) -> Reply:
+    async def after(self, request: Request, reply: Reply) -> Reply:
+        """From the step's first reply to its last."""
         step, rounds = self._step, self._route.traits.profile.tool_rounds
         self._tools = {tool.name: self._tools[tool.name] for tool in request.tools}
         used: list[ToolCall] = []
-        reply = await step.call(request)
-        if self._tools and not reply.tool_calls:
+        if not reply.tool_calls:
             step.note(f"Had tools ({', '.join(self._tools)}) and used none.")
         while reply.tool_calls:
             if request.must_answer:

@@ -17,6 +17,7 @@ _STATUSES = {
     "refused": ("not allowed", "warn"),
     "unknown": ("may have run", "warn"),
 }
+_WHOLE = "white-space:pre-wrap;overflow-wrap:anywhere;max-height:none;margin:0"
 _MOST_ROWS = 20
 _LEAST_CHARS = 500
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?|NULL|", re.IGNORECASE)
@@ -66,8 +67,7 @@ def error_html(call: ToolCall, text: str) -> str:
 def question_html(question: Question) -> str:
     """Nothing is clipped or folded, since the person answers for all of it."""
     rows = "".join(
-        markup.block("label", markup.quiet(markup.escape(name)))
-        + f'<pre style="white-space:pre-wrap;overflow-wrap:anywhere;max-height:none;margin:0">{markup.escape(value)}</pre>'
+        markup.block("label", markup.quiet(markup.escape(name))) + f'<pre style="{_WHOLE}">{markup.escape(value)}</pre>'
         for name, value in question.shown_arguments
     )
     head = f"<b>{markup.escape(question.title)}</b>{markup.GAP}{markup.mark('Waiting for you', 'warn', 'status')}"

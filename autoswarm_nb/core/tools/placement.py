@@ -37,19 +37,20 @@ _IN_THE_BACKGROUND = (
 
 async def run_blocking(work: Callable[[], T], function: object, *, may_repeat: bool) -> T:
     """On a thread of its own, unless `function` needs the caller's. Where only a failure shows that, it runs twice."""
-    if not (connections := _bound_connections(function)):
+    waiting = caller.current.get()
+    if not (connections := [] if waiting.background else _bound_connections(function)):
         try:
             return await loop.in_thread(work)
         except Exception as error:
             if not _WRONG_THREAD.search(f"{error} {error.__cause__}"):
                 raise
+            if waiting.background:
+                raise RuntimeError(_IN_THE_BACKGROUND) from None
             if not may_repeat:
                 raise RuntimeError(
                     f"{error} The tool has effects, so it was not tried again on the caller's thread. "
                     "Open what it needs inside the tool."
                 ) from None
-    if (waiting := caller.current.get()).background:
-        raise RuntimeError(_IN_THE_BACKGROUND)
     abandoned = threading.Event()
     try:
         errand = partial(contextvars.copy_context().run, _breakably, work, connections, abandoned)

@@ -1,4 +1,4 @@
-"""From the tools that were given to those that can be called. A run with no server loads none of the MCP code."""
+"""From the tools that were given to those that can be called. A run loads the code only for the kinds that it has."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ..base import loop
-from .function import FunctionTool
 from .given import GivenTool, by_name, servers_in
 from .mcp.server import ServerTool
 from .protocol import Function, Tool
@@ -22,6 +21,8 @@ def toolbox(given: Iterable[GivenTool] | None, built_in: Sequence[Function] = ()
 
             tools[name] = RemoteTool(name, single)
         else:
+            from .function import FunctionTool
+
             tools[name] = FunctionTool(single, built_in=single in built_in)
     return tools
 

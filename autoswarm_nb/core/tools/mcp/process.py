@@ -61,8 +61,9 @@ class ServerProcess:
 
     def end(self) -> None:
         """Returns at once. The process, and any that it started, have a second left."""
-        if self._guard is not None:
-            cast("IO[bytes]", self._guard.stdin).close()
+        if self._guard is not None and not (pipe := cast("IO[bytes]", self._guard.stdin)).closed:
+            with suppress(BrokenPipeError), pipe:
+                pipe.write(b"\n")  # closing is not enough, since a forked process may hold the pipe too
 
     async def close(self) -> None:
         self.end()

@@ -98,7 +98,7 @@ async def _import_the_sdk() -> None:
         await loop.in_thread(partial(importlib.import_module, ".link", __package__))  # it takes over a second
     except ImportError as error:
         raise ToolError.for_every_run(
-            f"MCPServer needs the mcp package, 2.4 or later ({error}). Run: pip install 'autoswarm-nb[mcp]'"
+            f"MCPServer needs the mcp package, 2.4 or later ({error}). Run: pip install 'mcp>=2.4,<3'"
         ) from None
 
 
