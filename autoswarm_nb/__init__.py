@@ -71,8 +71,6 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    from .notebook import formatters
-    from .notebook.magics import AutoSwarmMagics
+    from .notebook.extension import load
 
-    formatters.register()
-    shell.register_magics(AutoSwarmMagics)
+    load(shell)

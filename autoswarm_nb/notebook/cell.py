@@ -46,6 +46,7 @@ class Defaults:
 class Cell:
     def __init__(self, options: Options, defaults: Defaults, variables: Mapping[str, Any]) -> None:
         self.notices: list[str] = []
+        self.warnings: list[str] = []
         self.cache = defaults.cache
         self._options = options
         self._defaults = defaults.options
@@ -188,7 +189,11 @@ class Cell:
             validate(found)
             team = snapshot(found)
         else:
-            hint = f"Use --team {options.team}.team." if isinstance(found, core.Run) else "Design one with -N -o team."
+            hint = "Design one with -N -o team."
+            if isinstance(found, core.Run) and found.team is not None:
+                hint = f"Use --team {options.team}.team."
+            elif isinstance(found, core.Run) and found.status == "running":
+                hint = f"Its design is not finished. Wait for it with {options.team}.wait()."
             raise ValueError(f"--team needs a Team, and {options.team} is of type {type(found).__name__}. {hint}")
         return self._adjusted(team, tools, from_file=from_file)
 
@@ -293,12 +298,21 @@ class Cell:
         ]
         if fields:
             self.notices.append(f"Filled in: {_listed(fields)}.")
+        self._warn_of_a_clash(filled.values)
         if filled.unknown:
             self.notices.append(f"No such variable, so left as typed: {_listed([*dict.fromkeys(filled.unknown)])}.")
         if filled.code:
             code = _listed([*dict.fromkeys(filled.code)])
             self.notices.append(f"No code is run, so left as typed: {code}. Put the result in a variable first.")
         return filled.text
+
+    def _warn_of_a_clash(self, fields: Iterable[str]) -> None:
+        out = self._options.out
+        if field := next((field for field in fields if re.split(r"[.\[:}]", field[1:])[0] == out), None):
+            self.warnings.append(
+                f"-o {out} replaces the {out} that {field} reads, so a second run of this cell will not ask the same. "
+                f"To keep both, use -o {out}_result."
+            )
 
     def _refuse_to_overwrite(self, inputs: Iterable[Any]) -> None:
         out = self._options.out

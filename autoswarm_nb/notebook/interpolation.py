@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
     | \\[{{}}]
     | \{{(?P<escaped>\{{{_PATH}(?::(?:{_FORMAT}))?\}})\}}
     | \{{(?P<path>{_PATH})(?::(?P<format>{_FORMAT})(?<!:))?\}}
-    | \{{(?P<code>{_PATH}(?:\(|![rsa]|[ ]?[-+*/])[^{{}}\n]*)\}}
+    | \{{(?P<code>{_PATH}(?:[(\[]|![rsa]|[ ]?[-+*/])[^{{}}\n]*)\}}
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -71,20 +72,21 @@ def is_path(text: str) -> bool:
 
 
 def look_up(path: str, variables: Mapping[str, Any]) -> Any:
-    """The value of `name.attribute[key]`. As in `str.format`, a bare word in brackets is text."""
+    """The value of `name.attribute[key]`. A bare word in brackets is text, as in `str.format`, or else a variable."""
     name = re.split(r"[.\[]", path)[0]
     if name not in variables:
         raise ValueError(f"There is no variable {name!r}. {nearest(name, variables)}".strip())
     value = variables[name]
     for access in re.finditer(_ACCESS, path):
         holder, attribute = path[: access.start()], access["attribute"]
+        if isinstance(value, Run) and attribute == "answer":
+            _check_answered(holder, value)
         try:
-            value = getattr(value, attribute) if attribute else value[_key(access["key"])]
+            value = getattr(value, attribute) if attribute else _item(value, access["key"], variables)
         except AttributeError:
             raise ValueError(f"{holder} has no attribute {attribute!r}. {nearest(attribute, dir(value))}") from None
         except (LookupError, TypeError):
-            keys = map(str, value.keys()) if hasattr(value, "keys") else ()
-            raise ValueError(f"{holder} has no item {access[0]}. {nearest(access['key'], keys)}") from None
+            raise ValueError(_no_item(holder, value, access["key"], variables)) from None
     return value
 
 
@@ -115,6 +117,29 @@ def _closing_braces(text: str) -> dict[int, int]:
         elif brace[0] == "}" and opened:
             pairs[opened.pop()] = brace.end()
     return pairs
+
+
+def _check_answered(name: str, run: Run) -> None:
+    if run.status == "running":
+        raise ValueError(f"{name} is still going, so it has no answer yet. Wait for it with {name}.wait().")
+    if run.log.answer_text is None:
+        cause = {"failed": "failed", "cancelled": "was stopped"}.get(run.status, "only designed a team")
+        raise ValueError(f"{name} {cause}, so it has no answer. Run its cell to the end first.")
+
+
+def _item(container: Any, typed: str, variables: Mapping[str, Any]) -> Any:
+    try:
+        return container[_key(typed)]
+    except (LookupError, TypeError):
+        return container[variables[typed]]
+
+
+def _no_item(name: str, container: Any, typed: str, variables: Mapping[str, Any]) -> str:
+    if typed in variables:
+        return f"{name} has no item [{typed}], where {typed} is {reprlib.repr(variables[typed])}."
+    hint = nearest(typed, map(str, container.keys())) if hasattr(container, "keys") else ""
+    rule = "Brackets hold one number, key or variable, and no code. Put anything else in a variable first."
+    return f"{name} has no item [{typed}]. {hint or rule}"
 
 
 def _key(typed: str) -> str | int:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
+from IPython.core.completer import CompletionContext, SimpleMatcherResult, context_matcher
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
@@ -19,11 +18,11 @@ from ..core.architectures import registry
 from ..core.base.limits import suggestion
 from ..core.base.usage import Usage
 from ..core.record.log import RunLog
-from . import views
+from . import completion, views
 from .cell import Cell, Defaults
 from .history import history
 from .live import LiveView
-from .options import LINE_FORMS, OPTIONS, Options, completions, parse, read_default
+from .options import LINE_FORMS, OPTIONS, Options, parse, read_default
 from .output import Bundle, Output
 from .watching import result_of
 
@@ -53,7 +52,6 @@ class AutoSwarmMagics(Magics):
     def __init__(self, shell: Any, **kwargs: Any) -> None:
         super().__init__(shell, **kwargs)
         self._shell = shell
-        shell.Completer.custom_matchers.append(self._complete)
 
     @no_var_expand
     @line_cell_magic
@@ -73,6 +71,8 @@ class AutoSwarmMagics(Magics):
             job = request.prepare_map(cell) if options.rows else request.prepare(cell)
         except (ValueError, TypeError, OSError) as error:
             raise UsageError(" ".join(str(error).split())) from None
+        for warning in request.warnings:
+            print(f"Warning: {warning}", file=sys.stderr, flush=True)
         if isinstance(job, RunJob):
             self._perform(job, options, request)
             return None
@@ -125,23 +125,8 @@ class AutoSwarmMagics(Magics):
         return {name: value for name, value in self._shell.user_ns.items() if hidden.get(name, hidden) is not value}
 
     @context_matcher(priority=1)  # type: ignore[untyped-decorator]
-    def _complete(self, context: CompletionContext) -> SimpleMatcherResult:
-        line = context.text_until_cursor.lstrip()
-        word = line.rpartition(" ")[2]
-        found: list[str] = []
-        if line.startswith("%%autoswarm "):
-            found = completions(line, self._variables())
-        elif line.startswith("%autoswarm "):
-            found = [form for form in LINE_FORMS if form.startswith(word)]
-        # IPython replaces only what follows the last hyphen. Files stay on offer beside variables.
-        typed = len(word) - len(context.token)
-        return {
-            "completions": [SimpleCompletion(choice[typed:], type="param") for choice in found],
-            "suppress": bool(found),
-            "do_not_suppress": {"IPCompleter.file_matcher"}
-            if re.search(r"--(map|with|team|continue|save) +\S*$", line)
-            else set(),
-        }
+    def complete(self, context: CompletionContext) -> SimpleMatcherResult:
+        return completion.matches(context, self._variables(), self.model)
 
     @validate(*_OPTION_TRAITS)
     def _checked(self, proposal: Any) -> Any:

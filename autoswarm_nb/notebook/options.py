@@ -1,4 +1,4 @@
-"""The `%%autoswarm` line: its options, their parsing and their completion."""
+"""The `%%autoswarm` line: its options, and their parsing."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
@@ -113,7 +113,7 @@ OPTIONS = (
     Option(("--api-base",), "api_base", "URL", "The address of the model's server."),
     Option(("--api-key-name",), "api_key_name", "ENV_VAR", "The environment variable that holds the key."),
 )
-_BY_FLAG = {flag: option for option in OPTIONS for flag in option.flags}
+BY_FLAG = {flag: option for option in OPTIONS for flag in option.flags}
 
 
 def parse(line: str, variables: Mapping[str, Any]) -> Options:
@@ -151,20 +151,6 @@ def read_default(attribute: str, value: object) -> Any:
     return next(option for option in OPTIONS if option.attribute == attribute).read(attribute, str(value))
 
 
-def completions(line: str, variables: Iterable[str]) -> list[str]:
-    """What may stand in place of the last word of a `%%autoswarm` line."""
-    *_, before, word = ["", *re.split(r"\s+", line)]
-    if before in ("-a", "--architecture"):
-        choices: Iterable[str] = registry.names()
-    elif before in ("--team", "--with", "--map", "--tool", "--schema", "-c", "--continue"):
-        choices = (name for name in variables if not name.startswith("_"))
-    elif before in _BY_FLAG and _BY_FLAG[before].placeholder:
-        choices = ()
-    else:
-        choices = (flag for flag in _BY_FLAG if flag.startswith("--"))
-    return [choice for choice in choices if choice.lower().startswith(word.lower())]
-
-
 def _words(line: str) -> list[str]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""  # a path may hold \ and #
@@ -175,13 +161,13 @@ def _words(line: str) -> list[str]:
 
 
 def _find(flag: str) -> Option:
-    if flag in _BY_FLAG:
-        return _BY_FLAG[flag]
+    if flag in BY_FLAG:
+        return BY_FLAG[flag]
     if flag.replace("_", "-") in ("--api-key", "--apikey", "--key"):
         raise ValueError(NO_KEYS)
     if flag in ("-h", "--help"):
         raise ValueError("For the options, run %autoswarm help in a cell of its own.")
-    raise ValueError(f"There is no option {flag}. {suggestion(flag, _BY_FLAG)}")
+    raise ValueError(f"There is no option {flag}. {suggestion(flag, BY_FLAG)}")
 
 
 def _filled(text: str, variables: Mapping[str, Any]) -> str:

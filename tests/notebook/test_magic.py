@@ -358,11 +358,13 @@ def test_usage_counts_work_that_shows_no_run(kernel, server, code, status, calls
         ("%%autoswarm --max-a", ["%%autoswarm --max-agents"]),
         ("%%autoswarm -a Round", ["%%autoswarm -a RoundRobin"]),
         ("%%autoswarm --team my_t", ["%%autoswarm --team my_team"]),
+        ("%%autoswarm openai/m", ["%%autoswarm openai/mock"]),
+        ("%%autoswarm -N --model local/36", ["%%autoswarm -N --model local/360m"]),
         ("%autoswarm archi", ["%autoswarm architectures"]),
     ],
 )
 def test_completion(kernel, typed, completed):
-    kernel.ok("my_team = 1")
+    kernel.ok("my_team, my_text = Team(agents('A')), 'Hi'")
     reply = kernel.complete(typed)
     assert [typed[: reply["cursor_start"]] + match for match in reply["matches"]] == completed
 

@@ -99,6 +99,10 @@ _PUBLISHED = {
 _PUBLISHED["local/1.7b"] = _PUBLISHED["local"]
 
 
+def published_names() -> list[str]:
+    return list(_PUBLISHED)
+
+
 def models_dir() -> Path:
     import platformdirs
 
