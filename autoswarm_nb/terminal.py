@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import TextIO
 
 from .core import Run
 from .core.base.printing import harmless
+from .core.base.waits import Wait
 from .core.config.team import TeamConfig
 from .core.record import events as ev
 from .core.tools.protocol import ToolCall
@@ -26,7 +28,8 @@ _HEADINGS: dict[ev.Purpose, str] = {
 class Progress:
     """Streams one step at a time. Steps that run beside it are printed whole once it ends."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, reword: Callable[[str], str] = str) -> None:
+        self._reword = reword
         self._stream = stream
         self._steps: dict[ev.Place, ev.StepStarted] = {}
         self._held: dict[ev.Place, list[str]] = {}
@@ -48,7 +51,7 @@ class Progress:
             case ev.ToolRan(place, call):
                 self._held[place].append(f"{_call(call)}\n")
             case ev.Noted(place, note):
-                self._held[place].append(f"\n({note})")
+                self._held[place].append(f"\n({self._reword(note)})")
             case ev.StepEnded(place=place, status=status, truncated=truncated):
                 remark = " (cut off by max_tokens)" if truncated else "" if status == "done" else f" ({status})"
                 self._held[place].append(f"{remark}\n" if remark or place in self._streamed else "")
@@ -63,6 +66,19 @@ class Progress:
     def _write(self, text: str) -> None:
         self._stream.write(harmless(text))
         self._stream.flush()
+
+
+class Pauses:
+    """Tells of each pause of a second or more, once for all the calls that share it."""
+
+    def __init__(self) -> None:
+        self._told: dict[str, Wait] = {}
+
+    def __call__(self, wait: Wait) -> None:
+        told = self._told.get(wait.cause)
+        if (wait.seconds or 0) >= 1 and (told is None or told.waited >= (told.seconds or 0)):
+            self._told[wait.cause] = wait
+            tell(f"({wait})")
 
 
 def outline(team: TeamConfig, *, prompts: bool = False) -> str:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from .. import terminal
+from .. import advice, terminal
 from ..core import Run, SwarmError
 from ..core.api.job import data_warning
 from ..core.base.printing import harmless
+from ..core.base.waits import Waits
 from ..core.config.team import TeamConfig, every_agent
 from ..core.formats import team_file
 from ..core.models import routes
@@ -25,6 +26,12 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = parse(argv)
+    with warnings.catch_warnings(), Waits(terminal.Pauses()).collecting():
+        warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {_worded(message, options)}")
+        return _perform(options)
+
+
+def _perform(options: Options) -> int:
     try:
         if options.rows:
             from . import table
@@ -37,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         else:
             _run(options)
     except (SwarmError, ValueError, OSError) as error:
-        terminal.tell(f"autoswarm: {_in_terms_of_options(str(error))}")
+        told = [str(error), *getattr(error, "__notes__", ())]
+        terminal.tell(f"autoswarm: {_worded(' '.join(told), options)}")
         return 1
     except KeyboardInterrupt:
         terminal.tell("\nautoswarm: stopped.")
@@ -57,8 +65,8 @@ def _run(options: Options) -> None:
     if not (run.team or options.model or os.getenv("AUTOSWARM_MODEL")) and models[0].startswith("local"):
         terminal.tell(routes.own_server_advice("--model"))
     if warning := data_warning(run):
-        terminal.tell(f"Warning: {_in_terms_of_options(warning)}")
-    run.log.subscribe(terminal.Progress(sys.stderr))
+        terminal.tell(f"Warning: {_worded(warning, options)}")
+    run.log.subscribe(terminal.Progress(sys.stderr, lambda note: _worded(note, options)))
     try:
         job.start().wait()
         terminal.tell(f"\n{terminal.bill(run)}")
@@ -107,9 +115,8 @@ def _as_json(run: Run) -> str:
     return json.dumps(report, indent=2)
 
 
-def _in_terms_of_options(advice: str) -> str:
-    advice = re.sub(r"Budget\((\w+)=\.\.\.\)", r"--max-\1", advice).replace('model_name="local"', "--model local")
-    return re.sub(r"Pass it as context=\{.*: \.\.\.\}", "Pass its file with --with", advice)
+def _worded(text: object, options: Options) -> str:
+    return advice.on_the_command_line(str(text), takes_a_model=not (options.team or options.earlier))
 
 
 def _print(text: str) -> None:

@@ -35,6 +35,7 @@ def parse(argv: Sequence[str] | None) -> Options:
     add("--max-usd", type=float, metavar="X", help="the most to spend, in US dollars")
     add("--api-base", metavar="URL", help="a server of your own, with --model openai/NAME")
     add("--api-key-name", metavar="ENV_VAR", help="the variable that holds the key")
+    add("--llm-arg", action="append", default=[], metavar="NAME=VALUE", help="such as timeout=600; repeatable")
     options = parser.parse_args(argv)
     if problem := _problem(options):
         parser.error(problem)

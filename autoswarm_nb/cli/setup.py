@@ -13,6 +13,7 @@ from ..core.api.job import RunJob, follow_up_job
 from ..core.api.team import team_job
 from ..core.context.load import add_named
 from ..core.models import routes
+from ..core.models.typed_args import read_llm_arg
 from .options import Options
 
 
@@ -70,6 +71,6 @@ def _budget(options: Options) -> Budget:
     return Budget(calls=options.max_calls, usd=options.max_usd)
 
 
-def _llm_args(options: Options) -> dict[str, str]:
+def _llm_args(options: Options) -> dict[str, Any]:
     connection = {"api_base": options.api_base, "api_key": os.environ.get(options.api_key_name or "")}
-    return {name: value for name, value in connection.items() if value}
+    return {name: value for name, value in connection.items() if value} | dict(map(read_llm_arg, options.llm_arg))

@@ -6,7 +6,7 @@ import asyncio
 import concurrent.futures
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.base import caller
 from ..core.record.log import RunLog
@@ -16,7 +16,11 @@ from ..core.tools.approval import Question
 from ..core.tools.protocol import Decision
 from ..core.tools.terminal import typed_decision
 from . import kernel
-from .output import Animation, Output, styled
+from .output import Output
+
+if TYPE_CHECKING:
+    from .animation import Animation
+    from .controls import Clicks
 
 views_with_buttons: dict[RunLog, Animation] = {}
 """The live view of each background run that somebody is looking at."""
@@ -33,7 +37,7 @@ async def ask(question: Question, log: RunLog | None) -> Decision | None:
     def in_a_cell_that_waits() -> Decision | None:
         return clicked.result() if clicked.done() else _in_the_cell(question)
 
-    with view.above(_buttons(question, clicked)):
+    with view.above(_buttons(question, clicked, view.clicks)):
         answers = [asyncio.create_task(waiting.on_its_thread(in_a_cell_that_waits)), asyncio.wrap_future(clicked)]
         try:
             done, _ = await asyncio.wait(answers, return_when=asyncio.FIRST_COMPLETED)
@@ -54,19 +58,19 @@ def _in_the_cell(question: Question) -> Decision | None:
         output.show({})  # the run's own view keeps the call and the decision
 
 
-def _buttons(question: Question, clicked: concurrent.futures.Future[Decision | None]) -> Any:
+def _buttons(question: Question, clicked: concurrent.futures.Future[Decision | None], clicks: Clicks) -> Any:
     import ipywidgets as w
+
+    from .pane import styled
 
     reason = w.Text(placeholder="If no: why? The agent reads this.")
 
     def button(label: str, *, allowed: bool, always: bool = False) -> Any:
-        def answer(_: object) -> None:
+        def answer() -> None:
             with suppress(concurrent.futures.InvalidStateError):  # a second click, or one after the end
                 clicked.set_result(Decision(allowed, always=always, reason="" if allowed else reason.value.strip()))
 
-        made = w.Button(description=label)
-        made.on_click(answer)
-        return made
+        return clicks.button(label, answer, kin="answer")  # or a double click would answer the next question too
 
     yes = styled(button("Run it again" if question.cut_short else "Yes", allowed=True), "aswx-primary")
     always = [] if question.cut_short else [button("Yes, for the rest of this run", allowed=True, always=True)]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import core
+from ..advice import in_a_cell
 from ..core.api.builder import design_job
 from ..core.api.job import RunJob, data_warning, follow_up_job
 from ..core.api.team import team_job
@@ -66,7 +67,7 @@ class Cell:
         job.run.log.verify |= options.verify
         self._check_saving()
         if warning := data_warning(job.run):
-            self.notices.append(re.sub(r"as context=\{.*\}", "with --with", warning))
+            self.notices.append(in_a_cell(warning))
         return job
 
     def prepare_map(self, body: str) -> TableJob:
@@ -163,7 +164,7 @@ class Cell:
         model = self._choose_model()
         return AutoSwarmBuilder(
             model_name=model,
-            additional_llm_args=self._connection(model),
+            additional_llm_args=self._connection(model) | dict(self._options.llm_args),
             max_agents=self._setting("max_agents"),
             max_loops=self._setting("max_loops") or 1,
             budget=self._budget(None),
@@ -210,6 +211,8 @@ class Cell:
             agent.tools = [*(agent.tools or ()), *(tool for tool in tools if id(tool) not in used)]
             if options.model or from_file or options.api_base or options.api_key_name:
                 self._reconnect(agent)
+            elif options.llm_args:
+                agent.llm_args = {**(agent.llm_args or {}), **dict(options.llm_args)}
         return team
 
     def _reconnect(self, agent: AgentConfig) -> None:
@@ -218,7 +221,7 @@ class Cell:
         given = self._connection(model, configured=not connection.api_base_in(own) and "api_key" not in own)
         if "api_base" in given:  # the agent's own key was meant for another server
             own = connection.args_for("", given_for=model, llm_args=own)
-        agent.model_name, agent.llm_args = model, own | given
+        agent.model_name, agent.llm_args = model, own | given | dict(self._options.llm_args)
         if given and not self._options.model:  # a team's file must not choose where the key goes
             agent.llm_args = connection.args_for_loaded(model, agent.llm_args)
 

@@ -1,232 +1,293 @@
-"""The team editor. Its widgets hold the draft, and the team takes a draft only when all of it is valid."""
+"""The team editor. The team takes a draft only when all of it is valid."""
 
 from __future__ import annotations
 
-import copy
 import html
 import re
-from contextlib import suppress
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 
+from .. import advice
 from ..core import Run, Team
 from ..core.api.team import team_job
-from ..core.architectures import registry
 from ..core.architectures.validate import validate
-from ..core.base.limits import MAX_LOOPS
-from ..core.config.flow import parse_flow
-from ..core.config.team import every_agent, idle_agents
+from ..core.config.team import idle_agents, stages
 from ..core.formats import team_file
 from . import kernel, views
-from .agent_card import AgentCard, button, field, row, slot, text_area
-from .history import history
+from .controls import Clicks, field, reveal, row, slot
+from .draft import Draft, Sighting, StageDraft
+from .failures import retold
+from .form import Form
+from .history import history, how_to_get
 from .live import LiveView
-from .output import Bundle, Output, close, panel, styled, widget_bundle
+from .output import Bundle, Output
+from .pane import Pane, close, styled
 
-_EDITED = ("name", "architecture", "flow", "max_loops", "task", "agents")
+_open: dict[Team, Editor] = {}
 
 
 def edit(team: Team) -> None:
-    if kernel.attended():
-        Editor(team).show()
-    else:
+    """A team has one editor, so that running the cell again loses no draft, no step of Undo and no run."""
+    if not kernel.attended():
         Output().show(views.bundle(team, notices=["Run this cell in a notebook to edit the team."]))
+        return
+    editor = _open[team] = _open.get(team) or Editor(team)
+    editor.show()
+    kernel.after_each_cell(_follow_all)
+
+
+def _follow_all() -> None:
+    for editor in _open.values():
+        editor.follow()
 
 
 class Editor:
     def __init__(self, team: Team) -> None:
         self.team = team
-        self._last_seen = _state(team)
-        self._output, self._run_output = Output(), Output()
+        self._draft = self._applied = self._fallback = Draft.of(team)
+        """As typed, as the team has it, and as the team had it before the typing in one field began."""
+        self._earlier: list[tuple[Draft, Draft, int]] = []
+        self._typing_in: object = None
+        self._level = 0
+        self._seen = Sighting(team)
         self._run: Run | None = None
-        self._valid = True
+        self._live: LiveView | None = None
         self._ours: dict[Path, bytes] = {}
         """The files that may be written over, as long as they hold these bytes."""
-        self.cards = [self._card(agent) for agent in team.agents]
-        self._flow_steps: list[list[AgentCard]] | None = None
 
-        menu = [(f"{entry.title} ({entry.name})", entry.name) for entry in registry.architectures.values()]
-        chosen = registry.find(team.architecture).name
-        self.name = field(w.Text, "Team", team.name, "aswx-name")
-        self.architecture = field(w.Dropdown, "Architecture", chosen, "aswx-architecture", options=menu)
-        self.loops = field(w.BoundedIntText, "Rounds", team.max_loops, "aswx-number", min=1, max=MAX_LOOPS)
-        self.flow = field(w.Text, "Flow", team.flow or "", "aswx-wide", "aswx-flow", placeholder="A -> B, C -> D")
-        self.outline = w.HTML()
-        self.roster = styled(w.VBox(), "aswx-roster")
-        self.add = button("Add an agent", self._add, "aswx-add", icon="plus")
-        self.task = text_area("Task", team.task or "", "What the team should do when you press Run")
-        self.run = button("Run", self._start, "aswx-primary", icon="play")
-        self.done = button("Close", self._close)
-        file_name = re.sub(r"\W+", "-", team.name.lower()).strip("-") or "team"
-        self.path = field(w.Text, "File", f"{file_name}.json", "aswx-path")
-        self.save = button("Save", self._save)
+        clicks = Clicks()
+        self.form = Form(self, clicks)
+        self.run = clicks.button("Run", self._start, "aswx-primary", icon="play")
+        self.undo = clicks.button("Undo", self._undo, icon="undo")
+        file_name = re.sub(r"\W+", "-", str(team.name).lower()).strip("-") or "team"
+        self.path = field(w.Text, "File", "aswx-path", value=f"{file_name}.json")
+        self.path.observe(lambda _: self._say("") if self.is_asking else None, "value")
+        self.save = clicks.button("Save", self._save)
+        self.done = clicks.button("Close", self._close)
+        self.replace = clicks.button("Replace", lambda: self._save(may_replace=True), kin="Save")
+        self.keep = clicks.button("Keep it", self._keep)
         self.message = styled(w.HTML(), "aswx-message")
-        self._top, self._bottom = slot(), slot()
-        self._slot = self._bottom
-        footer = styled(w.VBox([self._bottom, row(self.run, self.path, self.save, self.done)]), "aswx-footer")
-        header = row(self.name, self.architecture, self.loops)
-        self.box = panel([header, self.flow, self._top, self.outline, self.roster, self.add, self.task, footer])
-        styled(self.box, "aswx-editor")
+        # Below the buttons, which must not move when there is something to say.
+        self._slot = self._bottom = slot()
+        self._question = row(self.replace, self.keep)
+        buttons = row(self.run, self.undo, self.path, self.save, self.done)
+        footer = styled(w.VBox([buttons, self._bottom, self._question]), "aswx-footer")
+        self.box = styled(w.VBox([*self.form.parts, footer]), "aswx-editor")
+        self._pane, self._run_pane = Pane(self.box), Pane()
+        self._draw(_problem_of(team), self.form.slot)
 
-        for widget in (self.name, self.loops):
-            widget.observe(lambda _: self._apply(self._top), "value")
-        self.task.observe(lambda _: self._apply(self._bottom), "value")
-        self.architecture.observe(lambda _: self._roster_changed(self._top), "value")
-        self.flow.observe(self._flow_typed, "value")
-        self.path.observe(lambda _: setattr(self.save, "description", "Save"), "value")
-        self._lay_out()
-        self._flow_typed()
+    @property
+    def is_asking(self) -> bool:
+        return self._question.layout.display is None
 
     def show(self) -> None:
-        before = views.bundle(self.team, notices=["The team as it was when its editor opened."])
-        self._output.hold(widget_bundle(self.box, before))
-        self._run_output.hold({"text/plain": ""})
+        self._pane.show(views.bundle(self.team, notices=["The team as it was when its editor opened."]))
+        if not self._run_pane.is_in_this_output():
+            self._run_pane.show()
 
-    def _card(self, agent: Any) -> AgentCard:
-        return AgentCard(agent, lambda card: self._roster_changed(card.slot), self._move, self._remove)
-
-    def _add(self) -> None:
-        taken = {card.name.value.strip().casefold() for card in self.cards}
-        name = next(f"Agent {n}" for n in count(len(self.cards) + 1) if f"agent {n}" not in taken)
-        settings = ("model_name", "llm_args", "max_tokens", "temperature")
-        like = {setting: getattr(agent, setting) for agent in every_agent(self.team)[:1] for setting in settings}
-        self.cards.append(card := self._card(self.team.agent_type(name, **like)))
-        if self._flow_steps is not None:
-            self._flow_steps.append([card])
-        self._roster_changed(card.slot)
-
-    def _move(self, card: AgentCard, by: int) -> None:
-        place = self.cards.index(card)
-        self.cards.insert(max(place + by, 0), self.cards.pop(place))
-        self._roster_changed(card.slot)
-
-    def _remove(self, card: AgentCard) -> None:
-        self.cards.remove(card)
-        self._roster_changed(self._top)
-        close(card.box)
-
-    def _roster_changed(self, near: Any) -> None:
-        """A flow follows its agents through renaming and removal, unless it is half typed."""
-        self._lay_out()
-        if self.architecture.value == "AgentRearrange" and not self.flow.value.strip():
-            self._flow_steps = [[card] for card in self.cards]
-        if self._flow_steps is not None:
-            steps = [[card.name.value.strip() for card in step if card in self.cards] for step in self._flow_steps]
-            self.flow.unobserve(self._flow_typed, "value")
-            self.flow.value = " -> ".join(", ".join(step) for step in steps if step)
-            self.flow.observe(self._flow_typed, "value")
-        self._apply(near)
-
-    def _flow_typed(self, change: object = None) -> None:
-        cards = {card.name.value.strip(): card for card in self.cards}
-        self._flow_steps = None
-        with suppress(ValueError):
-            self._flow_steps = [[cards[name] for name in step] for step in parse_flow(self.flow.value, cards)]
-        self._apply(self._top)
-
-    def _lay_out(self) -> None:
-        self.roster.children = [card.box for card in self.cards]
-        for card in self.cards:
-            card.up.disabled, card.down.disabled = card is self.cards[0], card is self.cards[-1]
-            card.remove.disabled = len(self.cards) == 1
-        self.flow.layout.display = None if self.architecture.value == "AgentRearrange" else "none"
-
-    def _apply(self, near: Any) -> None:
+    def follow(self) -> bool:
+        """Take over what was changed elsewhere, and tell whether anything was."""
+        if not self._seen.is_outdated():
+            return False
         try:
-            draft = self._draft()
-        except (ValueError, TypeError) as problem:
-            self._valid = False
-            self._say(f"{problem} Nothing is applied until this is put right.", "aswx-bad", near)
-            self.outline.add_class("aswx-stale")
+            draft = Draft.of(self.team)
+        except (ValueError, TypeError, AttributeError) as problem:
+            self._seen.forget()
+            self._draw(
+                f"The team was changed in a cell, and cannot be edited as it is. {_problem_of(self.team) or problem}",
+                self.form.slot,
+            )
+            return True
+        if draft != self._draft:
+            self._remember(None)
+        self._draft = self._applied = self._fallback = draft
+        self._seen, self._typing_in = Sighting(self.team), None
+        news = "The team was changed in a cell, and the editor has followed. Undo takes that back."
+        self._draw(_problem_of(self.team), self.form.slot, news)
+        return True
+
+    def typed(self, place: int | None, name: str, value: Any) -> None:
+        if self.follow() or (place or 0) > len(self._stage.agents) - (place is not None):
+            return
+        self._remember((self._level, place, name))
+        if name == "task":
+            self._take(replace(self._draft, task=value), self._bottom)
+        elif place is None:
+            self._take_stage(self._stage.with_field(name, value), self.form.slot)
         else:
-            self._valid = True
-            for name in _EDITED:
-                setattr(self.team, name, getattr(draft, name))
-            self._last_seen = _state(self.team)
-            self.outline.value = views.outline(self.team)
-            self.outline.remove_class("aswx-stale")
-            self._say(self._remarks(), "", near)
+            self._take_stage(self._stage.with_agent_field(place, name, value), self.form.cards[place].slot)
+
+    def choose_stage(self, level: int) -> None:
+        if not self.follow():
+            self._level = level
+            self._take(self._draft, self.form.slot)
+
+    def add_agent(self) -> None:
+        if not self.follow():
+            everyone = (agent for stage in (self._stage, *self._draft.stages) for agent in stage.agents)
+            stage = self._stage.with_an_agent(next(everyone, None))
+            self._remember(None)
+            self._take_stage(stage, self._bottom)
+
+    def move(self, place: int, by: int) -> None:
+        if self.follow() or min(place, place + by) < 0 or max(place, place + by) >= len(self._stage.agents):
+            return
+        self._remember(None)
+        self._take_stage(self._stage.with_swapped(place, place + by), self._bottom)
+        card = self.form.cards[place + by]
+        (card.up if card.down.disabled or (by < 0 and not card.up.disabled) else card.down).focus()
+
+    def remove(self, place: int) -> None:
+        if self.follow() or place >= len(self._stage.agents):
+            return
+        name = self._stage.agents[place].name
+        self._remember(None)
+        self._take_stage(self._stage.without(place), self._bottom, f"Removed {name}.")
+        if place == len(cards := self.form.cards) or cards[place].remove.disabled:
+            self.form.add.focus()
+
+    @property
+    def _stage(self) -> StageDraft:
+        return self._draft.stages[self._level]
+
+    def _remember(self, typing_in: object) -> None:
+        """Typing in one field is one step of Undo."""
+        if typing_in is None or typing_in != self._typing_in:
+            self._earlier.append((self._draft, self._applied, self._level))
+            self._fallback = self._applied
+        self._typing_in = typing_in
+
+    def _undo(self) -> None:
+        if not self.follow() and self._earlier:
+            draft, self._fallback, self._level = self._earlier.pop()
+            self._typing_in = None
+            self._take(draft, self._bottom)
+
+    def _take_stage(self, stage: StageDraft, near: Any, news: str = "") -> None:
+        self._take(self._draft.with_stage(self._level, stage), near, news)
+
+    def _take(self, draft: Draft, near: Any, news: str = "") -> None:
+        """On the way to an invalid value lie valid ones that nobody meant, such as the 2 of 2.5. They do not stay."""
+        self._draft, problem = draft, _applied(draft, self.team)
+        if problem is None:
+            self._applied = draft
+        elif self._applied is not self._fallback and _applied(self._fallback, self.team) is None:
+            self._applied = self._fallback
+        self._seen = Sighting(self.team)
+        self._draw(problem and f"{problem} Nothing is applied until this is put right.", near, news)
+
+    def _draw(self, problem: str | None, near: Any, news: str = "") -> None:
+        self._is_valid = problem is None
+        self._level = min(self._level, len(self._draft.stages) - 1)
+        self.form.draw(self._draft, self._level)
+        if problem:
+            self.form.outline.add_class("aswx-stale")
+            self._say(problem, "aswx-bad", near)
+        else:
+            self.form.outline.value = views.outline(self.team)
+            self.form.outline.remove_class("aswx-stale")
+            self._say(" ".join(filter(None, [news, *self._remarks()])), "", near)
         self._enable_buttons()
 
-    def _draft(self) -> Team:
-        if _state(self.team) != self._last_seen:
-            raise ValueError("The team was changed outside this editor. Run team.edit() again.")
-        draft = copy.copy(self.team)
-        draft.agents = [card.agent() for card in self.cards]
-        draft.name, draft.architecture, draft.max_loops = self.name.value, self.architecture.value, self.loops.value
-        draft.flow = self.flow.value if draft.architecture == "AgentRearrange" else None
-        draft.task = self.task.value or None
-        validate(draft)
-        return draft
+    def _remarks(self) -> list[str]:
+        remarks = [
+            f"{agent.name} has another model now, so these are not sent: {', '.join(lost)}."
+            for stage in self._draft.stages
+            for agent in stage.agents
+            if (lost := agent.left_behind())
+        ]
+        idle = [name for stage in stages(self.team) if stage.agents for name in idle_agents(stage)]
+        return [*remarks, f"The flow leaves out {', '.join(idle)}." if idle else ""]
 
-    def _remarks(self) -> str:
-        remarks = []
-        if moved := [card.name.value for card in self.cards if card.loses_its_key()]:
-            remarks.append(f"The key of {', '.join(moved)} was for another provider, and is not sent to this one.")
-        if idle := idle_agents(self.team):
-            remarks.append(f"The flow leaves out {', '.join(idle)}.")
-        return " ".join(remarks)
+    def _is_running(self) -> bool:
+        return self._run is not None and self._run.status == "running"
 
     def _enable_buttons(self) -> None:
-        self.run.disabled = not self._valid or (self._run is not None and self._run.status == "running")
-        self.save.disabled = not self._valid
-        self.done.description = "Close" if self._valid else "Discard and close"
+        self.run.disabled = not self._is_valid or self._is_running()
+        self.save.disabled = not self._is_valid
+        self.undo.disabled = not self._earlier
+        self.done.description = "Close" if self._is_valid else "Discard and close"
 
-    def _say(self, text: str, style: str, near: Any = None) -> None:
+    def _say(self, text: str, style: str = "", near: Any = None, *, asks: bool = False) -> None:
         """The message stands where the user is working, because the rest of a long roster is out of sight."""
         if self._slot is not (near := near or self._bottom):
             self._slot.children, self._slot = (), near
         near.children = (self.message,) if text else ()
         self.message.value = f'<p role="status" class="{style}">{html.escape(text)}</p>' if text else ""
+        reveal(self._question, shown=asks)
 
     def _start(self) -> None:
-        if self._run is not None and self._run.status == "running":  # a double click must not pay twice
+        if self.follow() or self._is_running() or not self._is_valid:
             return
         try:
             job = team_job(self.team)
         except (ValueError, TypeError, OSError) as problem:
-            self._say(str(problem), "aswx-bad")
+            self._say(advice.in_the_editor(str(problem)), "aswx-bad")
             return
-        run = job.run
+        run = self._run = job.run
 
         def result() -> Bundle:
             self._enable_buttons()
-            return views.bundle(run, notices=["For this run as a value, use run = %autoswarm last."])
+            notice = f"For this run as a value, run {how_to_get('run')}."
+            return views.bundle(retold(run, advice.in_the_editor), notices=[notice])
 
-        self._run = run
+        if self._live is not None:
+            self._live.finish()
         self._enable_buttons()
         history.add(run)
-        LiveView(run, result, background=True, output=self._run_output)
+        self._live = LiveView(run, result, background=True, pane=self._run_pane)
         job.start(background=True)
 
-    def _save(self) -> None:
+    def _save(self, *, may_replace: bool = False) -> None:
+        if self.follow() or not self._is_valid or (may_replace and not self.is_asking):
+            return
         typed = self.path.value.strip()
         try:
             path = Path(typed).expanduser().resolve()
             if path.is_dir():
                 raise ValueError("Type the name of a file, such as team.json.")
-            foreign = path.exists() and self._ours.get(path) != path.read_bytes()
-            if foreign and self.save.description != "Replace":
-                self.save.description = "Replace"
-                self._say(f"{typed} exists already. Choose another name, or press Replace.", "aswx-bad")
+            if path.exists() and self._ours.get(path) != path.read_bytes() and not may_replace:
+                self._say(f"{typed} exists already. Replace it?", asks=True)
                 return
             notice = team_file.save(self.team, path)
             self._ours[path] = path.read_bytes()
-        except (ValueError, OSError) as problem:
+        except (ValueError, OSError, RuntimeError) as problem:
             self._say(f"Not saved. {problem}", "aswx-bad")
         else:
-            self.save.description = "Save"
             self._say(f"Saved as {typed}. {notice}".strip(), "aswx-good")
+            self.save.focus()
+
+    def _keep(self) -> None:
+        self._say("Not saved.")
+        self.path.focus()
 
     def _close(self) -> None:
-        self._output.show(views.bundle(self.team))
-        close(self.box)
+        """A run that is still going stays in view, with its Stop."""
+        if _open.get(self.team) is self:
+            del _open[self.team]
+        self._pane.settle(views.bundle(self.team))
         close(self.message)
+        if self._live is None:
+            self._run_pane.settle({"text/plain": ""})
+        else:
+            self._live.give_up_the_pane()
 
 
-def _state(team: Team) -> list[object]:
-    settings = [copy.copy(getattr(team, name)) for name in _EDITED]
-    return [*settings, *(dict(vars(agent)) for agent in team.agents)]
+def _applied(draft: Draft, team: Team) -> str | None:
+    """None, or why it could not be."""
+    try:
+        draft.apply_to(team)
+    except (ValueError, TypeError) as problem:
+        return advice.in_the_editor(str(problem))
+    return None
+
+
+def _problem_of(team: Team) -> str | None:
+    try:
+        validate(team)
+    except (ValueError, TypeError) as problem:
+        return advice.in_the_editor(str(problem))
+    return None

@@ -14,7 +14,7 @@ from ..core.record.log import RunLog
 from ..core.tools.approval import Question
 from ..core.tools.protocol import Decision
 from . import kernel, results, watching
-from .history import history
+from .history import history, how_to_get
 
 T = TypeVar("T")
 
@@ -62,8 +62,7 @@ class NotebookFrontend(Frontend):
         if kernel.shell() is None:
             return super().keep(result)
         history.last = result
-        load = "" if "autoswarm_nb" in kernel.shell().extension_manager.loaded else "%load_ext autoswarm_nb, then "
-        return f"kept. To get it, run {load}kept = %autoswarm last"
+        return f"kept. To get it, run {how_to_get('kept')}"
 
     def interrupted(self) -> None:
         if kernel.in_cell():

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core import Run
 from ..core.base.usage import Usage
+from . import kernel
 
 
 class History:
@@ -40,6 +41,12 @@ class History:
             for run in self._open:
                 _count(run, totals)
         return {model: usage for model, usage in sorted(totals.items()) if usage.calls}
+
+
+def how_to_get(name: str) -> str:
+    """What to run to have `history.last` in a variable."""
+    is_loaded = kernel.shell() is not None and "autoswarm_nb" in kernel.shell().extension_manager.loaded
+    return f"{'' if is_loaded else '%load_ext autoswarm_nb, then '}{name} = %autoswarm last"
 
 
 def _count(run: Run, totals: defaultdict[str, Usage]) -> None:

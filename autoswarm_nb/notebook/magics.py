@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import sys
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleMatcherResult, context_matcher
@@ -12,21 +10,19 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
 
-from ..core import BudgetExceeded, SwarmError, Team
+from ..advice import in_a_cell
+from ..core import Run, SwarmError
 from ..core.api.job import RunJob
 from ..core.architectures import registry
 from ..core.base.limits import suggestion
 from ..core.base.usage import Usage
-from ..core.record.log import RunLog
-from . import completion, views
+from . import completion, kernel, run_cell, views
 from .cell import Cell, Defaults
+from .failures import show_briefly, warnings_told
 from .history import history
 from .live import LiveView
 from .options import LINE_FORMS, OPTIONS, Options, parse, read_default
-from .output import Bundle, Output
-from .watching import result_of
-
-_REPLAYED = "Nothing has changed, so this was replayed for free. Add --fresh to ask again."
+from .output import Output
 
 
 @magics_class
@@ -65,56 +61,25 @@ class AutoSwarmMagics(Magics):
         """
         if cell is None:
             return _line_form(line.partition("#")[0].strip() or "help")
-        try:
-            options = parse(line, self._variables())
-            request = Cell(options, self._defaults(), self._variables())
-            job = request.prepare_map(cell) if options.rows else request.prepare(cell)
-        except (ValueError, TypeError, OSError) as error:
-            raise UsageError(" ".join(str(error).split())) from None
-        for warning in request.warnings:
-            print(f"Warning: {warning}", file=sys.stderr, flush=True)
-        if isinstance(job, RunJob):
-            self._perform(job, options, request)
-            return None
-        from .table_cell import perform
+        with warnings_told(in_a_cell):
+            try:
+                options = parse(line, self._variables())
+                request = Cell(options, self._defaults(), self._variables())
+                job = request.prepare_map(cell) if options.rows else request.prepare(cell)
+            except (ValueError, TypeError, OSError) as error:
+                raise UsageError(in_a_cell(" ".join(str(error).split()))) from None
+            for warning in request.warnings:
+                print(f"Warning: {warning}", file=sys.stderr, flush=True)
+            if isinstance(job, RunJob):
+                run_cell.perform(job, options, request, self._shell.user_ns)
+                return None
+            from .table_cell import perform
 
-        try:
-            return perform(job, options, request.notices, request.cache, self._shell.user_ns)
-        except (SwarmError, KeyboardInterrupt) as error:
-            _show_briefly(error, *getattr(error, "__notes__", ()))
-            raise
-
-    def _perform(self, job: RunJob[Any], options: Options, request: Cell) -> None:
-        run, namespace = job.run, self._shell.user_ns
-
-        def conclude() -> Bundle:
-            # --fresh was meant for this run, not for every later run of the team.
-            result = result_of(job) if options.no_execute else run
-            for team in (run.team, result):
-                if isinstance(team, Team):
-                    team.cache = request.cache
-            if options.out and namespace.get(options.out) is run:
-                namespace[options.out] = result
-            replayed = run.status == "done" and not run.usage.calls and bool(run.steps)
-            saved = [_saved(run.log, options.save)] if options.save else []
-            return views.bundle(result, notices=[*request.notices, *[_REPLAYED] * replayed, *saved])
-
-        history.add(run)
-        if options.out:
-            namespace[options.out] = run
-        view = LiveView(run, conclude, background=options.background, notices=request.notices)
-        job.start(background=options.background)
-        if options.background:
-            job.after_wait = view.finish  # so that `wait` returns only when the result is on the page
-            return
-        try:
-            job.result()
-        except (SwarmError, KeyboardInterrupt) as error:
-            kept = f"the variable {options.out}" if options.out else "%autoswarm last"
-            _show_briefly(error, f"The run so far is in {kept}.")
-            raise
-        finally:
-            view.finish()
+            try:
+                return perform(job, options, request.notices, request.cache, self._shell.user_ns)
+            except (SwarmError, KeyboardInterrupt) as error:
+                show_briefly(error, reword=in_a_cell)
+                raise
 
     def _defaults(self) -> Defaults:
         return Defaults(Options(**{name: getattr(self, name) for name in self._OPTION_TRAITS}), self.cache)
@@ -149,23 +114,6 @@ class AutoSwarmMagics(Magics):
             nest_asyncio.apply()
 
 
-def _saved(log: RunLog, path: str) -> str:
-    from ..core.api.saving import save_and_say
-
-    try:
-        return save_and_say(log, path)
-    except OSError as error:  # it must not hide the answer
-        return f"{Path(path).name} could not be written: {error.strerror}. Try again with run.save(path)."
-
-
-def _show_briefly(error: BaseException, *notes: str) -> None:
-    """In place of a traceback through our own code."""
-    lines = [f"{type(error).__name__}: {str(error) or 'Interrupted.'}", *notes]
-    if isinstance(error, BudgetExceeded):
-        lines.append("In a cell, --max-calls and --max-usd set the budget.")
-    error._render_traceback_ = partial(list, lines)  # type: ignore[attr-defined]
-
-
 def _line_form(name: str) -> Any:
     match name:
         case "help" | "--help" | "-h":
@@ -186,6 +134,8 @@ def _line_form(name: str) -> Any:
         case "last":
             if history.last is None:
                 raise UsageError("Nothing has run in this kernel yet.")
+            if isinstance(run := history.last, Run) and run.status == "running" and kernel.attended():
+                kernel.instead_of_showing(run, lambda: LiveView(run, lambda: views.bundle(run), background=True))
             return history.last
         case _ if name.split()[0] in LINE_FORMS:
             raise UsageError(f"%autoswarm {name.split()[0]} takes nothing after it.")

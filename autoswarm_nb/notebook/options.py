@@ -14,6 +14,7 @@ from typing import Any
 
 from ..core.architectures import registry
 from ..core.base.limits import MAX_AGENTS, MAX_LOOPS, check_count, suggestion
+from ..core.models.typed_args import read_llm_arg
 from .interpolation import interpolate
 
 LINE_FORMS = ("help", "architectures", "usage", "last")
@@ -47,6 +48,7 @@ class Options:
     background: bool = False
     api_base: str | None = None
     api_key_name: str | None = None
+    llm_args: list[tuple[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,10 @@ def _architecture(flag: str, text: str) -> str:
     return registry.find(text).name
 
 
+def _llm_arg(flag: str, text: str) -> tuple[str, Any]:
+    return read_llm_arg(text)
+
+
 OPTIONS = (
     Option(("--model",), "model", "NAME", "The model. It may also stand first, with no flag."),
     Option(
@@ -112,6 +118,7 @@ OPTIONS = (
     Option(("--background",), "background", "", "Return at once. The live view has a Stop button."),
     Option(("--api-base",), "api_base", "URL", "The address of the model's server."),
     Option(("--api-key-name",), "api_key_name", "ENV_VAR", "The environment variable that holds the key."),
+    Option(("--llm-arg",), "llm_args", "NAME=VALUE", "An LLM argument, such as a price. Repeatable.", _llm_arg),
 )
 BY_FLAG = {flag: option for option in OPTIONS for flag in option.flags}
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 import html
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from ..core.base.usage import Usage
+from ..core.base.waits import Waits
 from ..core.bulk.progress import Progress, Report
 from . import kernel, views
 from .history import history
-from .output import Animation, Output
+
+if TYPE_CHECKING:
+    from .animation import Animation
 
 
 @contextmanager
@@ -34,29 +38,36 @@ def counted(bar: AbstractContextManager[Report], models: str) -> Iterator[Report
 def progress_bar(label: str) -> Iterator[Report]:
     """Appears with the first paid request, and leaves one line that says what was spent. A replay shows nothing."""
     latest: Progress | None = None
-    attended = kernel.attended()
-    animation = Animation(Output(), lambda: _bar(label, latest) if latest else "")
+    animation: Animation | None = None
+    attended, waits = kernel.attended(), Waits()
 
     def report(progress: Progress) -> None:
-        nonlocal latest
+        nonlocal latest, animation
         latest = progress
-        if attended and progress.is_paying:
-            animation.start()
+        if animation is not None:
+            animation.draw()
+        elif attended and (progress.is_paying or waits.in_words()):
+            from .animation import Animation
+
+            animation = Animation(lambda: _bar(label, latest, waits.in_words()))
 
     try:
-        yield report
+        with waits.collecting():
+            yield report
     finally:
-        if attended and latest and latest.is_paying:
+        if animation and latest:
             facts = [*_facts(latest), _duration(latest.seconds)]
             animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
 
 
-def _bar(label: str, progress: Progress) -> str:
+def _bar(label: str, progress: Progress, waits: list[str]) -> str:
     left = [] if progress.seconds_left is None else [f"about {_duration(progress.seconds_left)} left"]
+    waiting = f'<p class="aswx-wait">{html.escape(" ".join(waits))}</p>' if waits else ""
     return (
         '<div class="aswx-progress tex2jax_ignore mathjax_ignore">'
         f"<p><b>{html.escape(label)}</b><span>{html.escape(' · '.join([*_facts(progress), *left]))}</span></p>"
-        f'<progress max="{progress.total}" value="{progress.done}" aria-label="{html.escape(label)}"></progress></div>'
+        f'<progress max="{progress.total}" value="{progress.done}" aria-label="{html.escape(label)}"></progress>'
+        f"{waiting}</div>"
     )
 
 

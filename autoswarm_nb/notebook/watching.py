@@ -8,12 +8,12 @@ from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..core import Run
+from ..core import Run, SwarmError
 from ..core.api.frontend import Models
 from ..core.api.job import RunJob
 from ..core.models import routes
 from ..core.models.wrappers.cache import open_store
-from . import kernel
+from . import failures, kernel
 
 if TYPE_CHECKING:
     from .live import LiveView
@@ -32,6 +32,7 @@ def watch(job: RunJob[Any], *, background: bool) -> None:
 
     view = LiveView(job.run, lambda: _bundle(result_of(job)), background=background)
     job.after_wait = lambda: _show_once(job, view)
+    job.while_waiting = view.draw
     if background:
         kernel.instead_of_showing(job.run, lambda: None)
 
@@ -48,6 +49,9 @@ def _show_once(job: RunJob[Any], view: LiveView) -> None:
 
     if job.run in _runs_of_this_cell and kernel.in_cell():
         kernel.instead_of_showing(result, show_if_changed)
+        if isinstance(error := job.run.error, SwarmError):
+            failures.show_briefly(error, *failures.lines_of_the_user())
+            kernel.if_it_ends_the_cell(error, lambda: view.show(_bundle(failures.retold(job.run, is_raised=True))))
 
 
 def result_of(job: RunJob[Any]) -> Any:

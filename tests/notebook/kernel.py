@@ -4,7 +4,9 @@ import ast
 import os
 import sys
 import textwrap
+from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from jupyter_client import KernelManager
@@ -50,6 +52,9 @@ class Kernel:
         self._folder = folder
         self._cells = {}
         self._displays = {}
+        self._views = Counter()
+        self._has_sent = False
+        self._clock = datetime.now(UTC)
         self.widgets = {}
         """The state of each widget that is open."""
 
@@ -77,6 +82,7 @@ class Kernel:
         while (reply := self.client.get_shell_msg(timeout=PATIENCE))["parent_header"]["msg_id"] != cell.id:
             pass
         cell.status = reply["content"]["status"]
+        self._catch_up()
         return cell
 
     def run(self, code, attended=True):
@@ -103,12 +109,39 @@ class Kernel:
         return {s["description"]: key for key, s in self.widgets.items() if s["_model_name"] == "ButtonModel"}
 
     def click(self, label):
-        content = {"comm_id": self.buttons()[label], "data": {"method": "custom", "content": {"event": "click"}}}
-        self.client.shell_channel.send(self.client.session.msg("comm_msg", content))
+        self.press(self.buttons()[label])
+
+    def press(self, button):
+        self._send(button, {"method": "custom", "content": {"event": "click"}})
+
+    def clear(self, cell):
+        """Take the cell's outputs off the page."""
+        while cell.outputs:
+            self._count_view(output := cell.outputs.pop(), -1)
+            output.clear()
 
     def until(self, condition):
         while not condition():
             self._take(self.client.get_iopub_msg(timeout=PATIENCE))
+
+    def _send(self, widget, data):
+        message = self.client.session.msg("comm_msg", {"comm_id": widget, "data": data})
+        self._clock = message["header"]["date"] = self._clock + timedelta(seconds=1)  # no two make a double click
+        self._has_sent = True
+        self.client.shell_channel.send(message)
+
+    def _catch_up(self):
+        """Until the kernel has dealt with all that the page has told its widgets."""
+        while self._has_sent:
+            self._has_sent, marker = False, Cell(self.client.kernel_info())
+            self._cells[marker.id] = marker
+            self.until(lambda marker=marker: marker.idle)
+
+    def _count_view(self, bundle, change):
+        """A page tells a widget that asks for it how often it is shown."""
+        if "_view_count" in self.widgets.get(widget := bundle.get(WIDGET, {}).get("model_id"), {}):
+            self._views[widget] += change
+            self._send(widget, {"method": "update", "state": {"_view_count": self._views[widget]}})
 
     def _take(self, message):
         kind, content = message["msg_type"], message["content"]
@@ -123,11 +156,14 @@ class Kernel:
             cell.traceback = "\n".join(content["traceback"])
         elif kind in ("display_data", "execute_result"):
             cell.outputs.append(bundle := dict(content["data"]))
-            self._displays[content.get("transient", {}).get("display_id")] = bundle
+            self._displays.setdefault(content.get("transient", {}).get("display_id"), []).append(bundle)
+            self._count_view(bundle, 1)
         elif kind == "update_display_data":
-            bundle = self._displays[content["transient"]["display_id"]]
-            bundle.clear()
-            bundle.update(content["data"])
+            for bundle in filter(None, self._displays[content["transient"]["display_id"]]):
+                self._count_view(bundle, -1)
+                bundle.clear()
+                bundle.update(content["data"])
+                self._count_view(bundle, 1)
         elif kind in ("comm_open", "comm_msg"):
             self.widgets.setdefault(content["comm_id"], {}).update(content["data"].get("state", {}))
         elif kind == "comm_close":

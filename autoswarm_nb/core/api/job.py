@@ -32,6 +32,8 @@ class RunJob(Generic[T]):
         self.plan = plan.then(lambda result: finish(result, self.run))
         self.after_wait: Callable[[], object] | None = None
         """Called once, on the thread of whoever first stops waiting."""
+        self.while_waiting: Callable[[], object] = lambda: None
+        """Called several times a second, on the thread of whoever waits."""
         self._task: loop.Job[None] | None = None
 
     def start(self, *, background: bool = False) -> Self:
@@ -47,7 +49,7 @@ class RunJob(Generic[T]):
     def wait(self) -> None:
         try:
             if self._task is not None:
-                loop.wait(self._task)
+                loop.wait(self._task, self.while_waiting)
         except asyncio.CancelledError:
             pass
         except KeyboardInterrupt as interrupt:
@@ -64,7 +66,7 @@ class RunJob(Generic[T]):
     async def aresult(self) -> T:
         assert self._task is not None
         try:
-            await loop.await_job(self._task)
+            await loop.await_job(self._task, self.while_waiting)
         except asyncio.CancelledError as cancellation:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 carrying(self.run, cancellation)

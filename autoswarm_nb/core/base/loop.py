@@ -80,13 +80,14 @@ def wait(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
     return job.outcome.result()
 
 
-async def await_job(job: Job[T]) -> T:
+async def await_job(job: Job[T], tick: Callable[[], object] = lambda: None) -> T:
     """Await the job from any loop. Cancelling the caller cancels it."""
     outcome = asyncio.wrap_future(job.outcome)
     job.caller.arrive(asyncio.get_running_loop())
     try:
         while not outcome.done():
-            await asyncio.wait([outcome], timeout=WAKE_SECONDS)
+            if (await asyncio.wait([outcome], timeout=WAKE_SECONDS))[1]:
+                tick()
     except BaseException:
         outcome.cancel()
         job.cancel()

@@ -10,6 +10,7 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 
+from ..base.waits import waiting
 from ..models.connection import scrub
 from ..tools import approval
 from ..tools.approval import Question
@@ -85,7 +86,8 @@ class Effect:
         # With a copy of the arguments, so that an approve function cannot change what the run says was called.
         question = replace(self._question, arguments=deepcopy(self._question.arguments), cut_short=cut_short)
         self.status = "unknown" if cut_short else "refused"
-        self.decision = await approval.decide(self._tool, question, branches.check_still_needed)
+        with waiting(f"approval to call {question.name}"):
+            self.decision = await approval.decide(self._tool, question, branches.check_still_needed)
         if self.decision is None:
             raise _nobody_to_ask(question, record)
         if self.decision.allowed:

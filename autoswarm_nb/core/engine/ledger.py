@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ..base import clock
 from ..base.errors import BudgetExceeded, DesignError
 from ..base.usage import Usage
+from ..base.waits import waiting
 from ..config.budget import Budget
 from ..models import prices, tokens
 from ..models.protocol import Price, Request, Route
@@ -72,7 +73,8 @@ class Ledger:
                 break
             # Calls in flight nearly always cost less than they reserved.
             self._settled.clear()
-            await self._settled.wait()
+            with waiting("open calls to end, since the budget is set aside for them"):
+                await self._settled.wait()
         max_tokens = int(min(room, request.max_tokens))
         if max_tokens < min(request.max_tokens, _SHORTEST_USEFUL_REPLY):
             raise self.exceeded(limit)

@@ -60,7 +60,8 @@ class Plan(Generic[T]):
         branches.begin(branches.DESIGN)
         try:
             async with self.ledger.deadline():
-                self.result = await self.work(Session(Meter(log, self.store, ledgers, gate)))
+                with log.waits.collecting():
+                    self.result = await self.work(Session(Meter(log, self.store, ledgers, gate)))
         except asyncio.CancelledError:
             log.emit(ev.RunEnded(log.now(), "cancelled", None))
             raise

@@ -12,6 +12,7 @@ from ..base import loop, tracing
 from ..base.errors import ModelError
 from ..base.limits import suggestion
 from ..base.prompts import prompt_text
+from ..base.waits import waiting
 from ..context.tables import Table
 from ..models import tokens
 from ..models.connection import scrub
@@ -130,7 +131,8 @@ class ToolRounds:
 
     async def _attempt(self, tool: Tool, invoke: Invocation, most_chars: int) -> ToolOutput:
         try:
-            output = await invoke()
+            with waiting(f"the tool {tool.schema.name}"):
+                output = await invoke()
             if output.frame is not None and not tool.effects:  # a record could not hold the table
                 output = ToolOutput(await self._as_table(tool.schema.name, output.frame))
         except ToolError:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from loguru import logger
 
 from ..base.usage import Usage
+from ..base.waits import Waits
 from ..config.team import TeamConfig, every_agent, redacted
 from ..context.tables import Table
 from . import events as ev
@@ -29,6 +30,7 @@ class RunLog:
         """What a loaded run was given. Its own answer does not rest on it."""
         self.previous: RunLog | None = None
         self.verify = False
+        self.waits = Waits()
         self._events: list[ev.Event] = []
         self._listeners: list[Listener] = []
         self.is_watched = False
@@ -60,6 +62,12 @@ class RunLog:
     @property
     def events(self) -> list[ev.Event]:
         return self._events[:]
+
+    def with_events(self, events: list[ev.Event]) -> RunLog:
+        """A copy that tells the run otherwise."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _events=events, _listeners=[])
+        return other
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if type(event) is kind]
@@ -126,5 +134,6 @@ class RunLog:
             "data": data,
             "data_for_follow_ups": {},
             "_events": events,
+            "waits": Waits(),
             "_listeners": [],
         }

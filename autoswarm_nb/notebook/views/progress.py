@@ -24,13 +24,15 @@ def live(run: Run, notices: Sequence[str] = ()) -> str:
     # Between two steps the last reply stays, so that the view does not jump.
     active = [step for step in steps if step.status == "running"] or steps[-1:]
     shown = sorted(active, key=lambda step: not step.output)[:_MOST_STREAMS] if active[_MOST_STREAMS:] else active
-    streams = markup.block("streams", *(_stream(step, run.seconds, len(shown)) for step in shown))
+    held_up = bool(run.log.waits.in_words())
+    streams = markup.block("streams", *(_stream(step, run.seconds, len(shown), held_up) for step in shown))
     others = markup.more(len(active) - len(shown), "at work")
-    body = markup.block("body", drawn, streams, others, runs.summary([run], notices))
+    waits = "".join(f'<p class="aswx-wait">{markup.line(wait)}</p>' for wait in run.log.waits.in_words())
+    body = markup.block("body", drawn, streams, others, waits, runs.summary([run], notices))
     return markup.frame(runs.heading(run), body, kind="live")
 
 
-def _stream(step: Step, now: float, sharing: int) -> str:
+def _stream(step: Step, now: float, sharing: int, held_up: bool) -> str:
     facts = [
         gist(step) if step.purpose != "reply" or step.error else "",
         counted(len(step.tool_calls), "tool call") if step.tool_calls else "",
@@ -38,7 +40,8 @@ def _stream(step: Step, now: float, sharing: int) -> str:
     ]
     title = f"{markup.name(step.agent)} {markup.quiet(*map(markup.escape, facts))}"
     tail = markup.escape(_tail(step.output or "", _TAIL_CHARS if sharing < 3 else _TAIL_CHARS // 2))
-    text = f'<div dir="auto">{tail}</div>' if tail else markup.quiet(f"Waiting for {markup.line(step.model)}…")
+    nothing_yet = "No reply yet." if held_up else f"Waiting for {markup.line(step.model)}…"
+    text = f'<div dir="auto">{tail}</div>' if tail else markup.quiet(nothing_yet)
     return markup.block("stream", markup.block("who", title), markup.block("tail", text))
 
 

@@ -1,0 +1,76 @@
+"""No run pays out of sight, and every wait says what it is for."""
+
+import pytest
+
+from tests.notebook.kernel import WIDGET
+from tests.support.scripts import speaker
+from tests.support.server import Say
+
+BACKGROUND = "%%autoswarm --team team --background -o run\n"
+
+
+@pytest.fixture
+def kernel(kernel, server):
+    server.reply = lambda request: Say("Half of it. " * 9, hang="midway") if speaker(request) == "B" else "Done"
+    kernel.ok("team = Team(agents('A', 'B'))")
+    return kernel
+
+
+def stop_all(kernel, server):
+    for key, state in list(kernel.widgets.items()):
+        if state.get("description") == "Stop":
+            kernel.press(key)
+    kernel.until(lambda: not kernel.widgets)
+    server.wait_until(lambda: server.open == 0)
+
+
+def test_a_background_cell_that_is_run_again_stops_its_earlier_run(kernel, server):
+    kernel.ok(f"{BACKGROUND}Hi")
+    kernel.until(lambda: kernel.showing("Half of it"))
+    kernel.ok("first = run")
+    kernel.ok(f"{BACKGROUND}Hi")
+    kernel.until(lambda: kernel.showing("has been stopped"))
+    assert kernel.value("(first.status, run.status)") == ("cancelled", "running")
+    stop_all(kernel, server)
+    assert [speaker(request) for request in server.requests].count("A") == 1
+
+
+@pytest.mark.parametrize("code", [f"{BACKGROUND}{{task}}", "run = team.start(task)"])
+def test_an_earlier_run_on_another_task_stays_in_view(kernel, server, code):
+    kernel.ok("task = 'One'")
+    kernel.ok(code)
+    assert kernel.ok("task, first = 'Two', run").outputs == []
+    again = kernel.ok(code)
+    assert [WIDGET in output for output in again.outputs] == [True, True]
+    assert kernel.value("first.status") == "running"
+    stop_all(kernel, server)
+    assert ["Stopped" in output["text/html"] for output in again.outputs] == [True, True]
+
+
+def test_a_run_whose_output_is_cleared_comes_back_once_in_the_next_cell(kernel, server):
+    kernel.clear(kernel.ok("run = team.start('Hi')"))
+    later = kernel.ok("pass")
+    assert (WIDGET in later.outputs[0], "still going" in later.printed) == (True, True)
+    assert kernel.ok("x = 1").outputs == []
+    stop_all(kernel, server)
+
+
+def test_last_shows_a_run_that_is_still_going_with_its_stop(kernel, server):
+    kernel.ok("run = team.start('Hi')")
+    assert WIDGET in kernel.ok("%autoswarm last").outputs[0]
+    stop_all(kernel, server)
+
+
+@pytest.mark.parametrize("code", ["team.run('Hi')", "await team.arun('Hi')", "team.map(['a'], 'Say {x}')"])
+def test_a_blocking_cell_is_drawn_by_its_own_thread(kernel, server, code):
+    server.reply = lambda request: Say("Word by word. " * 4, pause=0.08)
+    kernel.ok("""
+        import threading, ipywidgets
+        from unittest.mock import patch
+        threads, send = [], ipywidgets.Widget._send
+        def spy(*args, **more):
+            threads.append(threading.current_thread().name)
+            send(*args, **more)
+    """)
+    kernel.ok(f"with patch('ipywidgets.Widget._send', spy): {code}")
+    assert kernel.value("set(threads)") == {"MainThread"}
