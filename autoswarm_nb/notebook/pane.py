@@ -6,6 +6,7 @@ stands inside one root widget, which is closed only when the page reports that i
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable
 from functools import cache
@@ -35,6 +36,8 @@ class Pane:
         self._origin = kernel.Origin()
         self._views = 0
         self._was_taken_off = self._has_settled = False
+        self._settling = threading.Lock()
+        """The page may report that it has taken the root off before a background view's thread has done settling."""
 
     @property
     def contents(self) -> tuple[Any, ...]:
@@ -65,15 +68,17 @@ class Pane:
     def settle(self, bundle: Bundle) -> None:
         """Put a static view in its place."""
         _at_work.pop(self, None)
-        self._output.show(bundle)
-        if self._has_settled:
-            return
-        self._has_settled = True
-        html = bundle.get("text/html") or markup.escape(bundle["text/plain"])
-        self.fill(w.HTML(html and html + markup.frame(markup.notices([_RELOADED]), bordered=False)))
-        _unconfirmed.append(self._root)
-        if len(_unconfirmed) > _MOST_UNCONFIRMED:
-            close(_unconfirmed.popleft())
+        with self._settling:
+            self._output.show(bundle)
+            if self._has_settled:
+                return
+            self._has_settled = True
+            html = bundle.get("text/html") or markup.escape(bundle["text/plain"])
+            self.fill(w.HTML(html and html + markup.frame(markup.notices([_RELOADED]), bordered=False)))
+            _unconfirmed.append(self._root)
+            self._close_if_taken_off()
+            if len(_unconfirmed) > _MOST_UNCONFIRMED:
+                close(_unconfirmed.popleft())
 
     def is_in_this_output(self) -> bool:
         return kernel.origin().request == self._origin.request
@@ -85,8 +90,12 @@ class Pane:
         return self._was_taken_off or now.is_the_cell_of(self._origin) or is_lost_in_a_reload
 
     def _counted(self, change: Any) -> None:
-        self._views, self._was_taken_off = change.new, not change.new
-        if self._has_settled and self._was_taken_off and self._root in _unconfirmed:
+        with self._settling:
+            self._views, self._was_taken_off = change.new, not change.new
+            self._close_if_taken_off()
+
+    def _close_if_taken_off(self) -> None:
+        if self._was_taken_off and self._root in _unconfirmed:
             _unconfirmed.remove(self._root)
             close(self._root)
 
