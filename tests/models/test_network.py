@@ -6,10 +6,12 @@ import ssl
 import subprocess
 import sys
 
+import certifi
 import pytest
 import trustme
 
 from autoswarm_nb.core.models.protocol import ModelFault
+from autoswarm_nb.core.models.wire import pool
 from autoswarm_nb.core.models.wire.direct import DirectModel
 from autoswarm_nb.core.models.wire.litellm import LitellmModel
 from tests.models.calls import SERVERS, ask, request, run, stack
@@ -77,6 +79,14 @@ def test_ones_own_authority_can_be_trusted(serve, tls, authority, monkeypatch):
         assert ask_afresh(server).text == "ok"
 
 
+def test_a_python_without_authorities_of_its_own_trusts_certifis(tls, authority, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setattr(pool, "_tls", pool._tls.__wrapped__)
+    with MockServer(tls=tls) as server, authority.cert_pem.tempfile() as path:
+        monkeypatch.setattr(certifi, "where", lambda: path)
+        assert ask(server).text == "ok"
+
+
 def test_a_redirect_is_not_followed(serve, on_text):
     def moved(received):
         return Say(status=307, headers={"Location": f"http://127.0.0.1:{elsewhere.port}{received.path}"})
@@ -97,7 +107,7 @@ def test_a_redirect_that_litellm_follows_carries_no_key():
 
 
 def test_connections_are_not_capped(serve):
-    everyone = asyncio.Barrier(120)
+    everyone = asyncio.Barrier(101)  # aiohttp's own cap is 100
 
     async def reply(received):
         await everyone.wait()
@@ -112,8 +122,9 @@ def test_connections_are_not_capped(serve):
 
 
 WATCHED_CALLS = """
-import json, os, sys
+import gc, json, os, sys
 
+gc.set_threshold(50_000)
 contacted = set()
 
 def watch(event, args):

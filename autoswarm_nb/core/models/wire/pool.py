@@ -102,7 +102,12 @@ def _proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
 
 
 @lru_cache(maxsize=4)
-def _tls(_certificate_file: str | None) -> ssl.SSLContext:
+def _tls(certificate_file: str | None) -> ssl.SSLContext:
     import ssl
 
-    return ssl.create_default_context()
+    import certifi
+
+    context = ssl.create_default_context()
+    if not certificate_file:  # python.org's Python for macOS comes with no authorities of its own
+        context.load_verify_locations(certifi.where())
+    return context
