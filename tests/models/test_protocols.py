@@ -2,21 +2,25 @@
 
 import json
 from base64 import b64encode
+from datetime import date
+from typing import Literal
 
 import anthropic
 import openai
 import pytest
+from pydantic import BaseModel
 
-from autoswarm_nb.core import Team
+from autoswarm_nb.core import AutoSwarmBuilder, Team
 from autoswarm_nb.core.models import routes
 from autoswarm_nb.core.models.protocol import Attachment, ModelFault, ToolSchema
 from autoswarm_nb.core.models.providers import PROVIDERS
 from autoswarm_nb.core.models.wire.litellm_setup import start_import
+from autoswarm_nb.core.tools.function import FunctionTool
 from tests.models.calls import ANTHROPIC_SERVERS, RESPONSES_SERVERS, ask, in_turn, request
 from tests.models.test_provider_state import WISH, converse
 from tests.support import sdk
 from tests.support.providers import SIGNATURE, AnthropicServer, GeminiChatServer, OpenAIServer, ResponsesServer
-from tests.support.scripts import agents
+from tests.support.scripts import agents, design
 from tests.support.server import KEY, MockServer, Say
 
 SCHEMA = {"title": "Count", "type": "object", "properties": {"table": {"type": "string"}}}
@@ -37,10 +41,12 @@ CALLS = {
     "schema": (request(schema=SCHEMA, temperature=0.5), {}),
     "reasoning": (request(tools=TOOLS, max_tokens=9000), {"reasoning_effort": "low"}),
     "round": (request(messages=ROUND, tools=TOOLS, must_answer=True, temperature=0.2), {"seed": 1}),
+    "streamed": (request(messages=ROUND[:2], tools=TOOLS, temperature=0.5, max_tokens=8192), {"on_text": len}),
     "image": (request(["What is this?", PICTURE]), {}),
 }
 MODELS = [
-    *("gpt-5.4", "gpt-4o-mini", "gpt-5", "gpt-5-codex", "claude-sonnet-4-6", "claude-haiku-4-5", "claude-opus-4-7"),
+    *("gpt-5.4", "gpt-5.5", "gpt-4o-mini", "gpt-5", "gpt-5-codex", "o3"),
+    *("claude-sonnet-4-6", "claude-haiku-4-5", "claude-opus-4-7"),
     *("groq/qwen/qwen3.8-27b", "mistral/mistral-large-latest", "deepseek/deepseek-v4-flash-vision-exp", "xai/grok-4.3"),
     *("openrouter/openai/gpt-6.2-sol", "together_ai/openai/gpt-oss-120b"),
 ]
@@ -66,6 +72,8 @@ def in_our_spelling(body):
     for tool in body.get("tools", ()):
         if "input_schema" in tool:  # litellm leaves it out, and Anthropic takes any JSON Schema here
             tool["input_schema"]["title"] = SCHEMA["title"]
+    if body["model"] == "o3" and body["messages"][0]["content"] == ROUND[0]["content"]:
+        body["messages"][0]["role"] = "system"  # litellm makes it the user's, which only o1-mini needed
     body.pop("usage", None)  # OpenRouter now reports it unasked
     if "input" in body:
         body["store"] = False
@@ -93,7 +101,21 @@ def test_we_send_what_litellm_sends(model, call):
         assert ours.headers.get(name) == theirs.headers.get(name)
 
 
-@pytest.mark.parametrize("name", PROVIDERS.keys() - {"openai", "anthropic", "gemini", "openrouter"})
+@pytest.mark.parametrize("model", ["gpt-5.4", "claude-sonnet-4-6"])
+def test_a_default_model_is_sent_the_same_design_and_run_on_both_routes(model, monkeypatch):
+    sent = []
+    for transport in ({}, {"transport": "litellm"}):
+        with (OpenAIServer if "gpt" in model else AnthropicServer)(in_turn(design("A", "B"), "ok")) as server:
+            monkeypatch.setenv(f"{'OPENAI' if 'gpt' in model else 'ANTHROPIC'}_BASE_URL", server.url)
+            monkeypatch.setenv(f"{'OPENAI' if 'gpt' in model else 'ANTHROPIC'}_API_KEY", KEY)
+            AutoSwarmBuilder(model_name=model, additional_llm_args=transport).run("Sum up.", execute=True)
+        assert {"aiohttp" in received.headers["User-Agent"] for received in server.requests} == {not transport}
+        sent.append([received.body for received in server.requests])
+    assert len(sent[0]) == 3
+    assert sent[0] == list(map(in_our_spelling, sent[1]))
+
+
+@pytest.mark.parametrize("name", sorted(PROVIDERS.keys() - {"openai", "anthropic", "gemini", "openrouter"}))
 def test_the_addresses_are_those_that_litellm_knows(name):
     known = start_import().result().get_llm_provider(f"{name}/a-model", api_key=KEY)[3]
     assert known.removesuffix("/beta") == PROVIDERS[name].address
@@ -219,6 +241,33 @@ def test_a_call_that_litellm_got_from_gemini_can_be_answered_directly():
         ask(server, request(messages=json.loads(json.dumps(ROUND).replace("call12345", call_id)), tools=TOOLS))
     (call,) = server.requests[0].messages[2]["tool_calls"]
     assert (call["id"], call["extra_content"]) == ("call12345", {"google": {"thought_signature": SIGNATURE}})
+
+
+class Branch(BaseModel):
+    kind: Literal["branch"]
+    twigs: list["Branch"] = []
+
+
+def test_gemini_is_offered_a_tool_in_the_words_that_it_knows():
+    def prune(tree: Branch, on: date | None = None, depth: Literal[1, 2] = 1, marks: dict[str, int] | None = None):
+        """Prunes."""
+
+    with GeminiChatServer() as server:
+        ask(server, request(tools=[FunctionTool(prune).schema]))
+    branch = {
+        "kind": {"type": "string", "enum": ["branch"]},
+        "twigs": {"type": "array", "default": [], "items": {"type": "object"}},
+    }
+    assert server.requests[0].tools[0]["parameters"] == {
+        "type": "object",
+        "required": ["tree"],
+        "properties": {
+            "tree": {"type": "object", "required": ["kind"], "properties": branch},
+            "on": {"type": "string", "nullable": True, "description": "(format date)"},
+            "depth": {"type": "integer", "default": 1, "description": "(one of [1, 2])"},
+            "marks": {"type": "object", "nullable": True},
+        },
+    }
 
 
 def test_mistrals_thinking_is_kept_out_of_the_answer():

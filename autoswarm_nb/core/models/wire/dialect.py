@@ -15,6 +15,7 @@ from ..protocol import Request
 from ..providers import OWN_SERVER, PROVIDERS
 from . import openai_chat, provider_state
 from .codec import Codec
+from .gemini_tools import for_gemini
 
 _GPT = re.compile(r"(?:ft:)?gpt-(\d+)(?:\.(\d+))?")
 _NOT_FOR_REASONERS = ("presence_penalty", "frequency_penalty", "logit_bias")
@@ -58,7 +59,8 @@ class Dialect:
             args = {"thinking": {"type": "disabled" if effort == "none" else "enabled"}, **args}
             args = {name: value for name, value in args.items() if (name, value) != ("reasoning_effort", "none")}
         if self.name == "gemini":
-            request = replace(request, messages=list(map(provider_state.with_signatures_apart, request.messages)))
+            messages = list(map(provider_state.with_signatures_apart, request.messages))
+            request = replace(request, messages=messages, tools=list(map(for_gemini, request.tools)))
         return request, {self.provider.renames.get(name, name): value for name, value in args.items()}
 
 
