@@ -38,7 +38,7 @@ def checked_task(task: object) -> str:
 
 
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+    if type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool)):
         count = int(value)
         if least <= count and (most is None or count <= most):
             return

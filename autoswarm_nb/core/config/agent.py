@@ -54,7 +54,7 @@ def check_agent(agent: AgentConfig) -> None:
         if not isinstance(value := getattr(agent, name), str) or not value.strip():
             raise ValueError(f"{name} must be text that is not blank, not {value!r}.")
     for name in ("agent_description", "system_prompt", "role", "goal"):
-        if not isinstance(value := getattr(agent, name), str | None):
+        if (value := getattr(agent, name)) is not None and not isinstance(value, str):
             raise TypeError(f"{name} of {agent.agent_name} must be text, not {type(value).__name__}.")
         if value and len(value) > MAX_TASK_CHARS:
             raise ValueError(f"{name} of {agent.agent_name} is over the limit of {MAX_TASK_CHARS:,} characters.")
@@ -62,7 +62,7 @@ def check_agent(agent: AgentConfig) -> None:
     if agent.max_tokens is not None:
         check_count(f"max_tokens of {agent.agent_name}", agent.max_tokens)
     heat: object = agent.temperature
-    if heat is not None and not (isinstance(heat, numbers.Real) and 0 <= float(heat) <= 2):
+    if heat is not None and not (isinstance(heat, (float, numbers.Real)) and 0 <= float(heat) <= 2):
         raise ValueError(f"temperature of {agent.agent_name} must be from 0 to 2, not {heat!r}.")
 
 

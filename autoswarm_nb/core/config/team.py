@@ -9,9 +9,10 @@ from typing import Any, ClassVar, TypeVar
 from ..base.errors import DesignError
 from ..models import connection
 from ..models.profile import Profile, tightest
+from ..models.protocol import Route
 from ..models.wrappers.cache import Cache
 from ..tools.given import GivenTool, stand_ins
-from .agent import AgentConfig, profile_of, route_of
+from .agent import AgentConfig, route_of
 from .budget import Budget
 from .flow import left_out
 
@@ -142,12 +143,18 @@ def redacted(team: AnyTeam) -> AnyTeam:
 
 
 def shared_profile(team: TeamConfig) -> Profile:
-    return tightest(map(profile_of, every_agent(team)))
+    return tightest(route.traits.profile for route in _routes(team))
 
 
 def shared_window(team: TeamConfig) -> int | None:
     """The smallest context window that is known."""
-    return min(filter(None, (route_of(agent).traits.context_window for agent in every_agent(team))), default=None)
+    return min(filter(None, (route.traits.context_window for route in _routes(team))), default=None)
+
+
+def _routes(team: TeamConfig) -> list[Route]:
+    """Agents that differ in neither model nor arguments are looked up once."""
+    distinct = {(agent.model_name, id(agent) if agent.llm_args else 0): agent for agent in every_agent(team)}
+    return [route_of(agent) for agent in distinct.values()]
 
 
 def idle_agents(team: TeamConfig) -> list[str]:

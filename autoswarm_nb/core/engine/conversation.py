@@ -16,6 +16,8 @@ from .history import History
 
 def history_for(history: History, traits: Traits) -> History:
     """Every call of a follow-up pays for it again, so it may take about as much as three long tool results."""
+    if not history.turns:
+        return history
     most_tokens = traits.profile.tool_result_chars
     return replace(history, most_tokens=min(most_tokens, (traits.context_window or 3 * most_tokens) // 3))
 

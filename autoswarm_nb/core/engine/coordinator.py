@@ -181,13 +181,14 @@ class Coordinator:
         earlier = [_as_seen_by(agent, turn) for turn in sees]
         if earlier and not instruction:
             instruction = f"You are {agent.agent_name}. Do your part of the task, building on the work so far."
-        history = history_for(self._history, self._runner(agent).route.traits)
+        traits = self._runner(agent).route.traits
+        history = history_for(self._history, traits)
         prompt = Prompt(
             system, self._context.text, self.task, earlier, instruction, examples=self._examples, history=history
         )
-        if self._context.shelf.shown and self._runner(agent).route.traits.sees_images is not False:
+        if self._context.shelf.shown and traits.sees_images is not False:
             prompt = replace(prompt, images=self._context.shelf.images)
-        return fitted(prompt, self._runner(agent).profile, agent.max_tokens, typed=self.answer_schema is not None)
+        return fitted(prompt, traits.profile, agent.max_tokens, typed=self.answer_schema is not None)
 
     def _spoken(self, agent: AgentConfig, value: Any, *, typed: bool = False, truncated: bool = False) -> Turn:
         turn = Turn(agent.agent_name, as_text(value), value, typed, truncated)

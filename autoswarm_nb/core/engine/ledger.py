@@ -107,7 +107,9 @@ class Ledger:
         )
 
     def _room_for_reply(self, input_tokens: int, price: Price) -> tuple[float, str]:
-        rooms = [(math.inf, "tokens")]
+        if self.budget.tokens is None and self.budget.usd is None:
+            return math.inf, "tokens"
+        rooms: list[tuple[float, str]] = []
         if self.budget.tokens is not None:
             rooms.append((self.budget.tokens - self.tokens - input_tokens, "tokens"))
         if self.budget.usd is not None:

@@ -76,10 +76,11 @@ class Prompt:
         note, (history, _) = None, self.recalled(room)
         if room is not None and earlier:
             spare = room - self.size(with_earlier=False) - (tokens.likely(history) if history else 0)
-            kept = _newest_that_fit(self.earlier, earlier, spare)
-            if lost := sum(map(len, earlier)) - sum(map(len, kept)):
-                note = f"The oldest {lost:,} characters of earlier work were left out to fit the context window."
-            earlier = kept
+            if tokens.likely("".join(earlier)) + len(earlier) > spare:
+                kept = _newest_that_fit(self.earlier, earlier, spare)
+                if lost := sum(map(len, earlier)) - sum(map(len, kept)):
+                    note = f"The oldest {lost:,} characters of earlier work were left out to fit the context window."
+                earlier = kept
         labelled = self.data or history or earlier or self.instruction or self.examples
         task = [self._solved(), f"Task: {self.task}" if labelled else self.task]
         work = [*([self.heading, *earlier] if earlier else []), self.instruction]

@@ -14,6 +14,8 @@ from .time_limit import tool_seconds
 
 def toolbox(given: Iterable[GivenTool] | None, built_in: Sequence[Function] = ()) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
+    if not (given or built_in):
+        return tools
     for name, single in by_name([*built_in, *(given or ())]).items():
         tool_seconds()  # a wrong setting must not cost a call
         if isinstance(single, ServerTool):
