@@ -1,6 +1,6 @@
 """Measures this package and its peers against one loopback server, in one run, and prints ratios.
 
-python -m benchmarks.peers            installs each peer into a venv of its own first
+python -m benchmarks.peers            first installs each peer that is missing into a venv of its own
 python -m benchmarks.peers --smoke    our side alone, too briefly to mean anything
 """
 
@@ -66,14 +66,15 @@ def stats(server):
         return json.load(response)
 
 
-def installed(name):
+def installed(name, venvs):
     """The Python of the peer's venv."""
-    venv = user_cache_path("autoswarm_nb") / "benchmark-venvs" / name
-    python = venv / "bin" / "python"
-    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[name]], check=True)
-    version = f"import importlib.metadata as m; print({name!r}, m.version({PEERS[name][0].partition('[')[0]!r}))"
-    subprocess.run([python, "-c", version], check=True)
+    python = venvs / name / "bin" / "python"
+    package = PEERS[name][0].partition("[")[0]
+    version = [python, "-c", f"import importlib.metadata as m; print({name!r}, m.version({package!r}))"]
+    if not python.exists() or subprocess.run(version).returncode:
+        subprocess.run([sys.executable, "-m", "venv", venvs / name], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[name]], check=True)
+        subprocess.run(version, check=True)
     return python
 
 
@@ -105,7 +106,7 @@ def one_round(name, python, server, repeats):
 
     start = measure(name, python, server, "chain", 0, 1, 0)
     row = {
-        CHAIN: seconds("chain", 0, 10, 10 * repeats) * 100,
+        CHAIN: seconds("chain", 0, 10, (50 if name in QUICK else 10) * repeats) * 100,
         FAN_64: seconds("fan", 500, 64, repeats) / 0.5,
         FAN_256: seconds("fan", 500, 256, repeats) / 0.5,
         IMPORT: start["import"],
@@ -134,10 +135,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--smoke", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--venvs", type=Path, default=user_cache_path("autoswarm_nb") / "benchmark-venvs")
     options = parser.parse_args()
     pythons = dict.fromkeys([OURS, "aiohttp"] if options.smoke else [*QUICK, OURS_LITELLM, "litellm"], sys.executable)
     if not options.smoke:
-        pythons |= {name: installed(name) for name in PEERS}
+        pythons |= {name: installed(name, options.venvs.absolute()) for name in PEERS}
     compileall.compile_dir(ROOT / "autoswarm_nb", quiet=1)  # as pip does for every installed package
     rounds = {name: [] for name in pythons}
     with fast_server() as server:

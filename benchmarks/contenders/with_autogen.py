@@ -1,4 +1,5 @@
 import asyncio
+from functools import cache
 
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.teams import RoundRobinGroupChat
@@ -8,9 +9,13 @@ from . import KEY, MODEL, TASK, role
 from .bare import run
 
 
+@cache
+def _client(url):
+    return OpenAIChatCompletionClient(model=MODEL, base_url=url, api_key=KEY)
+
+
 def _agents(url, n):
-    client = OpenAIChatCompletionClient(model=MODEL, base_url=url, api_key=KEY)
-    return [AssistantAgent(f"agent_{number}", client, system_message=role(number)) for number in range(n)]
+    return [AssistantAgent(f"agent_{number}", _client(url), system_message=role(number)) for number in range(n)]
 
 
 def chain(url, n):

@@ -1,3 +1,4 @@
+from functools import cache
 from itertools import pairwise
 
 from langchain_openai import ChatOpenAI
@@ -7,8 +8,13 @@ from . import KEY, MODEL, TASK, role
 from .bare import run
 
 
+@cache
+def _model(url):
+    return ChatOpenAI(model=MODEL, base_url=url, api_key=KEY)
+
+
 def _runner(url, n, edges):
-    model, graph = ChatOpenAI(model=MODEL, base_url=url, api_key=KEY), StateGraph(MessagesState)
+    model, graph = _model(url), StateGraph(MessagesState)
     for number in range(n):
 
         async def node(state, number=number):

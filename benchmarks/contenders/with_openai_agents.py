@@ -1,9 +1,12 @@
+from functools import cache
+
 from agents import Agent, OpenAIChatCompletionsModel, Runner
 from openai import AsyncOpenAI
 
 from . import KEY, MODEL, bare, role
 
 
+@cache
 def _call(url, n):
     model = OpenAIChatCompletionsModel(MODEL, AsyncOpenAI(base_url=url, api_key=KEY))
     agents = {role(number): Agent(f"agent-{number}", instructions=role(number), model=model) for number in range(n)}

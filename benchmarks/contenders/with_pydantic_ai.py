@@ -1,3 +1,5 @@
+from functools import cache
+
 from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -5,6 +7,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from . import KEY, MODEL, bare, role
 
 
+@cache
 def _call(url, n):
     model = OpenAIChatModel(MODEL, provider=OpenAIProvider(base_url=url, api_key=KEY))
     agents = {role(number): Agent(model, instructions=role(number)) for number in range(n)}
