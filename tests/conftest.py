@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -11,6 +12,8 @@ from tests.support.server import MockServer
 
 # A shell's background jobs, as in many CI systems, start with Ctrl-C ignored and pass that on to their children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# With litellm and the providers' SDKs loaded, a full collection takes about a second.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

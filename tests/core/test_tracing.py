@@ -5,6 +5,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from autoswarm_nb.core import ModelError, Team
+from tests.support.providers import GeminiChatServer, GeminiServer
 from tests.support.scripts import agents, boss_says, builder, design
 from tests.support.server import KEY, Say
 
@@ -40,11 +41,34 @@ def test_a_run_is_one_trace_under_the_users_own_span(server, spans):
     assert attributes["chat openai/mock"]["gen_ai.usage.output_tokens"] == 3
 
 
+@pytest.mark.parametrize("kind", [GeminiChatServer, GeminiServer])
+def test_gemini_has_opentelemetrys_name_on_both_routes(kind, spans):
+    with kind() as server:
+        Team(agents(server, "A", model_name=server.model)).run("x")
+    assert {span.attributes.get("gen_ai.provider.name") for span in spans()} == {"gcp.gemini", None}
+
+
 def test_a_provider_and_its_cache_have_opentelemetrys_names(server, spans):
     server.reply = lambda _: Say("ok", usage=(900, 5), details={"prompt_tokens_details": {"cached_tokens": 800}})
     Team(agents(server, "A", model_name="xai/grok")).run("x")
     (chat,) = (span.attributes for span in spans() if span.name == "chat xai/grok")
     assert (chat["gen_ai.provider.name"], chat["gen_ai.usage.cache_read.input_tokens"]) == ("x_ai", 800)
+
+
+def test_a_tool_call_is_a_span_beside_its_agents_requests(server, spans):
+    def count(table: str) -> int:
+        """Counts rows."""
+        return {"orders": 12}[table]
+
+    wish = Say(None, tool_calls=[("count", {"table": "orders"}), ("count", {"table": "private"})])
+    server.reply = lambda received: "Twelve" if received.number else wish
+    Team(agents(server, "A", tools=[count])).run("x")
+    ((_, ((_, below),)),) = tree(spans())
+    assert [name for name, _ in below] == ["chat openai/mock"] * 2 + ["execute_tool count"] * 2
+    ran, failed = (span.attributes for span in spans() if span.name == "execute_tool count")
+    assert (ran["gen_ai.operation.name"], ran["gen_ai.tool.name"]) == ("execute_tool", "count")
+    assert (ran["gen_ai.tool.call.id"], ran.get("error.type"), failed["error.type"]) == ("call_0_0", None, "tool_error")
+    assert "private" not in "".join(span.to_json() for span in spans())
 
 
 def test_each_task_of_a_batch_has_its_own_trace(server, spans):

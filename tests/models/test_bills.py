@@ -127,7 +127,6 @@ def test_a_map_writes_its_shared_prefix_once(route, place, count, monkeypatch):
         team.context = {"manual": MANUAL} if place == "context" else None
         template = f"{MANUAL if place == 'template' else ''}\nLabel this ticket: {{text}}"
         result = team.map(rows(count), template)
-    print(f"{place} {count} rows: ${bill.usd:.2f}, and without the cache ${bill.usd_without_cache:.2f}")
     assert bill.writes == 1
     assert result.cost.sum() == pytest.approx(bill.usd)
     assert bill.usd < 0.4 * bill.usd_without_cache

@@ -215,7 +215,7 @@ def test_cancelling_closes_the_connection(serve, on_text, hang):
 
 def test_an_oversized_reply_is_refused(serve, on_text, monkeypatch):
     monkeypatch.setattr(faults, "MAX_REPLY_BYTES", 2**20)
-    with serve(lambda _: Say("x" * 2**21, chunk_size=2**15)) as server:
+    with serve(lambda _: Say("x" * (2**20 + 2**16), chunk_size=2**16)) as server:
         assert "larger than 1 MiB" in str(fault_from(server, on_text=on_text))
     assert len(server.requests) == 1
 

@@ -61,7 +61,6 @@ def map_under(take, rows, latency, monkeypatch):
 def test_a_rate_limit_costs_only_time(kind, tells, per_minute, rows, latency, monkeypatch):
     allowance = Allowance(per_minute, kind, tells)
     outcomes, _ = map_under(allowance.take, rows, latency, monkeypatch)
-    print(kind, tells, per_minute, f"{allowance.share_used:.1%} used, {allowance.share_refused:.1%} refused")
     assert [outcome.answer for outcome in outcomes] == ["ok"] * rows
     assert allowance.share_used >= 0.9
     assert allowance.share_refused < 0.05
