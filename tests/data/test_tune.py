@@ -142,6 +142,16 @@ def test_rules_that_a_model_writes_from_the_mistakes_can_win(server):
     assert "It has new rules." in result.changes
 
 
+def test_rules_that_run_on_to_the_token_limit_are_not_tried(server):
+    label = labeller(lambda request: "Count in threes." in request.system or a_third(request))
+    server.reply = lambda request: (
+        Say(label(request), finish_reason="length") if is_rewrite(request) else label(request)
+    )
+    result = tune(team_of(server), opaque_tickets(60))
+    assert not any("new rules" in score.name for score in result.scores)
+    assert any(note.endswith("was not tried. The model did not finish writing them.") for note in result.notes)
+
+
 def test_a_design_of_the_boss_can_win_and_keeps_the_teams_definitions(server):
     server.reply = labeller(lambda request: speaker(request) == "Sorter" or a_third(request))
     result = tune(team_of(server, "Definer"), opaque_tickets(60))

@@ -9,6 +9,7 @@ from typing import Any, Generic
 from ..architectures.lookup import Lookup
 from ..architectures.team_plan import plan_team
 from ..architectures.votes import answer_key
+from ..base.errors import DesignError
 from ..base.prompts import prompt_text
 from ..base.structured import as_data, as_text
 from ..bulk.map import models_of
@@ -19,6 +20,7 @@ from ..design.plan import plan_design
 from ..design.request import BOSS_SYSTEM_PROMPT
 from ..engine.plan import Plan
 from ..formats.specs import joined_rules
+from ..record.steps import steps_of
 from ..tools.given import by_name
 from .baselines import instructions_of, like, rules_of, single_agent, tools_of
 from .evaluate import Contender, Evaluation
@@ -107,9 +109,13 @@ class Candidates(Generic[AnyTeam]):
         writer.rules, writer.budget = None, None
         writer.agents[0].system_prompt, writer.agents[0].tools = prompt_text("rewriter"), []
         plan = plan_team(writer, prompt_text("rewrite").format(template=self._template, told=told, cases=cases))
-        return plan.then(
-            lambda _: _changed(parent.team, name, rules=joined_rules(rules_of(self._team), plan.log.answer))
-        )
+
+        def finish(_: object) -> TeamConfig:
+            if steps_of(plan.log.events)[-1].truncated:
+                raise DesignError("The model did not finish writing them.")
+            return _changed(parent.team, name, rules=joined_rules(rules_of(self._team), plan.log.answer))
+
+        return plan.then(finish)
 
     def with_worked_examples(self, parent: Contender, name: str) -> TeamConfig | None:
         """The parent's own right answers as its examples. They show the working, or the form, that a label does not."""
