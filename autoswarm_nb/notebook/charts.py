@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.context import chart
+from ..core.context.charts import chart
 from ..core.render.charts import chart_html
 
 

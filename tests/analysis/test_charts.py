@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from autoswarm_nb.core.context.chart import Chart
-from autoswarm_nb.core.context.chart_request import asks_for_a_chart
-from autoswarm_nb.core.context.plotting import drawn
+from autoswarm_nb.core.context.charts.chart import Chart
+from autoswarm_nb.core.context.charts.plotting import drawn
+from autoswarm_nb.core.context.charts.request import asks_for_a_chart
 from autoswarm_nb.core.context.query import QueryError
 from autoswarm_nb.core.context.tables import sealed
 from autoswarm_nb.core.engine import coordinator

@@ -20,7 +20,7 @@ from ..tools.given import GivenTool
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..context.chart import Chart
+    from ..context.charts.chart import Chart
     from ..record.numbers import Number
 
 _STEP_COLUMNS = (

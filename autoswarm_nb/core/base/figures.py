@@ -17,6 +17,12 @@ def listed(parts: Iterable[str]) -> str:
     return f"{', '.join(earlier)} and {last}" if earlier else last
 
 
+def first_few(parts: Iterable[str], most: int, separator: str = ", ") -> str:
+    """Such as "a, b and 3 more"."""
+    every = list(parts)
+    return separator.join(every[:most]) + (f" and {len(every) - most:,} more" if every[most:] else "")
+
+
 def money(usd: float | None) -> str:
     """Small amounts keep two significant digits, so that nothing paid for reads as zero."""
     if usd is None:

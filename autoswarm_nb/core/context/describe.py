@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..base.figures import counted
 from ..models.profile import TableDetail
 from .query import csv_line, cut, text_rows
 from .tables import Table, quoted, sealed
@@ -35,7 +36,7 @@ def _lines(table: Table, name: str, bounds: TableDetail) -> list[str]:
     alone = {f"c{number}": table.only([column]) for number, column in enumerate(names[: bounds.columns])}
     with sealed(alone) as connection:
         columns = _that_fit((_column(connection.table(view), length, bounds) for view in alone), bounds.part_chars)
-    lines = [f"Table {_in_sql(name)}: {_counted(length, 'row')}, {_counted(len(names), 'column')}.", *columns]
+    lines = [f"Table {_in_sql(name)}: {counted(length, 'row')}, {counted(len(names), 'column')}.", *columns]
     if rest := names[len(columns) :]:
         lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(_in_sql, rest))}", bounds.part_chars // 4))
     lines += [cut(" ".join(table.reading.hints), bounds.part_chars // 4)] * bool(table.reading.hints)
@@ -46,7 +47,7 @@ def _lines(table: Table, name: str, bounds: TableDetail) -> list[str]:
         )
     sample = _that_fit(iter([csv_line(shown), *map(csv_line, first)]), bounds.part_chars)
     if count := len(sample) - 1:
-        lines += ["All rows:" if count == length else f"The first {_counted(count, 'row')}:", *sample]
+        lines += ["All rows:" if count == length else f"The first {counted(count, 'row')}:", *sample]
     return lines
 
 
@@ -89,10 +90,6 @@ def _that_fit(lines: Iterator[str], room: int) -> list[str]:
             break
         kept.append(line)
     return kept
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _in_sql(name: str) -> str:

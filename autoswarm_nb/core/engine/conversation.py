@@ -44,12 +44,12 @@ def chart_tool_for(log: RunLog, team: TeamConfig, context: PreparedContext) -> F
     """A first question that asks for no chart gets none, so that its requests stay as they were paid for."""
     if not (tables := tables_in(context.data)):
         return None
-    from ..context.chart_request import asks_for_a_chart
+    from ..context.charts.request import asks_for_a_chart
 
     profile = shared_profile(team)
     drew_before = any(event.call.name == "chart" for event in (log.previous.tool_runs if log.previous else ()))
     if not (asks_for_a_chart(log.task) or drew_before or (log.previous and profile.spare_tools)):
         return None
-    from ..context.chart_tool import chart_tool
+    from ..context.charts.tool import chart_tool
 
     return chart_tool(tables, profile)

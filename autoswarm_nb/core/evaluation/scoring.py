@@ -12,6 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from pydantic import TypeAdapter
 
 from ..architectures.votes import normalised, short_answer
+from ..base.figures import first_few
 from ..base.structured import as_data
 from ..bulk.map import fields_of
 from ..bulk.rows import Rows, cell_text
@@ -124,12 +125,11 @@ class _LabelColumn:
     def unmatched(self) -> str:
         if not self._strays:
             return ""
-        named = ", ".join(map(repr, list(self._strays)[:_MOST_NAMED]))
-        more = f" and {len(self._strays) - _MOST_NAMED:,} more" * (len(self._strays) > _MOST_NAMED)
+        named = first_few(map(repr, self._strays), _MOST_NAMED)
         count = sum(cell_text(label) in self._strays for label in self.labels)
         return (
             f"No answer can be right on {count:,} of {len(self.labels):,} rows, because the schema does not allow "
-            f"their {self.name!r}: {named}{more}. Add those to the schema, or correct the labels."
+            f"their {self.name!r}: {named}. Add those to the schema, or correct the labels."
         )
 
     def accepts(self, position: int, answer: Any) -> bool:

@@ -12,8 +12,8 @@ from pydantic import ConfigDict, TypeAdapter
 from ..base import errors
 from ..base.structured import as_data as as_json_value
 from ..config.team import TeamConfig
-from ..context.chart import Chart
-from ..context.plot import Plot
+from ..context.charts.chart import Chart
+from ..context.charts.plot import Plot
 from ..context.query import Excerpt
 from ..context.sql import Rows
 from ..record import events as ev

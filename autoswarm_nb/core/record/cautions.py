@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ..context.chart_request import asks_for_a_chart
+from ..base.figures import first_few
+from ..context.charts.request import asks_for_a_chart
 from ..context.query import cut
 from ..context.sql import Rows
 from ..tools.protocol import ToolCall
@@ -37,7 +38,7 @@ def remarks(log: RunLog) -> list[str]:
     warnings = dict.fromkeys(event.warning for event in log.all(ev.FileRead) if event.warning)
     found = [*warnings, *tool_notes(log), *([trimmed.note] if trimmed else [])]
     if (verified := log.last(ev.Verified)) and verified.untraced and not verified.problem:
-        found.append(f"Sent back once to {verified.agent}, to compute or withdraw: {listed(verified.untraced)}.")
+        found.append(f"Sent back once to {verified.agent}, to compute or withdraw: {_listed(verified.untraced)}.")
     return found
 
 
@@ -50,18 +51,17 @@ def in_words(log: RunLog) -> list[str]:
     return [*charts, *[count] * bool(numbers), *cautions(log), *remarks(log)]
 
 
-def listed(numbers: tuple[str, ...] | list[str]) -> str:
-    more = len(numbers) - _MOST_LISTED
-    return "; ".join(numbers[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+def _listed(texts: Iterable[str]) -> str:
+    return first_few(texts, _MOST_LISTED, "; ")
 
 
 def _cautions(log: RunLog) -> Iterator[str]:
     if lacks_a_query(log):
         yield _without_a_query(log)
     if log.has_evidence and (missing := untraced(numbers_of(log))):
-        yield f"No source was found for: {listed(missing)}."
+        yield f"No source was found for: {_listed(missing)}."
     if unread := [citation.text for citation in citations_of(log) if citation.source is None]:
-        yield f"Cited, but no agent read it: {listed(list(dict.fromkeys(unread)))}."
+        yield f"Cited, but no agent read it: {_listed(dict.fromkeys(unread))}."
     if log.has_tables and asks_for_a_chart(log.task) and not charts_of(log):
         offered = any("chart" in event.tools for event in log.all(ev.StepStarted))
         replayed = not offered and any(event.cached for event in log.all(ev.StepEnded))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ..context.chart import Chart
+from ..context.charts.chart import Chart
 from ..context.query import Excerpt
 from ..context.sql import Rows
 from ..tools.csv_result import csv_table

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ..base.figures import first_few
 from ..tools.protocol import ToolCall
 from . import events as ev
 from .evidence import is_query
@@ -49,4 +50,4 @@ def verdict(call: ToolCall) -> str:
 
 def _listed(counts: Counter[str]) -> str:
     parts = [name if count == 1 else f"{name} ({count:,} calls)" for name, count in counts.items()]
-    return ", ".join(parts[:_MOST_NAMES]) + (f" and {len(parts) - _MOST_NAMES} more" if parts[_MOST_NAMES:] else "")
+    return first_few(parts, _MOST_NAMES)

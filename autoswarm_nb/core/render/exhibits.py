@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..base.figures import counted
-from ..context.chart import Chart
+from ..context.charts.chart import Chart
 from ..context.query import NUMBER_TYPES, Excerpt
 from ..record.evidence import Exhibit, result_of
 from ..record.log import RunLog

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...core.api.run import Run
-from ...core.base.figures import counted, duration, spend_parts
+from ...core.base.figures import counted, duration, first_few, spend_parts
 from ...core.base.usage import Usage
 from ...core.config.team import TeamConfig, every_agent
 from ...core.record import events as ev
@@ -100,7 +100,7 @@ def figures(runs: Sequence[Run]) -> list[str]:
     if not runs:
         return []
     models = sorted({step.model for run in runs for step in run.steps})
-    named = ", ".join(models[:3]) + (f" and {len(models) - 3} more" if len(models) > 3 else "")
+    named = first_few(models, 3)
     if not models and all(run.status == "done" for run in runs):
         return ["No model was called"]
     if all(map(is_replay, runs)):

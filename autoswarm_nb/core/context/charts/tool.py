@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from ..models.profile import Profile
-from ..tools.protocol import Function, ToolOutput
+from ...models.profile import Profile
+from ...tools.protocol import Function, ToolOutput
+from ..query import Excerpt, that_fit
+from ..sandbox import in_sandbox
+from ..sql import ROOM_FOR_A_NOTE, Rows
+from ..tables import Table
 from .chart import Chart
 from .plot import Kind
 from .plotting import drawn
-from .query import Excerpt, that_fit
-from .sandbox import in_sandbox
-from .sql import ROOM_FOR_A_NOTE, Rows
-from .tables import Table
 
 _TYPES = {str: "varchar", int: "bigint", float: "double"}
 

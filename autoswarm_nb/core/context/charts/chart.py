@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base.atomic import write_atomically
-from . import chart_spec
+from ...base.atomic import write_atomically
+from . import spec as chart_spec
 from .plot import Plot
 
 if TYPE_CHECKING:

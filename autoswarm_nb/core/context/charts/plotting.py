@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..base.calendar import MONTHS, WEEKDAYS
+from ...base.calendar import MONTHS, WEEKDAYS
+from ..query import QueryError, cut, frame_of, select
 from .plot import MOST_POINTS, Kind, Plot, Scale
-from .query import QueryError, cut, frame_of, select
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ..query import cut
 from .plot import Plot, in_words
-from .query import cut
 
 Spec = dict[str, Any]
 
