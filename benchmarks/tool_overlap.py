@@ -55,9 +55,8 @@ def main():
         runs = [whole_run(team) for _ in range(ROUNDS)]
         stops = [after_an_interrupt(team) for _ in range(ROUNDS)]
     middle = statistics.median(runs)
-    print(
-        f"{AGENTS} calls of {SECONDS} s: median {middle:.3f} s, {middle / SECONDS:.2f} times one call; worst {max(runs):.3f} s"
-    )
+    print(f"{AGENTS} calls of {SECONDS} s: median {middle:.3f} s, worst {max(runs):.3f} s")
+    print(f"Median over one call: {middle / SECONDS:.2f}")
     print(f"From an interrupt to the return: worst {max(stops):.3f} s")
 
 
