@@ -4,6 +4,7 @@ import asyncio
 import random
 import selectors
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -64,6 +65,12 @@ def test_a_rate_limit_costs_only_time(kind, tells, per_minute, rows, latency, mo
     assert [outcome.answer for outcome in outcomes] == ["ok"] * rows
     assert allowance.share_used >= 0.9
     assert allowance.share_refused < 0.05
+
+
+def test_a_guessed_pause_ends_when_the_allowance_returns(monkeypatch):
+    allowance = Allowance(60, "fixed", "nothing")
+    map_under(allowance.take, 300, 1, monkeypatch)
+    assert max(later - earlier for earlier, later in pairwise(allowance.accepted)) < 63
 
 
 def test_a_stray_refusal_does_not_slow_the_rest(monkeypatch):

@@ -20,6 +20,7 @@ _PROBING_GAP = 0.25
 _OPENING = range(15, 256)
 _OPENING_SECONDS = 0.5
 """Divided by the requests so far. The 64th then leaves after 0.7 s."""
+_STRIKES_OF_A_LONG_PAUSE = 3
 _HOPELESS_STRIKES = 4
 _CAUTION = 0.95
 _DOUBLING_STREAKS = (30, 100, 200, 300)
@@ -53,7 +54,9 @@ class Pace:
         self._longest_pause = 0.0
         self._first_resumed: float | None = None
         self._resumed: float | None = None
-        self._round_began: float | None = None
+        self._came_back: float | None = None
+        """When the allowance last returned after a long pause."""
+        self._likely_returns: list[float] = []
         self._must_measure = False
 
     async def begin(self, paused_until: Callable[[], float], size: Callable[[], int], *, gently: bool) -> int:
@@ -102,13 +105,15 @@ class Pace:
             accepted = [sent for sent in self._sent if self._resumed is None or sent >= self._resumed]
             if self.strikes >= _HOPELESS_STRIKES:  # all have left at once, and only a reply shows that one was accepted
                 accepted = []
+            if accepted and self.strikes >= _STRIKES_OF_A_LONG_PAUSE:
+                self._came_back = accepted[0]
             self.strikes = 1 if accepted else self.strikes + 1
             if accepted:
                 self._times_met = 1 if self._streak > 2 * _DOUBLING_STREAKS[-1] else self._times_met + 1
-                self._round_began = next((sent for sent in accepted if now - sent < _MINUTE), None)
+                self._likely_returns = self._when_it_may_return(now)
         pause = pause_after(self.strikes - 1)
-        if is_guess and self._round_began is not None and (rest := self._round_began + _MINUTE - now) > 0:
-            pause = min(pause, rest + _PROBING_GAP)  # most allowances come back after a minute
+        if is_guess and (ahead := [time - now for time in self._likely_returns if time > now]):
+            pause = min(pause, min(ahead) + _PROBING_GAP)
             self.strikes = min(self.strikes, _HOPELESS_STRIKES - 1)
         self._must_measure = True
         self._longest_pause = max(self._longest_pause, pause)
@@ -120,6 +125,12 @@ class Pace:
         while self._open and self.answered == answered:
             self._one_ended.clear()
             await self._one_ended.wait()
+
+    def _when_it_may_return(self, now: float) -> list[float]:
+        """Most allowances are by the minute: a sliding one, or a fixed one. A minute from now, either is whole."""
+        sliding = next((sent for sent in self._sent if now - sent < _MINUTE), now) + _MINUTE
+        fixed = [] if self._came_back is None else [now + (self._came_back - now) % _MINUTE]
+        return [sliding, *fixed, now + _MINUTE]
 
     @property
     def _knows_nothing(self) -> bool:
@@ -169,7 +180,8 @@ class Pace:
     def _forget(self, now: float) -> None:
         """Time without demand says nothing about the limit."""
         self._sent.clear()
-        self._first_resumed = self._resumed = self._round_began = None
+        self._first_resumed = self._resumed = self._came_back = None
+        self._likely_returns = []
         self.strikes, self._must_measure = 0, False
         if now - self._last_busy > _MINUTE:
             self._gap, self._longest_pause, self._headroom, self._times_met = 0.0, 0.0, None, 0
