@@ -73,6 +73,13 @@ def test_a_guessed_pause_ends_when_the_allowance_returns(monkeypatch):
     assert max(later - earlier for earlier, later in pairwise(allowance.accepted)) < 63
 
 
+@pytest.mark.parametrize("tells", ["retry-after", "nothing"])
+def test_a_sliding_minute_that_frees_a_few_places_first_is_not_taken_for_a_low_limit(tells, monkeypatch):
+    allowance, early = Allowance(100, "sliding", tells), iter([Jumping.now - 5] * 2)
+    map_under(lambda now: allowance.take(next(early, now)), 300, 0.5, monkeypatch)
+    assert allowance.share_used >= 0.9
+
+
 def test_a_stray_refusal_does_not_slow_the_rest(monkeypatch):
     numbers = iter(range(10**6))
     _, seconds = map_under(lambda now: (next(numbers) != 100, {"retry-after": "1"}), 500, 1, monkeypatch)

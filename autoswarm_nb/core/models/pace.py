@@ -165,10 +165,12 @@ class Pace:
         """From one empty allowance to another, what was accepted is the true rate. The first burst overstates it."""
         first = self._first_resumed
         counted = [sent for sent in self._sent if first is not None and sent >= first]
+        recent = [sent for sent in self._sent if now - sent < _MINUTE + self._longest_pause]
         if not counted:
             self._first_resumed = now
-            counted = [sent for sent in self._sent if now - sent < _MINUTE + self._longest_pause]
-            counted = counted if len(counted) >= _FEWEST_FOR_A_RATE else []
+            counted = recent if len(recent) >= _FEWEST_FOR_A_RATE else []
+        elif recent and now - recent[0] >= _MINUTE and len(recent) > 2 * len(counted):
+            counted = recent  # a sliding minute has only begun to give back the first burst
         gap = (now - counted[0]) / len(counted) if counted else _PROBING_GAP
         # A server that is merely busy refuses at any rate, and must not slow us without end.
         self._gap = min(gap, self._longest_pause)
