@@ -41,6 +41,7 @@ class Pace:
         """When the requests left that have not been refused."""
         self._count = 0
         self._open = 0
+        self._last_ended = 0
         self._last_busy = -math.inf
         self._headroom: Headroom | None = None
         self._headroom_at = 0
@@ -88,6 +89,7 @@ class Pace:
 
     def end(self, number: int, reply: Reply | None) -> None:
         self._open -= 1
+        self._last_ended = number
         self.answered += reply is not None
         if reply and self.strikes >= _HOPELESS_STRIKES:
             self.strikes = 1
@@ -97,12 +99,16 @@ class Pace:
         self._one_ended.set()
 
     def refused(self, pause_after: Callable[[int], float], *, is_guess: bool) -> float:
-        """Take note of a 429. Returns the pause to make, which `pause_after` proposes for a number of strikes."""
+        """Take note of a 429 for the request that has just ended.
+
+        Returns the pause to make, which `pause_after` proposes for a number of strikes.
+        """
         now = asyncio.get_running_loop().time()
         if self._sent:
             self._sent.pop()
         if not self._must_measure:  # those that left together are refused together, and count once
             accepted = [sent for sent in self._sent if self._resumed is None or sent >= self._resumed]
+            accepted = accepted[: max(len(accepted) - (self._count - self._last_ended), 0)]  # later ones prove nothing
             if self.strikes >= _HOPELESS_STRIKES:  # all have left at once, and only a reply shows that one was accepted
                 accepted = []
             if accepted and self.strikes >= _STRIKES_OF_A_LONG_PAUSE:
