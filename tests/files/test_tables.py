@@ -57,6 +57,10 @@ SAME = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "windows-1252": CLEAN.encode("cp1252"),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ",").replace("1234", "1.234"),
+    "a row of units": CLEAN.replace("price\n", "price\n,,-,$\n"),
+    "wide digits": CLEAN.replace("1234.5", "１２３４．５"),  # noqa: RUF001
+    "currency codes": CLEAN.replace(".5\n", ".5 EUR\n").replace(".99", ".99 EUR").replace("5.25", "EUR 5.25"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
 }
 
@@ -118,6 +122,13 @@ def test_a_doubtful_file_is_refused_with_the_cause(kind, saved):
             [["x", "-5.5"], ["y", "-7.0"], ["z", "-1.0"], ["w", "NULL"], ["v", "NULL"]],
         ),
         ('a,b\nx,"$1,200.50"\ny,-$3\n', [["x", "1200.5"], ["y", "-3.0"]]),
+        ('a,b\nx," $(4.50)"\ny, $-   \nz," $1,200.00 "\n', [["x", "-4.5"], ["y", "0.0"], ["z", "1200.0"]]),
+        ("a,b\nx,$5\ny,€5\n", [["x", "$5"], ["y", "€5"]]),
+        ("a,b\nx,5€50\ny,3€\n", [["x", "5€50"], ["y", "3€"]]),
+        ("a,b\nx,SEK1\ny,SEK2\n", [["x", "SEK1"], ["y", "SEK2"]]),
+        ("a,b\nx,inf\ny,2\n", [["x", "inf"], ["y", "2.0"]]),
+        ("a\tb\tc\nx\t1.200\t1,5\n", [["x", "1200", "1.5"]]),
+        ("a\tb\tc\nx\t1.200\t1.5\n", [["x", "1.2", "1.5"]]),
         ("a,b,c\nx,1,p\ny,2\n", [["x", "1", "p"], ["y", "2", "NULL"]]),
         ("a,b\n", []),
     ],
@@ -175,8 +186,25 @@ def test_a_german_export_and_what_is_said_of_it(saved):
     assert cells({"t": path}, "SELECT min(Ort), max(Ort), count(*), sum(Umsatz), min(Tag) FROM t WHERE Ort > 'C'") == [
         ["Köln", "Ulm", "2", "1212.5", "2024-02-01"]
     ]
-    assert line(path).startswith("orders.csv: Windows-125")  # 1250 and 1252 agree on these letters
-    assert line(path).endswith("semicolons; header in row 3; 1 row of totals left out; dates day first; decimal comma.")
+    assert line(path) == (
+        "orders.csv: Windows-1252; semicolons; header in row 3; 1 row of totals left out; dates day first; "
+        "decimal comma."
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Bodø|Città|Hélène|España|Ærø|5 € each|£5 each|“x”|m²|à|one ½"),
+        ("cp1251", "Москва и Казань"),
+        ("cp932", "東京と大阪の売上"),
+    ],
+)
+def test_letters_from_windows_are_kept_and_the_guess_is_told(encoding, words, saved):
+    for word in words.split("|"):
+        found = table(saved(f"name;n\n{word};1\n".encode(encoding)))
+        assert list(found.frame["name"]) == [word]
+        assert "if letters look wrong, save it as UTF-8" in found.reading.warning
 
 
 @pytest.mark.parametrize(("cell", "total"), [("1.500,00", "1512.0"), ("1.5000", "13.5")])
@@ -226,6 +254,7 @@ def test_json_as_programs_write_it(saved):
         "1\ufffd!",
         "a7",
     ]
+    assert tasks(saved('{"n": 3}\n{"n": -4}\n', "d.jsonl"), "{n}") == ["3", "-4"]
     assert len(table(saved(json.dumps({f"k{n}": n for n in range(250)}), "b.jsonl")).columns) == 250
     assert tasks(saved('[\n {"id": 1},\n {"id": 2}\n]', "c.json"), "{id}") == ["1", "2"]
 

@@ -100,6 +100,11 @@ def test_tables_below_one_another_stay_apart(tmp_path):
     assert cells(context, "SELECT (SELECT sum(cost) FROM t_Sheet), sum(age) FROM t_Sheet_2") == [["5", "77"]]
 
 
+def test_numbers_typed_as_text_do_not_change_those_stored_as_numbers(tmp_path):
+    path = book(tmp_path / "a.xlsx", A=[["stored", "comma", "point"], [1.234, "12,5", "1.200"]])
+    assert cells({"t": path}, "FROM t") == [["1.234", "12.5", "1200"]]
+
+
 def test_formulas_that_were_never_calculated_are_reported(tmp_path):
     assert "1 formula with no saved value" in line(book(tmp_path / "a.xlsx", A=[["a", "b"], [1, "=A2*2"]]))
 

@@ -11,7 +11,7 @@ from ..base import limits
 from ..base.figures import counted
 from ..models.protocol import Attachment
 from .documents import Document, File, Paged, Picture, Place, in_parts
-from .readers.source import Source, UnreadableFile, too_large
+from .readers.source import Source, UnreadableFile, note_encoding, too_large
 from .reading import Reading
 from .tables import Table
 
@@ -152,7 +152,8 @@ def _text(source: Source) -> Document:
         return document
     text, encoding = source.text(limits.MAX_DOCUMENT_CHARS)
     document = Document(text.replace("\r\n", "\n").replace("\r", "\n"))
-    document.readings = [Reading(source.name, [encoding, "text"])]
+    document.readings = [Reading(source.name, ["text"])]
+    note_encoding(encoding, document.readings[0])
     return document
 
 

@@ -17,9 +17,11 @@ GAPS = frozenset(
 )
 """Among numbers or dates, these mean that there is no value. Among text they are text."""
 
+CURRENCY = r"[$€£¥₹]|\b(?:EUR|USD|GBP|CHF|SEK|NOK|DKK|PLN|CZK|zł|Kč)\b|\bkr\b\.?"
 _VALUE = re.compile(
-    r"[-+−(]?[$€£¥₹]? ?-?[.,]?\d[\d.,'’:/\s+-]*([eE][-+]?\d+|T[\d:.+-]+Z?|[AP]M|[%$€£¥₹])?\)?"
-    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}"
+    rf"[-+−(]?(?:{CURRENCY})? *[-(]?[.,]?\d[\d.,\uff0e\uff0c'’:/\s+-]*([eE][-+]?\d+|T[\d:.+-]+Z?|[AP]M|%|{CURRENCY})?\)?"
+    rf"|(?:{CURRENCY}) *-|- *(?:{CURRENCY})"
+    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}|-?(inf|Infinity)"
 )
 _FILLED = re.compile(r"[^\0]+")
 

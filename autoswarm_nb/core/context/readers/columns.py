@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -32,10 +32,14 @@ class Habits:
     separator: str = ""
     refuses_doubt: bool = True
     """Otherwise a column that could be read in two ways stays text."""
+    is_stored: Callable[[str], bool] = lambda cell: False
+    """Whether the file holds that cell as a number, so that its point is surely a decimal one."""
 
 
 def typed_table(columns: Mapping[str, str], length: int, habits: Habits, reading: Reading) -> Table:
     kinds = {name: _kind(column, name, habits) for name, column in columns.items()}
+    if any(isinstance(kind, Numbers) and kind.marks == "," and not kind.needs_support for kind in kinds.values()):
+        kinds = {name: _beside_decimal_commas(kind, name, habits) for name, kind in kinds.items()}
     typing = _Typing(kinds, habits, reading)
     for name, column in columns.items():
         typing.add(name, kinds[name], column, length)
@@ -53,6 +57,15 @@ def _kind(column: str, name: str, habits: Habits) -> Numbers | Dates | None:
     if _looks_dated(first) and (found := dates(column) or dates(without_gaps(column))):
         return found
     return spelt_numbers(column, name) or spelt_numbers(without_gaps(column), name)
+
+
+def _beside_decimal_commas(kind: Numbers | Dates | None, name: str, habits: Habits) -> Numbers | Dates | None:
+    """There, the point in 1.200 may mark thousands."""
+    if not (isinstance(kind, Numbers) and "." in kind.column and "." in kind.marks):
+        return kind
+    if habits.is_stored(next(cell for cell in present(kind.column) if "." in cell)):
+        return replace(kind, marks="")  # and says nothing of the habits of whoever typed the others
+    return spelt_numbers(kind.column, name) or kind if kind.is_plain else kind
 
 
 def _looks_dated(cell: str) -> bool:
@@ -91,6 +104,8 @@ class _Typing:
         self.values[name] = values
         if mark == ",":
             self._reading.note("decimal comma")
+            if len(numbers.marks) > 1 and "." in numbers.column and self._habits.separator != ";":
+                self._reading.warn(f"the points in {name!r} taken to mark thousands")
         if numbers.unit:
             self._reading.hints.append(f"In the file, each {name} has the sign {numbers.unit}.")
         elif _DATE_NAME.search(name) and pd.Series(values).dropna().between(*_SERIALS).all():

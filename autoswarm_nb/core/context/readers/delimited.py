@@ -18,7 +18,7 @@ from .cells import Row, filled, is_label
 from .columns import Habits
 from .grid import check_width, table_from
 from .header import HEAD_ROWS, heads
-from .source import Source, UnreadableFile
+from .source import Source, UnreadableFile, note_encoding
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 """Of two that fit alike, the earlier is taken: a comma may also be in a number or a sentence."""
@@ -43,9 +43,8 @@ def read_delimited(source: Source, *, as_typed: bool = False) -> Table:
     data, problem = text.encode(), None
     del text
     for dialect in _dialects(data, glance, separator):
-        reading = Reading(source.name, [encoding, _SEPARATORS.get(separator, "one column")])
-        if not encoding.startswith("UTF"):
-            reading.warnings.append(f"not UTF-8, and read as {encoding}")
+        reading = Reading(source.name, [_SEPARATORS.get(separator, "one column")])
+        note_encoding(encoding, reading)
         if separator == _NO_SEPARATOR and any(mark in glance for mark in "\t;|"):
             reading.warn("each line is one cell, since the first has no separator")
         if dialect is _BARE:

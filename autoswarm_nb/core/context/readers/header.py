@@ -112,14 +112,15 @@ class _Rows:
         return bool(gaps or self._has_repeats(at)) and (self.heads(at + 1) or self._are_years(at + 1))
 
     def are_units(self, at: int) -> bool:
-        if at >= len(self._rows) or not self.heads(at):
+        if at >= len(self._rows) or not (contrasts := self._contrasts(at)):
             return False
-        row, contrasts = self._rows[at], self._contrasts(at)
-        is_bracketed = all(_BRACKETED.fullmatch(row[index].strip()) for index in self._filled[at])
+        row = self._rows[at]
+        written = [index for index in self._filled[at] if not is_gap(row[index])]  # a dash is for no unit
+        is_bracketed = all(is_label(row[index]) and _BRACKETED.fullmatch(row[index].strip()) for index in written)
         is_short = all(len(row[index].strip()) <= 10 for index in contrasts)
         # A row of data would have something in its columns of text.
         has_blanks = len(self._filled[at]) < len(self._used)
-        return is_bracketed or (is_short and contrasts == self._filled[at] and (has_blanks or len(contrasts) > 1))
+        return is_bracketed or (is_short and contrasts == written and (has_blanks or len(contrasts) > 1))
 
     def _follows_details(self, at: int) -> bool:
         return self.heads(at) or (len(self._filled[at]) > 2 and self._is_all_names(at))

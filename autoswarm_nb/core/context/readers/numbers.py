@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .cells import JOINT, shapes
+from .cells import CURRENCY, JOINT, shapes
 
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(version|release|ver|section|clause|code|id|sku|phone|tel|ip)$")
 _LEADING_ZERO = re.compile(r"\0-?0[0-9]")
 _BELOW_ONE = {mark: re.compile(rf"\0\D{{0,3}}0[{mark}]") for mark in ".,"}
 _EXACT_DIGITS = 15
-_UNITS = "$€£¥₹%"
+_ENDLESS = {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
+_UNIT = re.compile(f"{CURRENCY}|%")
+_NOUGHT = re.compile(rf"(?<![^\0])(?:(?:{CURRENCY}) *-|- *(?:{CURRENCY}))(?![^\0])")
+"""As Excel's accounting format writes it."""
 _WIDE = str.maketrans("０１２３４５６７８９．，－−–’\xa0\u202f", "0123456789.,---'  ")  # noqa: RUF001
-_DRESSED = re.compile(rf"(?:[-+(]?[{_UNITS}]? ?[-(]?)([9.,' ]*9[9.,]*?)(?:[eE][-+]?9+)?(?: ?[{_UNITS}])?[-)]?")
+_DRESSED = re.compile(r"[-+(]?[-(]?([9.,' ]*9[9.,]*?)(?:[eE][-+]?9+)?[-)]?")
 _SPELLINGS = {
     ".": re.compile(r"(9*|9{1,3}([,' ]999)+|99?(,99)+,999)(\.9*)?"),
     ",": re.compile(r"(9+|9{1,3}([.' ]999)+)(,9+)?"),
@@ -41,7 +44,7 @@ class Numbers:
         text = self.column
         if not self.is_plain:
             other = ",."[mark == ","]
-            text = text.translate(str.maketrans(mark, ".", f"{other}' {_UNITS}"))
+            text = text.translate(str.maketrans(mark, ".", f"{other}' "))
             if "(" in text or f"-{JOINT}" in text + JOINT:
                 text = _NEGATIVE.sub(lambda found: f"-{found[1] or found[2]}", text)
         with suppress(ValueError, OverflowError):
@@ -59,10 +62,14 @@ def plain_numbers(column: str, name: str) -> Numbers | None:
 def spelt_numbers(column: str, name: str) -> Numbers | None:
     """`column` is without gaps."""
     column = column if column.isascii() else column.translate(_WIDE)
-    found = shapes(column)
+    found = shapes(column) - _ENDLESS
+    units = set(_UNIT.findall(JOINT.join(found)))
+    if len(units) == 1:
+        unit = re.escape(min(units))
+        column = re.sub(rf"(?<![\d.,]){unit} *| *{unit}(?![\d.,])", "", _NOUGHT.sub("0", column))
+        found = shapes(column) - _ENDLESS
     matches = list(map(_DRESSED.fullmatch, found))
-    units = set(_UNITS).intersection("".join(found))
-    if not found or not all(matches) or len(units) > 1 or _is_code(column, name):
+    if not found or not all(matches) or _is_code(column, name):
         return None
     cores = {match[1] for match in matches if match}
     if _are_not_amounts(found, cores, name):
@@ -98,7 +105,7 @@ def _parsed(text: str) -> Any:
         held = np.array(cells, dtype=object)
         missing = held == ""
         cells = held[~missing].tolist()
-    is_whole = not any(mark in text for mark in ".eE")
+    is_whole = not any(mark in text for mark in ".eEn")
     values = np.fromiter(map(int if is_whole else float, cells), np.int64 if is_whole else np.float64, len(cells))
     if not is_whole and np.abs(values).max() >= 10.0**_EXACT_DIGITS and any(map(_is_a_long_id, cells)):
         return None

@@ -16,7 +16,7 @@ import duckdb
 from ..reading import Reading
 from ..tables import Table, quoted, table_of
 from .grid import check_width
-from .source import Source, UnreadableFile
+from .source import Source, UnreadableFile, note_encoding
 
 _JSON = "hive_partitioning = false, sample_size = -1, dateformat = 'iso', timestampformat = 'iso'"
 _EACH_KEY_A_COLUMN = ", map_inference_threshold = -1, field_appearance_threshold = 0"
@@ -48,7 +48,8 @@ def read_json(source: Source) -> Table:
         check_width(len(rows.columns))
         kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
         doubtful = [name for name, kind in kinds.items() if kind in ("DOUBLE", "JSON")]
-        table = _table(rows, Reading(source.name, [encoding, "JSON records"]))
+        table = _table(rows, Reading(source.name, ["JSON records"]))
+        note_encoding(encoding, table.reading)
         # Values of mixed types would keep their quotes, and long ids would be rounded.
         for name, cells in _as_written(connection, path, doubtful).items():
             if kinds[name] == "JSON" or cells.str.fullmatch(r"-?\d{17,}").any():
@@ -74,9 +75,12 @@ def _table(rows: duckdb.DuckDBPyRelation, reading: Reading) -> Table:
     kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
     casts = {name: kind for name, kind in kinds.items() if kind.startswith(("DATE", "DECIMAL")) and "[" not in kind}
     # pandas would get these as floats.
-    if wide := [name for name, kind in kinds.items() if _is_too_long_for_a_float(rows, name, kind)]:
-        rows = rows.project(f"* REPLACE ({', '.join(f'{name}::VARCHAR AS {name}' for name in map(quoted, wide))})")
-        casts |= {name: kinds[name] for name in wide}
+    wide = [name for name, kind in kinds.items() if _is_too_long_for_a_float(rows, name, kind)]
+    held = {name: "BIGINT" for name, kind in kinds.items() if kind == "HUGEINT"} | dict.fromkeys(wide, "VARCHAR")
+    if held:
+        changed = ", ".join(f"{quoted(name)}::{kind} AS {quoted(name)}" for name, kind in held.items())
+        rows = rows.project(f"* REPLACE ({changed})")
+    casts |= {name: kinds[name] for name in wide}
     table = table_of(rows.df())
     return Table(table.frame, casts, table.zones & {"UTC"}, reading)
 

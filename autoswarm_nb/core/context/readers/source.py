@@ -10,11 +10,17 @@ from hashlib import sha256
 from pathlib import Path, PurePath
 
 from ...base import limits
+from ..reading import Reading
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
-# A short text from Windows is easily mistaken for one of these.
-_RARE_ENCODINGS = ("maclatin2", "macroman", "maciceland", "macturkish", "macgreek", "cp437", "cp850", "hp-roman8")
+# A table has too few accents to tell these from Windows-1252, which is far more common. Other scripts stand out.
+_NEVER_GUESSED = (
+    *("maclatin2", "macroman", "maciceland", "macturkish", "macgreek", "hp-roman8", "ibm855", "ibm866", "tis-620"),
+    *("windows-1250", "windows-1254", "windows-1257", "cp1258", "cp1006"),
+    *(f"cp{page}" for page in range(437, 875)),
+    *(f"iso{dash}8859-{part}" for dash in ("", "-") for part in range(1, 17)),
+)
 LOCKED = "it is encrypted. Open it with its password, and save a copy that has none."
 
 
@@ -58,7 +64,7 @@ class Source:
         """The text, and the name of its encoding."""
         from bs4 import UnicodeDammit
 
-        decoded = UnicodeDammit(self.read(most), user_encodings=["utf-8"], exclude_encodings=_RARE_ENCODINGS)
+        decoded = UnicodeDammit(self.read(most), user_encodings=["utf-8"], exclude_encodings=_NEVER_GUESSED)
         text = decoded.unicode_markup or ""
         if decoded.contains_replacement_characters or text.count("\0", 0, 10_000) > min(len(text), 10_000) / 20:
             raise UnreadableFile("it is neither text nor a kind of file that can be read. Save it as PDF or as UTF-8.")
@@ -78,6 +84,13 @@ class Source:
                     raise too_large(f"it unpacks to {size / 1e6:,.0f} MB", f"{most / 1e6:,.0f} MB")
         file.seek(0)
         return file
+
+
+def note_encoding(encoding: str, reading: Reading) -> None:
+    """First in its line. Any encoding but Unicode's own is a guess."""
+    reading.notes.insert(0, encoding)
+    if not encoding.startswith("UTF"):
+        reading.warnings.append(f"read as {encoding} (if letters look wrong, save it as UTF-8)")
 
 
 def too_large(fact: str, limit: str) -> UnreadableFile:

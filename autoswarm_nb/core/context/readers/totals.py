@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -81,7 +82,7 @@ def _numbers(
             unlabelled[row] = "" if is_label(column[row]) else column[row]
         if is_value(next(present(joined := JOINT.join(unlabelled)), "")):
             columns[name] = joined
-    frame: pd.DataFrame = typed_table(columns, length, Habits(habits.separator, False), Reading()).frame
+    frame: pd.DataFrame = typed_table(columns, length, replace(habits, refuses_doubt=False), Reading()).frame
     return frame.select_dtypes("number").astype(float)
 
 

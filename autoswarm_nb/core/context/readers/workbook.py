@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import cache
 from itertools import chain, pairwise, repeat
 from typing import Any
 
@@ -65,10 +66,12 @@ def _tables(sheet: CalamineSheet, file: str, as_typed: bool) -> Iterator[Table]:
     spanning = frozenset(top for (top, left), (_, right) in merged if right > left)
     cells = sheet.to_python(skip_empty_area=False)
     _fill_down(cells, merged)
+    numbers = cache(lambda: {_spelt(cell) for row in cells for cell in row if type(cell) is float})
+    habits = Habits(refuses_doubt=False, is_stored=lambda cell: cell in numbers())
     for start, end in pairwise([*_starts(cells), len(cells)]):
         rows = chain(repeat([], start), _as_text(cells[start:end]))  # rows keep their numbers
         reading = Reading(file, [f"sheet {sheet.name!r}"])
-        if table := table_from(rows, Habits(refuses_doubt=False), reading, as_typed=as_typed, spanning=spanning):
+        if table := table_from(rows, habits, reading, as_typed=as_typed, spanning=spanning):
             yield table
 
 
