@@ -8,6 +8,7 @@ from autoswarm_nb import core
 
 NOTEBOOK_CODE = {"IPython", "ipywidgets", "ipykernel", "traitlets", "notebook", "nest_asyncio"}
 HEAVY = {"IPython", "ipywidgets", "litellm", "pandas", "numpy", "duckdb", "networkx", "opentelemetry", "xllamacpp"}
+HEAVY |= {"PIL", "bm25s", "bs4", "chardet", "lxml", "mammoth", "pptx", "pypdfium2", "python_calamine"}
 
 
 def modules_after(script):

@@ -19,7 +19,8 @@ GAPS = frozenset(
 
 CURRENCY = r"[$€£¥₹]|\b(?:EUR|USD|GBP|CHF|SEK|NOK|DKK|PLN|CZK|zł|Kč)\b|\bkr\b\.?"
 _VALUE = re.compile(
-    rf"[-+−(]?(?:{CURRENCY})? *[-(]?[.,]?\d[\d.,\uff0e\uff0c'’:/\s+-]*([eE][-+]?\d+|T[\d:.+-]+Z?|[AP]M|%|{CURRENCY})?\)?"
+    rf"[-+−(]?(?:{CURRENCY})? *[-(]?[.,]?\d[\d.,\uff0e\uff0c'’:/\s+-]*"
+    rf"([eE][-+]?\d+|T[\d:.+-]+Z?|[AP]M|%|{CURRENCY})?\)?"
     rf"|(?:{CURRENCY}) *-|- *(?:{CURRENCY})"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}|-?(inf|Infinity)"
 )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,13 +36,25 @@ class Habits:
     """Whether the file holds that cell as a number, so that its point is surely a decimal one."""
 
 
-def typed_table(columns: Mapping[str, str], length: int, habits: Habits, reading: Reading) -> Table:
-    kinds = {name: _kind(column, name, habits) for name, column in columns.items()}
+class Repeating(NamedTuple):
+    """A column as its distinct cells, and which of them each row has."""
+
+    distinct: str
+    order: np.ndarray
+
+
+def typed_table(
+    columns: Mapping[str, str | Numbers | Repeating], length: int, habits: Habits, reading: Reading
+) -> Table:
+    texts: dict[str, Any] = {name: getattr(column, "distinct", column) for name, column in columns.items()}
+    kinds = {name: _kind(text, name, habits) if isinstance(text, str) else text for name, text in texts.items()}
     if any(isinstance(kind, Numbers) and kind.marks == "," and not kind.needs_support for kind in kinds.values()):
         kinds = {name: _beside_decimal_commas(kind, name, habits) for name, kind in kinds.items()}
     typing = _Typing(kinds, habits, reading)
     for name, column in columns.items():
-        typing.add(name, kinds[name], column, length)
+        typing.add(name, kinds[name], "" if isinstance(column, Numbers) else texts[name], length)
+        if isinstance(column, Repeating):
+            typing.repeat(name, column.order)
     frame = pd.DataFrame(typing.values, copy=False)
     has_utc = any(getattr(values, "tz", None) for values in typing.values.values())
     return Table(frame, typing.casts, frozenset(["UTC"] * has_utc), reading)
@@ -97,6 +109,13 @@ class _Typing:
             self.values[name] = truths if (truths := _truths(column, cells)) is not None else _texts(cells)
             if kind is None and (odd := _odd_one(column, cells)):
                 self._reading.warn(f"{name!r} is text, because it holds {odd[:40]!r}")
+
+    def repeat(self, name: str, order: np.ndarray) -> None:
+        """Spreads the column that was last added, and any that came with it, over the rows."""
+        for made in (name, *[f"{name}_utc"] * (next(reversed(self.values)) != name)):
+            values = self.values[made]
+            is_text = isinstance(values, pd.Series)
+            self.values[made] = _as_text(values.to_numpy().take(order)) if is_text else values.take(order)
 
     def _add_numbers(self, name: str, numbers: Numbers) -> None:
         if (mark := self._mark(name, numbers)) is None or (values := numbers.values(mark)) is None:
@@ -176,8 +195,14 @@ def _truths(column: str, cells: list[str]) -> Any:
 
 
 def _texts(cells: list[str]) -> Any:
-    values = np.array(cells, dtype=object)
-    values[values == ""] = None
+    values = np.fromiter(cells, object, len(cells))
+    if not all(cells):
+        values[values == ""] = None
+    return _as_text(values)
+
+
+def _as_text(values: np.ndarray) -> pd.Series:
+    """Left to itself, pandas would convert them to its own type of text."""
     return pd.Series(values, dtype=object, copy=False)
 
 

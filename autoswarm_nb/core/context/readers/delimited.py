@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from .cells import Row, filled, is_label
 from .columns import Habits
 from .grid import check_width, table_from
 from .header import HEAD_ROWS, heads
+from .regular import regular_table
 from .source import Source, UnreadableFile, note_encoding
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
@@ -26,6 +28,7 @@ _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;]*(?=[\r\n])')
 _FENCE = re.compile(r"```\w*(?=[\r\n])")
 _GLANCE_CHARS = 30_000
+_LARGE_BYTES = 100_000
 _BARE = {"quoting": csv.QUOTE_NONE}
 
 
@@ -42,6 +45,7 @@ def read_delimited(source: Source, *, as_typed: bool = False) -> Table:
     separator = declared[1] if declared else _separator(glance)
     data, problem = text.encode(), None
     del text
+    habits = Habits(separator, not as_typed)
     for dialect in _dialects(data, glance, separator):
         reading = Reading(source.name, [_SEPARATORS.get(separator, "one column")])
         note_encoding(encoding, reading)
@@ -49,9 +53,12 @@ def read_delimited(source: Source, *, as_typed: bool = False) -> Table:
             reading.warn("each line is one cell, since the first has no separator")
         if dialect is _BARE:
             reading.note("quotes taken as text")
+        is_usual = not as_typed and dialect == {"skipinitialspace": False} and separator in _SEPARATORS
+        if is_usual and len(data) > _LARGE_BYTES and (table := regular_table(data, habits, deepcopy(reading))):
+            return table
         rows = csv.reader(_lines(data), delimiter=separator, strict=True, **dialect)
         try:
-            table = table_from(rows, Habits(separator, not as_typed), reading, as_typed=as_typed)
+            table = table_from(rows, habits, reading, as_typed=as_typed)
         except csv.Error:
             problem = problem or _stray_quote(data, separator, dialect)
             continue

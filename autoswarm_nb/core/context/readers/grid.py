@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -32,7 +32,7 @@ def table_from(
 ) -> Table | None:
     """None if there is nothing in the rows. `as_typed` also keeps each cell's text."""
     rest = iter(rows)
-    if not (head := _head(rest)):
+    if not (head := first_rows(rest)):
         return None
     header = find_header(head, reading, spanning)
     width = max(len(header.names), *(map(len, head) if not habits.separator else [0]))
@@ -60,8 +60,22 @@ def check_width(count: int) -> None:
         raise too_large(f"it has {count:,} columns", f"{limits.MAX_COLUMNS:,}")
 
 
-def _head(rows: Iterator[Row]) -> list[Row]:
-    """The first rows, or none if all are blank."""
+def distinct_names(names: Row, has_values: Callable[[int], bool]) -> dict[int, str]:
+    """By position, names that SQL can tell apart. A column with neither a name nor a value is left out."""
+    kept, taken = {}, set()
+    digits = len(str(len(names) - 1))
+    for position, name in enumerate(names):
+        if name or has_values(position):
+            free, repeat = name or f"column{position:0{digits}}", 0
+            while free.lower() in taken:
+                free = f"{name or 'column'}_{(repeat := repeat + 1)}"
+            taken.add(free.lower())
+            kept[position] = free
+    return kept
+
+
+def first_rows(rows: Iterator[Row]) -> list[Row]:
+    """Enough to find the header among, or none if all are blank."""
     head = []
     for row in rows:
         check_width(len(row))
@@ -102,19 +116,12 @@ class _Body:
         self._keep(batch)
 
     def columns(self) -> dict[str, str]:
-        """By names that SQL can tell apart. A column with neither a name nor a value is left out."""
-        columns, taken = {}, set()
-        digits = len(str(len(self._names) - 1))
-        for position, (name, pieces) in enumerate(zip(self._names, self._pieces, strict=True)):
-            column = JOINT.join(pieces)
+        columns = []
+        for pieces in self._pieces:
+            columns.append(JOINT.join(pieces))
             pieces.clear()
-            if name or column.strip(f"{JOINT} "):
-                free, repeat = name or f"column{position:0{digits}}", 0
-                while free.lower() in taken:
-                    free = f"{name or 'column'}_{(repeat := repeat + 1)}"
-                taken.add(free.lower())
-                columns[free] = column
-        return columns
+        kept = distinct_names(self._names, lambda position: bool(columns[position].strip(f"{JOINT} ")))
+        return {name: columns[position] for position, name in kept.items()}
 
     def _fitted(self, row: Row, number: int, position: int) -> Row:
         width = len(self._names)

@@ -15,7 +15,7 @@ from .cells import CURRENCY, JOINT, shapes
 _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(version|release|ver|section|clause|code|id|sku|phone|tel|ip)$")
 _LEADING_ZERO = re.compile(r"\0-?0[0-9]")
 _BELOW_ONE = {mark: re.compile(rf"\0\D{{0,3}}0[{mark}]") for mark in ".,"}
-_EXACT_DIGITS = 15
+EXACT_DIGITS = 15
 _ENDLESS = {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
 _UNIT = re.compile(f"{CURRENCY}|%")
 _NOUGHT = re.compile(rf"(?<![^\0])(?:(?:{CURRENCY}) *-|- *(?:{CURRENCY}))(?![^\0])")
@@ -38,9 +38,13 @@ class Numbers:
     is_plain: bool = False
     needs_support: bool = False
     """Such as 192.168.100.200, which is a number only in a file that is known to have decimal commas."""
+    parsed: Any = None
+    """The values, where they were had without the column's text."""
 
     def values(self, mark: str) -> Any:
         """None if they cannot be held without losing digits."""
+        if self.parsed is not None:
+            return self.parsed
         text = self.column
         if not self.is_plain:
             other = ",."[mark == ","]
@@ -83,11 +87,15 @@ def spelt_numbers(column: str, name: str) -> Numbers | None:
     return Numbers(column, "".join(marks), "".join(units), needs_support=marks == [","] and "," not in column)
 
 
+def names_a_code(name: str) -> bool:
+    return _CODE_NAME.search(name) is not None
+
+
 def _are_not_amounts(found: set[str], cores: set[str], name: str) -> bool:
     is_well = any(re.fullmatch(r"9+E9+", shape) for shape in found)  # 12E3; programs write 1.2E4 or 12E+3
     is_phone = any(re.match(r"\+9{7}|\+9+ ", shape) for shape in found) or found == {"999 999 999"}
     is_address = all(core.count(".") == 3 and "," not in core for core in cores)
-    is_grouped_code = bool(_CODE_NAME.search(name)) and any(re.search(r"[, ']|\..*\.", core) for core in cores)
+    is_grouped_code = names_a_code(name) and any(re.search(r"[, ']|\..*\.", core) for core in cores)
     return is_well or is_phone or is_address or is_grouped_code
 
 
@@ -95,7 +103,7 @@ def _is_code(column: str, name: str) -> bool:
     """A zero that a number would lose: 00123 anywhere, and 3.10 under a name such as version."""
     if _LEADING_ZERO.search(JOINT + column):
         return True
-    return bool(_CODE_NAME.search(name) and re.search(r"\.\d+0(?![^\0])", column))
+    return names_a_code(name) and re.search(r"\.\d+0(?![^\0])", column) is not None
 
 
 def _parsed(text: str) -> Any:
@@ -107,10 +115,13 @@ def _parsed(text: str) -> Any:
         cells = held[~missing].tolist()
     is_whole = not any(mark in text for mark in ".eEn")
     values = np.fromiter(map(int if is_whole else float, cells), np.int64 if is_whole else np.float64, len(cells))
-    if not is_whole and np.abs(values).max() >= 10.0**_EXACT_DIGITS and any(map(_is_a_long_id, cells)):
+    if not is_whole and np.abs(values).max() >= 10.0**EXACT_DIGITS and any(map(_is_a_long_id, cells)):
         return None
-    if missing is None:
-        return values
+    return values if missing is None else with_gaps(values, missing)
+
+
+def with_gaps(values: np.ndarray, missing: np.ndarray) -> Any:
+    is_whole = values.dtype.kind == "i"
     spread = np.zeros(len(missing), np.int64) if is_whole else np.full(len(missing), np.nan)
     spread[~missing] = values
     return pd.arrays.IntegerArray(spread, missing) if is_whole else spread

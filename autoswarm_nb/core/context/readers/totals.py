@@ -29,9 +29,8 @@ def totals_in(columns: Mapping[str, str], length: int, habits: Habits, reading: 
     """The rows that say they are totals and look it, and a last row that has only the sums of those above."""
     if length < 3:
         return []
-    labels = _labelled(columns)
-    last = [column[column.rfind(JOINT) + 1 :] for column in columns.values()]
-    is_bare = "" in last and not any(map(is_label, last)) and any(map(is_value, last))
+    labels = labelled(columns)
+    is_bare = may_be_bare_sums([column[column.rfind(JOINT) + 1 :] for column in columns.values()])
     if not (suspects := sorted({*labels, *[length - 1] * is_bare})) or len(suspects) > _MOST_CANDIDATES:
         return []
     cells = {name: column.split(JOINT) for name, column in columns.items()}
@@ -61,7 +60,12 @@ def totals_in(columns: Mapping[str, str], length: int, habits: Habits, reading: 
     return totals
 
 
-def _labelled(columns: Mapping[str, str]) -> dict[int, str]:
+def may_be_bare_sums(row: Sequence[str]) -> bool:
+    return "" in row and not any(map(is_label, row)) and any(map(is_value, row))
+
+
+def labelled(columns: Mapping[str, str]) -> dict[int, str]:
+    """The rows that call themselves totals, each with its label."""
     labels: dict[int, str] = {}
     for column in islice(columns.values(), _LABEL_COLUMNS):
         lowered = column.lower()
