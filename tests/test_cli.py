@@ -98,7 +98,14 @@ def test_only_someone_who_got_the_embedded_model_by_default_is_told_of_their_own
 
 def test_a_model_cannot_drive_the_terminal(autoswarm, server):
     server.reply = lambda r: obliging(r) if is_boss(r) else "a\x1b]0;title\x07b"
-    assert "\x1b" not in autoswarm("x")[2]
+    assert "\x1b" not in "".join(autoswarm("x")[1:])
+
+
+def test_an_answer_that_windows_1252_cannot_hold_is_piped_whole(server, monkeypatch):
+    server.reply = lambda r: obliging(r) if is_boss(r) else "東京 → Köln ✅"
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = subprocess.run(command(server, "x"), capture_output=True, check=True)
+    assert done.stdout.decode().strip() == "東京 → Köln ✅"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -26,6 +27,8 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = parse(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page lacks most characters
+        sys.stdout.reconfigure(encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="replace")
     with warnings.catch_warnings(), Waits(terminal.Pauses()).collecting():
         warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {_worded(message, options)}")
         return _perform(options)
@@ -120,4 +123,4 @@ def _worded(text: object, options: Options) -> str:
 
 
 def _print(text: str) -> None:
-    print(harmless(text) if sys.stdout.isatty() else text)
+    print(harmless(text))

@@ -32,7 +32,7 @@ def run(options: Options) -> bool:
             text = (
                 frame.to_json(orient="records", indent=2, date_format="iso") + "\n" if options.json else as_csv(frame)
             )
-            sys.stdout.write(harmless(text) if sys.stdout.isatty() else text)
+            sys.stdout.write(harmless(text))
 
     job = _job(options)
     try:

@@ -134,6 +134,12 @@ def test_a_long_document_is_searched_and_a_page_that_nobody_read_is_marked(long_
         assert "750 euros" in loaded.ask("Sure?").steps[0].tool_calls[0].result
 
 
+def test_an_answer_from_a_document_is_not_blamed_for_leaving_a_table_alone(saved):
+    context = {"a": saved(pdf("Rent"), "a.pdf"), "t": saved("n\n1\n")}
+    assert not cautions(asked(context, "Rent [a.pdf, p. 1].").log)
+    assert "No query read the data" in cautions(asked(context, "Rent.").log)[0]
+
+
 def test_a_made_up_file_is_marked_too(saved):
     run = asked({"a": saved(pdf("Rent"), "a.pdf")}, "Rent [a.pdf, p. 1], and more [b.pdf, p. 1].")
     assert cautions(run.log) == ["Cited, but no agent read it: b.pdf, p. 1."]

@@ -27,6 +27,8 @@ def lacks_a_query(log: RunLog) -> bool:
     """An answer about a table that no query has read. A follow-up may rest on an earlier turn's."""
     if not log.has_tables or log.last(ev.Answered) is None:
         return False
+    if any(citation.source for citation in citations_of(log)):  # it rests on a document that came with the table
+        return False
     cited = (number.source for number in numbers_of(log) if isinstance(number.source, ToolCall))
     calls = [*(event.call for event in log.tool_runs), *cited]
     return not any(rows.seen.reads_data for call in calls if (rows := call.attachment(Rows)))

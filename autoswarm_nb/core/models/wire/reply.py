@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ...base.characters import whole_characters
 from ...base.usage import Usage
 from .. import prices
 from ..connection import scrub
@@ -213,8 +214,7 @@ class ReplyBuilder(ABC):
 
     def _clean(self, text: str) -> str:
         # JSON can carry half a surrogate pair, which no file or socket will take later on.
-        if not text.isascii():
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = whole_characters(text)
         return scrub(text, self._secrets) if text else text
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 
+from ...base.characters import with_whole_characters
 from ...base.structured import JsonSchema
 from ..endpoints import ModelState, states
 from ..protocol import (
@@ -54,6 +55,8 @@ class Adapting:
         state = states[self._route.endpoint].models[self._route.name]
         if request.temperature == DEFAULT_TEMPERATURE and _WANTS_ITS_OWN_TEMPERATURE.search(self._route.name):
             request = replace(request, temperature=None)
+        if (messages := with_whole_characters(list(request.messages))) != request.messages:
+            request = replace(request, messages=messages)
         lessons = None
         while True:
             sent = self._fit(request, state, lessons)
