@@ -63,8 +63,8 @@ def check_table(path, frame):
     assert np.isclose(found.iloc[:, -1].sum(), frame.iloc[:, -1].sum())
 
 
-def csv(folder, what, frame):
-    frame.to_csv(path := folder / "table.csv", index=False)
+def csv(folder, what, frame, below=""):
+    (path := folder / "table.csv").write_text(frame.to_csv(index=False, lineterminator="\n") + below)
     ours, theirs = seconds(partial(check_table, path, frame)), seconds(partial(pd.read_csv, path))
     report(what, ours, "`pandas.read_csv`", theirs, "3 or less")
 
@@ -156,6 +156,7 @@ def main(scale):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         csv(folder, f"A CSV of {rows:,} rows and 6 columns", orders(rows))
+        csv(folder, "The same with a row of totals", orders(rows), f",,Total,,,{rows}\n")
         for length in (200, 2_000):
             wide = pd.DataFrame(random.uniform(0, 100, (length, columns)).round(3)).add_prefix("c")
             csv(folder, f"A CSV of {length:,} rows and {columns:,} columns", wide)

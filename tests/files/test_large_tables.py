@@ -62,6 +62,10 @@ def test_ordinary_files_take_the_quick_way(separator, end):
     assert check(f"A title{end}{end}" + written(names, rows_of(names), separator, end))
 
 
+def test_a_last_row_of_totals_does_not_slow_a_file():
+    assert check(written(names := ["place", "n", "price"], [*rows_of(names), ["Total", "", "36.25"]]))
+
+
 @pytest.mark.parametrize("cell", ODD)
 def test_an_odd_cell_far_down_is_seen(cell):
     rows = rows_of(names := ["place", "n", "price"])
@@ -70,7 +74,22 @@ def test_an_odd_cell_far_down_is_seen(cell):
 
 
 @pytest.mark.parametrize(
-    "row", [",,", " , ,", "", "place,n,price", "Total,1,", ",5,7", "Source: us,,", "x,1", "x,1,2,3", "x,1\ny,1,2,3"]
+    "row",
+    [
+        ",,",
+        " , ,",
+        "",
+        "place,n,price",
+        "Total,1,",
+        "Total,1,2",
+        "Total,,",
+        "Total due by May,1,",
+        ",5,7",
+        "Source: us,,",
+        "x,1",
+        "x,1,2,3",
+        "x,1\ny,1,2,3",
+    ],
 )
 @pytest.mark.parametrize("at", [-3, -1])
 def test_an_odd_row_is_seen(row, at):

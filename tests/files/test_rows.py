@@ -93,6 +93,16 @@ def test_compare_and_tune_take_a_column_of_paths_and_one_of_labels(saved):
     assert tuned.scores[0].correct == tuned.scores[0].rows
 
 
+def test_compare_takes_a_folder_and_a_function(saved, tmp_path):
+    for name, text in {"bill.txt": "A bill", "lease.txt": "A lease", "note.txt": "A bill"}.items():
+        saved(text, f"mail/{name}")
+    with FakeModel(lambda request: text_of(request.messages[-1]).split()[-1]):
+        result = Team([Agent("Clerk")]).compare(
+            tmp_path / "mail", "{text}", expected=lambda row, answer: row["name"].startswith(answer)
+        )
+    assert result.rows["team_correct"].to_dict() == {"bill.txt": True, "lease.txt": True, "note.txt": False}
+
+
 def test_what_was_left_out_of_the_rows_is_told(saved, capsys):
     with FakeModel(lambda request: "Fine."):
         frame = Team([Agent("Clerk")]).map(saved("item,n\na,1\nb,2\nTotal,3\n"), "{item}")

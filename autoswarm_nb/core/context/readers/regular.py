@@ -1,4 +1,4 @@
-"""A large CSV file that has nothing but whole rows under its header. It gives the table that `grid` would, sooner.
+"""A large CSV file that has only whole rows and perhaps a total. It gives the table that `grid` would, sooner.
 
 pandas parses the columns that are plainly numbers. Each other column is typed by its distinct cells alone.
 """
@@ -27,12 +27,13 @@ from .totals import labelled, may_be_bare_sums
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _SURELY_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?0\.|\d{4}\.")
+_LONGEST_TOTAL = 1_000_000
 
 Column = Numbers | Repeating
 
 
 def regular_table(data: bytes, habits: Habits, reading: Reading) -> Table | None:
-    """None for a file with anything else in it, such as a blank row, a stray quote or a total. `data` is UTF-8."""
+    """None for a file with anything else in it, such as a blank row or a subtotal. `data` is UTF-8."""
     lines, starts = io.BytesIO(data), [0]
 
     def rows() -> Iterator[Row]:
@@ -44,12 +45,32 @@ def regular_table(data: bytes, habits: Habits, reading: Reading) -> Table | None
         if not (head := first_rows(rows())):
             return None
         header = find_header(head, reading)
+        data, total = _without_a_total(data, header.names, habits.separator)
         columns, length = _columns(data, starts[header.first], header.names, head[header.first :], habits.separator)
     except (Irregular, csv.Error, pd.errors.ParserError):
         return None
     if labelled({name: column.distinct if isinstance(column, Repeating) else "" for name, column in columns.items()}):
         return None
+    if total:
+        # As in `totals_in`: it is blank where the rows above never are.
+        if not any(not cell and not _has_gaps(column) for cell, column in zip(total, columns.values(), strict=True)):
+            return None
+        reading.warn("1 row of totals left out")
     return typed_table(columns, length, habits, reading)
+
+
+def _without_a_total(data: bytes, names: Row, separator: str) -> tuple[bytes, Row]:
+    """A last row that calls itself a total, and what comes before it."""
+    line = data[-_LONGEST_TOTAL:].rstrip(b"\r\n").rpartition(b"\n")[2]
+    row = next(csv.reader([line.decode(errors="replace")], delimiter=separator))
+    label = labelled({str(at): cell for at, cell in enumerate(row)}).get(0)
+    if not label or len(label.split()) > 2 or len(row) != len(names) or not all(names) or len(filled(row)) < 2:
+        return data, []
+    return data[: data.rindex(line)], row
+
+
+def _has_gaps(column: Column) -> bool:
+    return "" in column.distinct.split(JOINT) if isinstance(column, Repeating) else bool(pd.isna(column.parsed).any())
 
 
 def _columns(data: bytes, start: int, names: Row, sample: list[Row], separator: str) -> tuple[dict[str, Column], int]:

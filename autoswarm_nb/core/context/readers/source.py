@@ -68,7 +68,8 @@ class Source:
         text = decoded.unicode_markup or ""
         if decoded.contains_replacement_characters or text.count("\0", 0, 10_000) > min(len(text), 10_000) / 20:
             raise UnreadableFile("it is neither text nor a kind of file that can be read. Save it as PDF or as UTF-8.")
-        return text.replace("\0", ""), (decoded.original_encoding or "utf-8").upper().replace("WINDOWS", "Windows")
+        text = text.replace("\0", "") if "\0" in text else text  # looking is far quicker than replacing nothing
+        return text, (decoded.original_encoding or "utf-8").upper().replace("WINDOWS", "Windows")
 
     def package(self, most_xml: int | None = None) -> io.BytesIO:
         """An Office file, once it is known to be neither locked nor too large when unpacked."""

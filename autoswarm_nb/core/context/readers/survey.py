@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 _PIECE_BYTES = 100_000
-_QUOTE, _LF, _CR, _SPACE, _PLUS, _MINUS, _ZERO, _E = b'"\n\r +-0E'
+_QUOTE, _LF, _CR, _PLUS, _MINUS, _ZERO, _E = b'"\n\r+-0E'
 
 
 class Irregular(Exception):
@@ -73,8 +73,9 @@ def _outside_quotes(text: np.ndarray, separator: int) -> np.ndarray:
 
 
 def _codes(text: np.ndarray, is_end: np.ndarray) -> np.ndarray:
-    """Their positions. A piece ends as a row does, so what rolls round to its start is right."""
-    is_first = np.roll(is_end | (text == _QUOTE) | (text == _SPACE), 1)
+    """Their positions."""
+    is_first = np.ones(len(text), bool)
+    np.logical_or(is_end[:-1], (text[:-1] | 2) == _QUOTE, out=is_first[1:])  # a quote or a space
     is_first[1:] |= (is_first & (text == _MINUS))[:-1]
     is_digit = text - np.uint8(_ZERO) < 10
     is_code = is_first & ((text == _ZERO) | (text == _PLUS))
