@@ -63,7 +63,8 @@ def test_ordinary_files_take_the_quick_way(separator, end):
 
 
 def test_a_last_row_of_totals_does_not_slow_a_file():
-    assert check(written(names := ["place", "n", "price"], [*rows_of(names), ["Total", "", "36.25"]]))
+    names = ["place", "n", "price"]
+    assert check(written(names, [*rows_of(names), ["Total", "", "36.25"]]))
 
 
 @pytest.mark.parametrize("cell", ODD)
