@@ -69,14 +69,15 @@ class Progress:
 
 
 class Pauses:
-    """Tells of each pause of a second or more, once for all the calls that share it."""
+    """Tells of pauses of a second or more. Those that are alike, as in a paced map, get one line in half a minute."""
 
     def __init__(self) -> None:
         self._told: dict[str, Wait] = {}
 
     def __call__(self, wait: Wait) -> None:
         told = self._told.get(wait.cause)
-        if (wait.seconds or 0) >= 1 and (told is None or told.waited >= (told.seconds or 0)):
+        seconds = wait.seconds or 0
+        if seconds >= 1 and (told is None or told.waited >= 30 or seconds > 2 * (told.seconds or 0)):
             self._told[wait.cause] = wait
             tell(f"({wait})")
 

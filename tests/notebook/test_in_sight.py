@@ -74,3 +74,32 @@ def test_a_blocking_cell_is_drawn_by_its_own_thread(kernel, server, code):
     """)
     kernel.ok(f"with patch('ipywidgets.Widget._send', spy): {code}")
     assert kernel.value("set(threads)") == {"MainThread"}
+
+
+@pytest.mark.parametrize("code", ["team.run('Hi')", "%%autoswarm --team team\nHi", "team.map(['a'], 'Say {x}')"])
+@pytest.mark.parametrize(("status", "cause"), [(429, "the rate limit"), (503, "retry 1 of 4, after HTTP 503")])
+def test_a_pause_before_the_first_reply_shows_its_cause_and_length(kernel, server, code, status, cause):
+    server.reply = lambda request: Say("Later", status=status, headers={"retry-after": "40"})
+    cell = kernel.start(code)
+    kernel.until(
+        lambda: cell.outputs and any(kernel.showing(f"Waiting {left} s for {cause}.") for left in range(20, 61))
+    )
+    kernel.interrupt()
+    kernel.finish(cell)
+    kernel.ok("__import__('autoswarm_nb.core.models.endpoints').core.models.endpoints.states.clear()")
+    kernel.until(lambda: not kernel.widgets)
+    assert len(server.requests) == 1
+
+
+def test_a_slow_tool_is_named(kernel, server):
+    server.reply = lambda request: Say(tool_calls=[("fetch", {})])
+    kernel.ok("""
+        import asyncio
+        async def fetch() -> str:
+            "Get the page."
+            await asyncio.Event().wait()
+        team.agents[0].tools = [fetch]
+        run = team.start("Hi")
+    """)
+    kernel.until(lambda: kernel.showing("Waiting for the tool fetch"))
+    stop_all(kernel, server)

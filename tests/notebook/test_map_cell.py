@@ -92,13 +92,15 @@ def test_a_fault_says_how_many_rows_are_kept_and_where(kernel, server):
 def test_progress_shows_before_the_first_reply_and_an_interrupt_keeps_the_rows_and_stops_run_all(kernel, server):
     server.reply = lambda request: Say("ok", hang=task_of(request) != "1")
     first = kernel.start("frame = Team(agents('A'), max_concurrency=1).map([2], '{n}')")
-    kernel.until(lambda: kernel.showing("0 of 1"))
+    kernel.until(lambda: first.outputs and kernel.showing("0 of 1"))
+    server.wait_until(lambda: server.open == 1)
     kernel.interrupt()
     kernel.finish(first)
 
     cell = kernel.start("frame = Team(agents('A')).map([1, 2], '{n}')", run_all=True)
     later = kernel.start("went_on = True")
-    kernel.until(lambda: kernel.showing("1 of 2"))
+    kernel.until(lambda: cell.outputs and kernel.showing("1 of 2"))
     kernel.interrupt()
     assert [kernel.finish(each).status for each in (cell, later)] == ["error", "aborted"]
     assert kernel.value("(list(frame.answer.dropna()), 'went_on' in dir())") == (["ok"], False)
+    kernel.until(lambda: not kernel.widgets)

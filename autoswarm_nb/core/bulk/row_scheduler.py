@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from ..base import loop
+from ..base import loop, waits
 from ..base.errors import BudgetExceeded, ModelError, SwarmError
 from ..config.budget import Budget
 from ..engine.ledger import Ledger
@@ -68,7 +68,8 @@ class RowScheduler:
                     return
 
     async def _server_is_back(self, probe: Task) -> bool:
-        await asyncio.sleep(_OUTAGE_PAUSE * retry.BACKOFF_SECONDS)
+        with waits.waiting("the server to come back", pause := _OUTAGE_PAUSE * retry.BACKOFF_SECONDS):
+            await asyncio.sleep(pause)
         count, self._unanswered = len(self._unanswered), []
         await self._row(probe)
         if self._unanswered:

@@ -10,8 +10,10 @@ import math
 from collections import deque
 from collections.abc import Callable
 
+from ..base.waits import waiting
 from .protocol import Headroom, Reply
 
+_CAUSE = "the rate limit"
 _MINUTE = 60.0
 _MEMORY = 5 * _MINUTE
 _IDLE_SECONDS = 5.0
@@ -72,8 +74,9 @@ class Pace:
         is_opening = gently and self._count in _OPENING and self._knows_nothing
         is_limited = self._gap or self._must_measure or now < paused_until() or self._is_full(size)
         if is_opening or is_limited or self._queue.locked():
-            async with self._queue:
-                await self._wait(clock, paused_until, size)
+            with waiting(_CAUSE, paused_until() - now if now < paused_until() else None):
+                async with self._queue:
+                    await self._wait(clock, paused_until, size)
             now = clock()
             self._streak += 1
             doubling = _DOUBLING_STREAKS[min(max(self._times_met, 1), len(_DOUBLING_STREAKS)) - 1]
@@ -130,7 +133,8 @@ class Pace:
         """Wait until there are more replies than `answered`, or no request is left that could bring one."""
         while self._open and self.answered == answered:
             self._one_ended.clear()
-            await self._one_ended.wait()
+            with waiting(_CAUSE):
+                await self._one_ended.wait()
 
     def _when_it_may_return(self, now: float) -> list[float]:
         """Most allowances are by the minute: a sliding one, or a fixed one. A minute from now, either is whole."""
@@ -147,7 +151,8 @@ class Pace:
     ) -> None:
         while True:
             if (pause := max(paused_until(), self._next_at) - clock()) > 0:
-                await asyncio.sleep(pause)
+                with waiting(_CAUSE, pause):
+                    await asyncio.sleep(pause)
             elif self._is_full(size):
                 self._one_ended.clear()
                 try:

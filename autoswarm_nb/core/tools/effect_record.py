@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.atomic import write_atomically
+from ..base.waits import waiting
 from .protocol import Decision, ToolOutput
 
 FORMAT = 1
@@ -67,11 +68,12 @@ class EffectRecord:
 
         lock = FileLock(lock_path := self.path.with_name(f".{self.path.stem}.lock"), blocking=False)
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        while not lock.is_locked:
-            try:
-                lock.acquire()
-            except Timeout:
-                await asyncio.sleep(_POLL_SECONDS)
+        with waiting("another run that is making the same call"):
+            while not lock.is_locked:
+                try:
+                    lock.acquire()
+                except Timeout:
+                    await asyncio.sleep(_POLL_SECONDS)
         try:
             yield
         finally:

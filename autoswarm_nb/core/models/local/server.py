@@ -12,6 +12,7 @@ import signal
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...base.waits import waiting
 from ..protocol import ModelFault
 from .catalog import Source
 from .child import Child, watch
@@ -42,11 +43,13 @@ class Server:
             return self._address
         self.stop()
         _require_runtime()
-        path = await afetch(source)
+        with waiting("the embedded model's file"):
+            path = await afetch(source)
         key = secrets.token_urlsafe(32)
         spin = os.environ.get("GOMP_SPINCOUNT", SPIN_TURNS)
         self._child = Child("serve", {"path": str(path), "key": key, "window": self._window}, {"GOMP_SPINCOUNT": spin})
-        url = await watch(self._child, lambda child: child.output.readline().decode().strip())
+        with waiting("the embedded model to load"):
+            url = await watch(self._child, lambda child: child.output.readline().decode().strip())
         if not url:
             raise await self.failure(source)
         self._address = Address(f"{url}/v1", key)

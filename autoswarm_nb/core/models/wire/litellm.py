@@ -14,6 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ...base import loop
+from ...base.waits import waiting
 from ..connection import (
     KEY_VARIABLES,
     NO_KEY,
@@ -98,7 +99,8 @@ class LitellmModel:
         if self._provider in KEY_VARIABLES and not self._has_key():
             raise faults.missing_key(KEY_VARIABLES[self._provider][0])
         importing = start_import()
-        litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
+        with waiting("litellm to load"):
+            litellm = importing.result() if importing.done() else await asyncio.wrap_future(importing)
         unsupported = self._unsupported[request.temperature, bool(request.tools)]
         while True:
             body = self._body(replace(request, refused=request.refused | unsupported), stream=on_text is not None)

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
+from ...base.waits import waiting
 from .. import tokens
 from ..endpoints import states
 from ..protocol import Model, ModelFault, OnText, Reply, Request, Route
@@ -86,8 +87,10 @@ class Retrying:
                     if tries > 1 and fault.transient:
                         fault.args = (f"{fault} It was tried {tries} times.",)
                     raise
+                cause = f"HTTP {fault.status}" if fault.status else "no usable reply"
             attempt += 1
-            await asyncio.sleep(pause)
+            with waiting(f"retry {attempt} of {retries}, after {cause}", pause):
+                await asyncio.sleep(pause)
 
     async def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
         if on_text:

@@ -6,6 +6,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
+from ...base.waits import waiting
 from ..endpoints import states
 from ..prefixes import Opening
 from ..protocol import CacheMarks, Model, OnText, PromptCache, Reply, Request, Route, parts_of, text_of
@@ -42,7 +43,7 @@ class Warming:
         )
         if shared and not is_first and not shared.cached.is_set():
             if self._among_many:
-                with suppress(TimeoutError):
+                with suppress(TimeoutError), waiting("the first call to fill the provider's prompt cache"):
                     await asyncio.wait_for(shared.cached.wait(), _LONGEST_WAIT)
                 shared.cached.set()
             else:

@@ -15,6 +15,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from ...base import clock
 from ...base.limits import suggestion
+from ...base.waits import waiting
 from ...models.connection import scrub
 from ..protocol import ToolError, ToolOutput
 from ..time_limit import overdue, tool_seconds
@@ -58,7 +59,8 @@ class Link:
         seconds = min(START_SECONDS, tool_seconds())
         try:
             async with asyncio.timeout(seconds):
-                await self._settled.wait()
+                with waiting("an MCP server to start"):
+                    await self._settled.wait()
         except TimeoutError:
             self.close()
             raise ToolError.for_every_run(self._told(f"did not start within {seconds:g} s")) from None
