@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import html
-import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
@@ -15,11 +13,11 @@ from ..core import Run, Team
 from ..core.api.team import team_job
 from ..core.architectures.validate import validate
 from ..core.config.team import idle_agents, stages
-from ..core.formats import team_file
 from . import kernel, views
-from .controls import Clicks, field, reveal, row, slot
+from .controls import Clicks, reveal, row, slot
 from .draft import Draft, Sighting, StageDraft
 from .failures import retold
+from .file_bar import FileBar
 from .form import Form
 from .history import history, how_to_get
 from .live import LiveView
@@ -55,33 +53,21 @@ class Editor:
         self._seen = Sighting(team)
         self._run: Run | None = None
         self._live: LiveView | None = None
-        self._ours: dict[Path, bytes] = {}
-        """The files that may be written over, as long as they hold these bytes."""
 
         clicks = Clicks()
         self.form = Form(self, clicks)
         self.run = clicks.button("Run", self._start, "aswx-primary", icon="play")
         self.undo = clicks.button("Undo", self._undo, icon="undo")
-        file_name = re.sub(r"\W+", "-", str(team.name).lower()).strip("-") or "team"
-        self.path = field(w.Text, "File", "aswx-path", value=f"{file_name}.json")
-        self.path.observe(lambda _: self._say("") if self.is_asking else None, "value")
-        self.save = clicks.button("Save", self._save)
+        self.file = FileBar(team, clicks, self._is_ready, self._say)
         self.done = clicks.button("Close", self._close)
-        self.replace = clicks.button("Replace", lambda: self._save(may_replace=True), kin="Save")
-        self.keep = clicks.button("Keep it", self._keep)
         self.message = styled(w.HTML(), "aswx-message")
         # Below the buttons, which must not move when there is something to say.
         self._slot = self._bottom = slot()
-        self._question = row(self.replace, self.keep)
-        buttons = row(self.run, self.undo, self.path, self.save, self.done)
-        footer = styled(w.VBox([buttons, self._bottom, self._question]), "aswx-footer")
+        buttons = row(self.run, self.undo, self.file.path, self.file.save, self.done)
+        footer = styled(w.VBox([buttons, self._bottom, self.file.question]), "aswx-footer")
         self.box = styled(w.VBox([*self.form.parts, footer]), "aswx-editor")
         self._pane, self._run_pane = Pane(self.box), Pane()
         self._draw(_problem_of(team), self.form.slot)
-
-    @property
-    def is_asking(self) -> bool:
-        return self._question.layout.display is None
 
     def show(self) -> None:
         self._pane.show(views.bundle(self.team, notices=["The team as it was when its editor opened."]))
@@ -202,25 +188,29 @@ class Editor:
         idle = [name for stage in stages(self.team) if stage.agents for name in idle_agents(stage)]
         return [*remarks, f"The flow leaves out {', '.join(idle)}." if idle else ""]
 
+    def _is_ready(self) -> bool:
+        """Whether the team is what the fields showed when the button was pressed."""
+        return not self.follow() and self._is_valid
+
     def _is_running(self) -> bool:
         return self._run is not None and self._run.status == "running"
 
     def _enable_buttons(self) -> None:
         self.run.disabled = not self._is_valid or self._is_running()
-        self.save.disabled = not self._is_valid
+        self.file.save.disabled = not self._is_valid
         self.undo.disabled = not self._earlier
         self.done.description = "Close" if self._is_valid else "Discard and close"
 
-    def _say(self, text: str, style: str = "", near: Any = None, *, asks: bool = False) -> None:
+    def _say(self, text: str, style: str = "", near: Any = None) -> None:
         """The message stands where the user is working, because the rest of a long roster is out of sight."""
         if self._slot is not (near := near or self._bottom):
             self._slot.children, self._slot = (), near
         near.children = (self.message,) if text else ()
         self.message.value = f'<p role="status" class="{style}">{html.escape(text)}</p>' if text else ""
-        reveal(self._question, shown=asks)
+        reveal(self.file.question, shown=False)
 
     def _start(self) -> None:
-        if self.follow() or self._is_running() or not self._is_valid:
+        if not self._is_ready() or self._is_running():
             return
         try:
             job = team_job(self.team)
@@ -240,29 +230,6 @@ class Editor:
         history.add(run)
         self._live = LiveView(run, result, background=True, pane=self._run_pane)
         job.start(background=True)
-
-    def _save(self, *, may_replace: bool = False) -> None:
-        if self.follow() or not self._is_valid or (may_replace and not self.is_asking):
-            return
-        typed = self.path.value.strip()
-        try:
-            path = Path(typed).expanduser().resolve()
-            if path.is_dir():
-                raise ValueError("Type the name of a file, such as team.json.")
-            if path.exists() and self._ours.get(path) != path.read_bytes() and not may_replace:
-                self._say(f"{typed} exists already. Replace it?", asks=True)
-                return
-            notice = team_file.save(self.team, path)
-            self._ours[path] = path.read_bytes()
-        except (ValueError, OSError, RuntimeError) as problem:
-            self._say(f"Not saved. {problem}", "aswx-bad")
-        else:
-            self._say(f"Saved as {typed}. {notice}".strip(), "aswx-good")
-            self.save.focus()
-
-    def _keep(self) -> None:
-        self._say("Not saved.")
-        self.path.focus()
 
     def _close(self) -> None:
         """A run that is still going stays in view, with its Stop."""

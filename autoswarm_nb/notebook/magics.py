@@ -17,7 +17,8 @@ from ..core.architectures import registry
 from ..core.base.limits import suggestion
 from ..core.base.usage import Usage
 from . import completion, kernel, run_cell, views
-from .cell import Cell, Defaults
+from .cell import Cell
+from .cell_settings import Defaults
 from .failures import show_briefly, warnings_told
 from .history import history
 from .live import LiveView

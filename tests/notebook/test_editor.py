@@ -68,7 +68,7 @@ def test_an_invalid_edit_keeps_both_the_team_and_the_typed_text(editor, field, t
     editor.form.cards[2].prompt.value = "Typed meanwhile"
     assert (editor.team.agents, widget.value) == (before, typed)
     assert message in editor.message.value
-    assert (editor.run.disabled, editor.save.disabled) == (True, True)
+    assert (editor.run.disabled, editor.file.save.disabled) == (True, True)
     widget.value = valid
     assert (editor.team.agents[2].system_prompt, editor.message.value) == ("Typed meanwhile", "")
 
@@ -174,19 +174,19 @@ def test_the_editor_follows_a_cell_at_once_and_comes_back_with_its_draft(kernel)
 def test_save_asks_before_it_replaces_a_file_that_it_did_not_write(editor, tmp_path):
     file = tmp_path / "my-desk.json"
     file.write_text("precious")
-    editor.save.click()
-    editor.save.click()
-    assert (file.read_text(), editor.is_asking) == ("precious", True)
-    editor.keep.click()
-    editor.replace.click()
-    editor.save.click()
-    editor.path.value = "other.json"
-    assert (file.read_text(), editor.is_asking) == ("precious", False)
-    editor.path.value = file.name
-    editor.save.click()
-    editor.replace.click()
+    editor.file.save.click()
+    editor.file.save.click()
+    assert (file.read_text(), editor.file.is_asking) == ("precious", True)
+    editor.file.keep.click()
+    editor.file.replace.click()
+    editor.file.save.click()
+    editor.file.path.value = "other.json"
+    assert (file.read_text(), editor.file.is_asking) == ("precious", False)
+    editor.file.path.value = file.name
+    editor.file.save.click()
+    editor.file.replace.click()
     editor.form.name.value = "Renamed"
-    editor.save.click()
+    editor.file.save.click()
     assert json.loads(file.read_text())["name"] == "Renamed"
     assert KEY not in file.read_text()
 
@@ -194,8 +194,8 @@ def test_save_asks_before_it_replaces_a_file_that_it_did_not_write(editor, tmp_p
 @pytest.mark.parametrize("path", ["", "taken/team.json"])
 def test_a_save_that_fails_says_so(editor, tmp_path, path):
     (tmp_path / "taken").touch()
-    editor.path.value = path
-    editor.save.click()
+    editor.file.path.value = path
+    editor.file.save.click()
     assert "Not saved" in editor.message.value
 
 
@@ -250,7 +250,7 @@ def test_every_stage_of_a_tuned_team_is_edited_and_keeps_its_examples(tuned):
     assert team.escalate is middle
     form.stage.value = 2
     form.cards[0].prompt.value = "Think hard."
-    tuned.save.click()
+    tuned.file.save.click()
     assert "2 labelled rows" in tuned.message.value
     for edited in (team, Team.load("lookup.json")):
         summary = [(it.name, len(it.examples or ()), it.min_confidence) for it in stages(edited)]
