@@ -63,7 +63,7 @@ def _buttons(question: Question, clicked: concurrent.futures.Future[Decision | N
 
     from .pane import styled
 
-    reason = w.Text(placeholder="If no: why? The agent reads this.")
+    reason = styled(w.Text(placeholder="If no: why? The agent reads this."), "aswx-field")
 
     def button(label: str, *, allowed: bool, always: bool = False) -> Any:
         def answer() -> None:

@@ -99,7 +99,7 @@ def test_stop_shows_that_it_waits_for_a_busy_cell(lab):
 
 def test_a_reload_loses_neither_edits_nor_a_run(lab, model):
     editor, slow = lab.output(EDITOR), lab.run(SLOW)
-    editor.get_by_label("Name", exact=True).last.fill("Last")
+    editor.get_by_label("Prompt", exact=True).last.fill("You are Last.")
     editor.get_by_label("Temperature").first.fill("warm")
     expect(editor.get_by_role("status")).to_contain_text("must be a number")
     lab.command("docmanager:save")

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from autoswarm_nb.core.render import prose
+from autoswarm_nb.notebook.views.steps import gist
 from tests.views.pages import cells, page, parsed, run_saying, texts
 
 AS_TYPED = [
@@ -237,3 +238,15 @@ def test_marking_numbers_changes_no_reading(said, shown, marked):
     answer = page(run_saying(said, context={"t": pd.DataFrame({"a": ["x"]})})).select_one(".asw-answer")
     assert read(answer) == shown
     assert texts(answer, ".asw-untraced") == marked
+
+
+@pytest.mark.parametrize("said", [*AS_TYPED, *WHOLE_LINES[:-1], "|x| > 2", "a --- b"])
+def test_the_preview_of_a_step_changes_nothing_either(said):
+    assert gist(run_saying(said).steps[0]) == " ".join(said.split()).removeprefix("## ")
+
+
+def test_a_preview_leaves_out_what_is_surely_form():
+    assert (
+        gist(run_saying("## Total\n**2*3** is **six**.\n```sql\nFROM t\n```").steps[0])
+        == "Total **2*3** is six. FROM t"
+    )

@@ -5,7 +5,7 @@ import pytest
 
 from autoswarm_nb import core
 from autoswarm_nb.testing import FakeModel
-from tests.analysis.helpers import analysed, asked, sql
+from tests.analysis.helpers import ORDERS, analysed, asked, sql
 from tests.data.helpers import team_of
 from tests.data.shop import CHEAP, TEMPLATE, Label, has_examples, labeller, opaque_tickets
 from tests.support.server import Say
@@ -59,3 +59,12 @@ def test_a_call_that_was_not_allowed_is_a_doubt_and_is_said_once(server):
     soup = page(refusal(server))
     assert texts(soup, ".asw-body > .asw-caution") == ["Not allowed, so not run: send."]
     assert soup.text.count("Not allowed, so not run") == 1
+
+
+def test_a_team_names_its_data_and_an_answer_may_rest_on_a_text_beside_a_table(server):
+    context = {"lease": "The rent is 1,250.", "orders": ORDERS}
+    team = team_of(server, "A")
+    team.context = context
+    assert "Its data: lease, orders." in page(team).text
+    caution, *_ = texts(page(analysed(server, "1,250", context=context)), ".asw-caution")
+    assert "the text that was given" in caution

@@ -75,6 +75,8 @@ def _cautions(log: RunLog) -> Iterator[str]:
 def _without_a_query(log: RunLog) -> str:
     failed = [event.call.error for event in log.tool_runs if event.call.error and is_query(event.call, log)]
     basis = "the earlier turns" if log.previous else "the table’s description"
+    if not log.previous and any(isinstance(item, str) for item in log.data.values()):
+        basis = f"the text that was given and {basis}"
     if not failed:
         return f"No query read the data, so this answer rests only on {basis}."
     cause = cut(failed[-1].removeprefix("QueryError: ").partition("\n")[0], 200)

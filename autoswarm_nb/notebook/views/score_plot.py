@@ -81,8 +81,8 @@ def _gathered(points: Sequence[tuple[int, int]], names: Sequence[str], are_rings
 
 
 def _labels(points: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:
-    """Each on the side of its point that is free, and moved off any label that is already there."""
-    taken: list[tuple[float, float, int]] = []
+    """Each on the side of its point that is free, and moved off any point or label that is already there."""
+    taken: list[tuple[float, float, int]] = [(x - 5, x + 5, y) for x, y in points]
     labels = []
     for (x, y), name in zip(points, names, strict=True):
         if not name:
@@ -91,7 +91,7 @@ def _labels(points: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str
         width = lettering.width(name, 12) + 10
         crowded = x + width > _WIDTH or any(x < other < x + width and abs(y - at) < 40 for other, at in points)
         leftwards = crowded and x - width > _LEFT
-        start, end = (x - width, x) if leftwards else (x, x + width)
+        start, end = (x - width, x - 8) if leftwards else (x + 8, x + width)
         step = _LABEL_HEIGHT if y < (_TOP + _BOTTOM) / 2 else -_LABEL_HEIGHT
         while any(start < right and left < end and abs(y - at) < _LABEL_HEIGHT for left, right, at in taken):
             y += step

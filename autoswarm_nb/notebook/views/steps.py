@@ -18,7 +18,10 @@ _ROW_CHARS = 1_000
 _MOST_TEXT_CHARS = 8_000
 _WORTH_A_POINTER = 200
 _SPEAKER_LABEL = re.compile(r"^\[[^\n]{1,300}\]\n", re.MULTILINE)
-_DECORATION = re.compile(r"[*#`|>]+|-{3,}")
+_DECORATION = re.compile(
+    r"(?<!\S)\*\*(?P<bold>[^\s*](?:[^*\n]*[^\s*])?)\*\*(?!\w)|^#{1,6} (?=[A-Z])|^```\w*$|^\|[-:| ]+\|$", re.MULTILINE
+)
+"""Only marks that can mean nothing else: bold, a heading's, a fence, and the rule of a table."""
 _PURPOSES = {
     "design": "designs the team",
     "prompt": "writes its prompt",
@@ -92,7 +95,7 @@ def gist(step: Step, most: int = 70) -> str:
     if step.error or step.purpose in _PURPOSES:
         problem = (step.error or "").removeprefix(f"{step.agent} ({step.model}): ")
         return markup.shortened(problem or _PURPOSES[step.purpose], most)
-    return markup.shortened(_DECORATION.sub("", (step.output or "")[: 5 * most]), most)
+    return markup.shortened(_DECORATION.sub(r"\g<bold>", (step.output or "")[: 5 * most]), most)
 
 
 def _row(index: int, step: Step, stretch: timeline.Stretch, replay: bool) -> str:

@@ -17,7 +17,7 @@ from ...core.architectures.validate import validate
 from ...core.base.figures import counted, limits, money
 from ...core.config.agent import DEFAULT_MAX_TOKENS, DEFAULT_ROLE, DEFAULT_TEMPERATURE
 from ...core.config.budget import Budget
-from ...core.config.team import TeamConfig, every_agent, idle_agents, missing_data, stage_names, stages
+from ...core.config.team import TeamConfig, every_agent, idle_agents, missing_data, stage_names, stages, whole_context
 from ...core.design.boss import ABOUT_THE_BOSS
 from ...core.formats.specs import AgentSpec, spec_of
 from ...core.render import markup
@@ -56,10 +56,16 @@ def team_html(team: TeamConfig, notices: Sequence[str] = ()) -> str:
     body = markup.paragraph(team.description) + plan(team) + cards(specs_of(team)) * (not is_cascade)
     return (
         markup.heading(title_of(team), architecture_name(team))
-        + markup.block("body", body, markup.block("summary", markup.notices(notices)))
+        + markup.block("body", body, markup.block("summary", markup.notices([*_data(team), *notices])))
         + (stage_sections(team) if is_cascade else _rules_and_examples(team))
         + text_section("Task", markup.line(team.task or "", 90), team.task)
     )
+
+
+def _data(team: TeamConfig) -> list[str]:
+    """What every run of it sends."""
+    context = whole_context(team) if _can_run(team) else None
+    return [markup.shortened(f"Its data: {', '.join(map(str, context))}.", 300)] if context else []
 
 
 def title_of(team: TeamConfig) -> str:
