@@ -25,11 +25,14 @@ class Lab:
         self.open_file(name)
         return self.folder / name
 
-    def open_file(self, name):
-        self.command("docmanager:open", path=name)
+    def open_file(self, name, with_kernel=True):
+        self.command(
+            "docmanager:open", path=name, kernelPreference={"shouldStart": with_kernel, "canStart": with_kernel}
+        )
         self._panel = self.page.get_by_role("tabpanel", name=name)
         self.page.wait_for_function(f"name => {_PANEL}?.context?.path === name && {_PANEL}.context.isReady", arg=name)
-        self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
+        if with_kernel:
+            self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
 
     def cell(self, index):
         """Of the notebook that was opened last. A reload may bring back the tab of an earlier one."""

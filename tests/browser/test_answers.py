@@ -1,7 +1,11 @@
 """What the HTML alone cannot show: where a browser draws things, and what JupyterLab keeps of them."""
 
+import io
+
+import nbconvert
 import nbformat
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from autoswarm_nb.notebook import views
@@ -32,7 +36,7 @@ def test_no_marker_is_clipped_a_formula_shows_once_and_a_wide_table_scrolls(lab,
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     name = f"answers-{is_trusted}.ipynb"
     nbformat.write(notebook, lab.folder / name)
-    lab.open_file(name)
+    lab.open_file(name, with_kernel=False)
     if is_trusted:
         lab.page.evaluate("() => { window.jupyterapp.shell.currentWidget.content.model.cells.get(0).trusted = true }")
     expect(lab.output(0).locator("style")).to_have_count(len(ANSWERS) * is_trusted)
@@ -54,3 +58,14 @@ def test_no_marker_is_clipped_a_formula_shows_once_and_a_wide_table_scrolls(lab,
     last.scroll_into_view_if_needed()
     expect(last).to_be_in_viewport(ratio=0.9)
     assert table.get_by_role("cell").first.bounding_box()["height"] < 40, "a number was broken over two lines"
+
+
+@pytest.mark.parametrize(("theme", "system"), [("dark", "light"), ("light", "dark")])
+def test_an_exported_notebook_is_readable_whatever_the_readers_system_prefers(browser, theme, system):
+    output = nbformat.v4.new_output("display_data", views.bundle(run_saying("Plain words\n```python\nreturn 12\n```")))
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=[output])])
+    with browser.new_page(color_scheme=system, java_script_enabled=False, offline=True) as page:
+        page.set_content(nbconvert.HTMLExporter(theme=theme).from_notebook_node(notebook)[0])
+        for part in (".asw-answer p", ".asw-keyword", ".asw-number", ".asw-status", ".asw-facts"):
+            darkest, lightest = Image.open(io.BytesIO(page.locator(part).first.screenshot())).convert("L").getextrema()
+            assert lightest - darkest > 100, part

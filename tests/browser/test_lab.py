@@ -89,7 +89,7 @@ def test_a_saved_result_is_readable_untrusted_and_holds_no_widget(lab, server):
     saved.cells[0].source += "  # any change voids the signature"
     nbformat.write(saved, lab.folder / "received.ipynb")
     lab.reload()
-    lab.open_file("received.ipynb")
+    lab.open_file("received.ipynb", with_kernel=False)
     result = lab.output(1)
     expect(result.locator(".asw-answer")).to_have_text(PRICES)
     expect(result.locator(".asw-answer")).to_be_visible()

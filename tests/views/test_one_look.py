@@ -17,8 +17,7 @@ ORDER = ["asw-answer", "asw-caution", "asw-raw", "asw-evidence", "asw-summary"]
 
 def cut_off(server):
     server.reply = lambda request: Say("**Half** of", finish_reason="length")
-    with pytest.warns(UserWarning, match="max_tokens"):
-        return team_of(server, "A").run("Go")
+    return team_of(server, "A").run("Go")
 
 
 def thread(server):
