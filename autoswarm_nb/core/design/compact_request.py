@@ -49,7 +49,8 @@ class CompactDesignRequest(DesignRequest):
     def _agent_fields(self) -> JsonSchema:
         # A pattern gives the shape that an example would, with no words to copy. It also ends text at a full stop,
         # where maxLength would cut it anywhere.
-        name = "^[A-Z][A-Za-z]{1,15}( [A-Z][A-Za-z]{1,15}){0,2}$"
+        word = "([A-Z][a-z]{1,15}|[A-Z]{2,4})"
+        name = f"^{word}( {word}){{0,2}}$"
         job = r"^You are an? [A-Za-z -]{3,50}\. Your job is to [A-Za-z0-9 ,'%$/+#&-]{20,300}\.$"
         return {"agent_name": TEXT | {"pattern": name}, "system_prompt": TEXT | {"pattern": job}}
 
