@@ -7,6 +7,7 @@ It fails on a hang, a wrong answer, a budget overrun, or a leaked task or socket
 
 import asyncio
 import gc
+import logging
 import random
 import re
 import sys
@@ -115,6 +116,7 @@ def live_tasks():
 
 
 def soak(runs):
+    logging.getLogger("LiteLLM").addFilter(lambda record: "'aborted'" not in record.getMessage())  # a planted fault
     process, model, outcomes, memory = psutil.Process(), FlakyModel(), Counter(), {}
     with ExitStack() as stack, mock.patch.object(retry, "BACKOFF_SECONDS", 0.001):
         servers = {kind: stack.enter_context(kind(model, record=False)) for kind in {route[0] for route in ROUTES}}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ..core import Run
+from ..core.base.caller import interrupts_held
 from ..core.record import events as ev
 from . import kernel, views
 from .approval import views_with_buttons
@@ -57,7 +58,8 @@ class LiveView:
         elif self._attended and (self._is_paying or self._run.log.waits.in_words()):
             from .animation import Animation
 
-            self._animation = Animation(self._frame)
+            with interrupts_held():  # or the view could be on the page with nobody to take it off
+                self._animation = Animation(self._frame)
 
     def finish(self) -> Bundle:
         with self._finishing:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
+from ..core.base.caller import interrupts_held
 from ..core.base.usage import Usage
 from ..core.base.waits import Waits
 from ..core.bulk.progress import Progress, Report
@@ -49,7 +50,8 @@ def progress_bar(label: str) -> Iterator[Report]:
         elif attended and (progress.is_paying or waits.in_words()):
             from .animation import Animation
 
-            animation = Animation(lambda: _bar(label, latest, waits.in_words()))
+            with interrupts_held():  # or the bar could be on the page with nobody to take it off
+                animation = Animation(lambda: _bar(label, latest, waits.in_words()))
 
     try:
         with waits.collecting():

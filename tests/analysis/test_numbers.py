@@ -207,7 +207,8 @@ def test_to_frame_has_every_row_as_the_table_was(server):
     [call] = run.steps[0].tool_calls
     assert "Only the first 200 rows" in call.result
     pd.testing.assert_frame_equal(call.to_frame(), pd.DataFrame({"n": range(1000), "s": range(1000)}))
-    assert list(json.loads(json.dumps(asdict(call)))) == ["name", "arguments", "result", "error"]
+    fields = ["name", "arguments", "result", "error", "status", "effects", "decision"]
+    assert list(json.loads(json.dumps(asdict(call)))) == fields
 
 
 def corrects(first, second):

@@ -11,7 +11,9 @@ from autoswarm_nb.core.config.flow import parse_flow
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
-tricky_text = st.lists(st.sampled_from([*'{}[]",:\\\n a', "```", '{"']) | st.text(max_size=3)).map("".join)
+# A backspace or a form feed is read as the start of a LaTeX command: see test_mending.
+any_text = st.text(st.characters(codec="utf-8", exclude_characters="\b\f"), max_size=3)
+tricky_text = st.lists(st.sampled_from([*'{}[]",:\\\n a', "```", '{"']) | any_text).map("".join)
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | tricky_text,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(tricky_text, inner, max_size=3),

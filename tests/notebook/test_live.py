@@ -168,13 +168,16 @@ def test_litellm_is_loaded_early_only_when_it_will_be_needed(new_kernel, tmp_pat
     new_kernel.ok("""
         from autoswarm_nb.testing import FakeModel
         with FakeModel(lambda request: "Hi"):
-            Team([Agent(model_name="gpt-5.4")]).run("Hi")
-        AutoSwarmBuilder(model_name="local"), make_builder(), AutoSwarmBuilder(model_name="gpt-5.4", cache=True)
-        Team([Agent(model_name="gpt-5.4")], cache=True).save("team.json")
+            Team([Agent(model_name="cohere/command-a")]).run("Hi")
+        AutoSwarmBuilder(model_name="local"), make_builder()
+        AutoSwarmBuilder(model_name="cohere/command-a", cache=True)
+        Team([Agent(model_name="cohere/command-a")], cache=True).save("team.json")
         Team.load("team.json", cache=True)
     """)
     assert new_kernel.value(f"({asked}, {LOADED.format(['litellm'])})") == (0, [])
     new_kernel.ok("builder = AutoSwarmBuilder(model_name='gpt-5.4')")
+    assert new_kernel.value(asked) == 0
+    new_kernel.ok("builder = AutoSwarmBuilder(model_name='cohere/command-a')")
     assert new_kernel.value(asked) == 1
 
 

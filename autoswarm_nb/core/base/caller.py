@@ -118,6 +118,23 @@ def settle(future: concurrent.futures.Future[T], function: Callable[[], T], unle
 
 
 @contextmanager
+def interrupts_held() -> Iterator[None]:
+    """An interrupt takes its usual course only when the block has ended."""
+    heard: list[int] = []
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if heard:
+        usual(signal.SIGINT, None)
+
+
+@contextmanager
 def _heeding_interrupts(give_up: Callable[[], object]) -> Iterator[list[int]]:
     """An interrupt breaks off the block, and then takes its usual course even if the block swallowed it.
 
