@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import core
+from ..core.base.figures import first_few
 from ..core.context.folders import are_paths
 from ..core.context.load import add_named
 from ..core.context.tables import is_frame
@@ -53,12 +54,13 @@ class Inputs:
             for field, text in filled.values.items()
         ]
         if fields:
-            self._notices.append(f"Filled in: {_listed(fields)}.")
+            self._notices.append(f"Filled in: {first_few(fields, _SHOWN_FIELDS)}.")
         self._warn_of_a_clash(filled.values)
         if filled.unknown:
-            self._notices.append(f"No such variable, so left as typed: {_listed([*dict.fromkeys(filled.unknown)])}.")
+            unknown = first_few(dict.fromkeys(filled.unknown), _SHOWN_FIELDS)
+            self._notices.append(f"No such variable, so left as typed: {unknown}.")
         if filled.code:
-            code = _listed([*dict.fromkeys(filled.code)])
+            code = first_few(dict.fromkeys(filled.code), _SHOWN_FIELDS)
             self._notices.append(f"No code is run, so left as typed: {code}. Put the result in a variable first.")
         return filled.text
 
@@ -117,8 +119,3 @@ def _names_files(value: Any) -> bool:
 def _shortened(text: str) -> str:
     short = " ".join(text[: 4 * _SHOWN_CHARS].split())
     return f"“{short}”" if len(text) <= _SHOWN_CHARS else f"“{short[:_SHOWN_CHARS]}…” ({len(text):,} characters)"
-
-
-def _listed(items: list[str]) -> str:
-    more = len(items) - _SHOWN_FIELDS
-    return ", ".join(items[:_SHOWN_FIELDS]) + (f" and {more} more" if more > 0 else "")

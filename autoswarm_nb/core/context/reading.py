@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..base.figures import first_few
+
 _MOST_LISTED = 12
 
 
@@ -33,5 +35,4 @@ class Reading:
         return self._listed(self.warnings)
 
     def _listed(self, texts: list[str]) -> str:
-        more = [f"and {len(texts) - _MOST_LISTED:,} more"] * (len(texts) > _MOST_LISTED)
-        return f"{self.file}: {'; '.join(texts[:_MOST_LISTED] + more)}." if texts else ""
+        return f"{self.file}: {first_few(texts, _MOST_LISTED, '; ')}." if texts else ""
