@@ -31,6 +31,7 @@ def blocks(page):
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    (tmp_path / "notebooks").symlink_to(ROOT / "notebooks")
     cells = [nbformat.v4.new_code_cell(source) for source in (FAKE_EVERY_MODEL, *blocks(page))]
     notebook = NotebookClient(nbformat.v4.new_notebook(cells=cells)).execute(cwd=str(tmp_path))
     assert [cell.execution_count for cell in notebook.cells] == list(range(1, len(cells) + 1))
