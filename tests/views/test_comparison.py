@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from autoswarm_nb import core
 from autoswarm_nb.notebook import views
+from autoswarm_nb.notebook.views.score_plot import plot
 from tests.support.scripts import agents
 from tests.views.pages import cells, page, svg_of, texts
 
@@ -47,6 +49,18 @@ def test_the_plot_is_against_tokens_when_there_is_no_price(comparison, costs, me
 def test_equal_contenders_that_spent_nothing_keep_their_labels_apart(comparison):
     svg = svg_of(page(with_scores(comparison, correct=(0, 0, 0), tokens=(0, 0, 0))))
     assert len({label.get("y") for label in svg.findall("{*}g/{*}text")}) == 3
+
+
+def test_a_label_that_had_to_move_is_tied_to_its_point(comparison):
+    crowd = [replace(comparison.scores[1], tokens=0)] * 5
+    svg = svg_of(BeautifulSoup(plot(crowd, ["A contender"] * 5), "html.parser"))
+    marks = svg.findall("{*}g")
+    assert len({mark.get("class") for mark in marks}) == 5
+    assert marks[0].find("{*}path[@class='leader']") is None
+    for mark in marks[1:]:
+        dot, label, leader = (mark.find(part) for part in ("{*}circle", "{*}text", "{*}path[@class='leader']"))
+        assert leader.get("d") == f"M{dot.get('cx')} {dot.get('cy')}L{label.get('x')} {int(label.get('y')) - 4}"
+        assert abs(int(label.get("y")) - int(dot.get("cy"))) <= 2 * 15 + 4
 
 
 def test_free_models_of_different_sizes_are_weighed(comparison):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from ...core.base.figures import money
 from ...core.evaluation.comparison import Score
@@ -14,7 +15,15 @@ from .drawing import picture
 _WIDTH, _HEIGHT = 560, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 532, 34, 204
 _LABEL_HEIGHT = 15
-_RIVAL_COLOURS = 3
+_RIVAL_COLOURS = 4
+_GAP = 8
+_SHIFTS = sorted(
+    product(range(_GAP, 200, 16), range(-150, 151, _LABEL_HEIGHT)), key=lambda shift: math.hypot(shift[0], 3 * shift[1])
+)
+"""Where a label may stand, across and down from its point, best first. Its height reads as an accuracy."""
+
+_Box = tuple[float, float, int]
+"""Its left, its right and its middle height."""
 
 
 def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = None) -> str:
@@ -41,7 +50,7 @@ def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = N
     has_rings = not all(score.held_out for score in scores)
     key = ". Rings were scored in the search only" * has_rings
     shapes.append(_text(14, 20, f"Accuracy, with 95% intervals{key}", "start"))
-    axis = f"{measure.capitalize()} of {'all the' if rows is None else f'{rows:,}'} rows"
+    axis = f"{measure.capitalize()}, for {'all the' if rows is None else f'{rows:,}'} rows"
     shapes.append(_text((_LEFT + _RIGHT) // 2, _HEIGHT - 11, axis, "middle"))
 
     points = [(x(amount), y(score.accuracy)) for amount, score in zip(spent, scores, strict=True)]
@@ -52,7 +61,7 @@ def plot(scores: Sequence[Score], labels: Sequence[str], *, rows: int | None = N
         whisker = f'<path d="M{across} {low}V{high}m-4 0h8M{across - 4} {low}h8"/>'
         if score.held_out:
             colour = index and 1 + (index - 1) % _RIVAL_COLOURS
-            marks.append(f'<g class="c{colour}">{whisker}<circle cx="{across}" cy="{up}" r="5"/>{placed[index]}</g>')
+            marks.append(f'<g class="c{colour}">{whisker}{placed[index]}<circle cx="{across}" cy="{up}" r="5"/></g>')
         else:
             shapes.append(f'<g class="faint"><circle cx="{across}" cy="{up}" r="3"/>{placed[index]}</g>')
     said = [money(amount) if priced else f"{amount:,.0f} {measure}" for amount in spent]
@@ -81,23 +90,41 @@ def _gathered(points: Sequence[tuple[int, int]], names: Sequence[str], are_rings
 
 
 def _labels(points: Sequence[tuple[int, int]], names: Sequence[str]) -> list[str]:
-    """Each on the side of its point that is free, and moved off any point or label that is already there."""
-    taken: list[tuple[float, float, int]] = [(x - 5, x + 5, y) for x, y in points]
+    """Each in the nearest free place. One that had to move has a line to its point, or it would read as a score."""
+    dots: list[_Box] = [(x - 5, x + 5, y) for x, y in points]
+    taken: list[_Box] = []
     labels = []
     for (x, y), name in zip(points, names, strict=True):
         if not name:
             labels.append("")
             continue
-        width = lettering.width(name, 12) + 10
-        crowded = x + width > _WIDTH or any(x < other < x + width and abs(y - at) < 40 for other, at in points)
-        leftwards = crowded and x - width > _LEFT
-        start, end = (x - width, x - 8) if leftwards else (x + 8, x + width)
-        step = _LABEL_HEIGHT if y < (_TOP + _BOTTOM) / 2 else -_LABEL_HEIGHT
-        while any(start < right and left < end and abs(y - at) < _LABEL_HEIGHT for left, right, at in taken):
-            y += step
-        taken.append((start, end, y))
-        labels.append(_text(x - 8, y + 4, name, "end") if leftwards else _text(x + 8, y + 4, name, "start"))
+        width = lettering.width(name, 12) + 2
+        free = (box for box in _places(x, y, width) if _is_free(box, x, dots, taken))
+        start, end, level = next(free, (x + _GAP, x + _GAP + width, y))
+        taken.append((start, end, level))
+        near, anchor = (round(start), "start") if start > x else (round(end), "end")
+        has_moved = (abs(near - x), level) != (_GAP, y)
+        leader = f'<path class="leader" d="M{x} {y}L{near} {level}"/>' * has_moved
+        labels.append(leader + _text(near, level + 4, name, anchor))
     return labels
+
+
+def _places(x: int, y: int, width: float) -> Iterator[_Box]:
+    for across, down in _SHIFTS:
+        for start in (x + across, x - across - width):
+            if start > _LEFT and start + width < _WIDTH and _TOP <= y + down <= _BOTTOM:
+                yield start, start + width, y + down
+
+
+def _is_free(box: _Box, x: int, dots: Sequence[_Box], labels: Sequence[_Box]) -> bool:
+    """The line from its point, at `x`, may pass a dot but not another label."""
+    start, end, level = box
+    return not (_meets(box, dots) or _meets((min(start, x), max(end, x), level), labels))
+
+
+def _meets(box: _Box, others: Sequence[_Box]) -> bool:
+    start, end, level = box
+    return any(start < right and left < end and abs(level - y) < _LABEL_HEIGHT for left, right, y in others)
 
 
 def _round_up(amount: float) -> float:
