@@ -100,6 +100,13 @@ def test_a_lookup_that_cannot_be_beaten_wins_with_no_search(server):
     assert (result.team.agents, server.usage.calls) == ([], 24 * 3)
 
 
+@pytest.mark.parametrize(("labelled", "is_rough"), [(120, True), (130, False)])
+def test_the_rows_that_it_asks_for_are_more_than_it_had_and_enough(server, labelled, is_rough):
+    server.reply = labeller(lambda request: True)
+    notes = " ".join(tune(team_of(server), tickets(labelled)).notes)
+    assert re.findall(r"About (\d+) labelled rows", notes) == ["130"] * is_rough
+
+
 def test_shuffled_labels_are_reported_as_chance(server):
     server.reply, rows = labeller(lambda request: True), tickets(150)
     result = tune(team_of(server), rows.assign(topic=random.Random(1).sample(list(rows.topic), len(rows))))

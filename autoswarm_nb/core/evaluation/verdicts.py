@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 from ..base.figures import counted, listed, money
@@ -38,7 +39,7 @@ def rows_needed(score: Score, share: float) -> str:
     needed = rows_for_margin(score.accuracy, _GAP_WORTH_KNOWING)
     if score.rows >= needed:
         return ""
-    rows = _rounded(needed / share)
+    rows = 10 * math.ceil(needed / share / 10)  # up, or it could name as many as there are
     return f"With so few rows the figure is rough. About {rows:,} labelled rows would fix it to within 10 points."
 
 
