@@ -26,7 +26,7 @@ class EmbeddedLM(dspy.LM):
 def embedded(model_name, **settings):
     source = catalog.find(model_name)
     address = loop.wait(loop.submit(server.server_for(source.path, catalog.CONTEXT_WINDOW).address(source)))
-    return EmbeddedLM("openai/local", api_base=address.api_base, api_key=address.api_key, **settings)
+    return EmbeddedLM("openai/local", model_type="chat", api_base=address.api_base, api_key=address.api_key, **settings)
 
 
 def tf_idf(texts):
