@@ -1,6 +1,6 @@
 """DSPy's optimisers on the model, the split and the test rows of `benchmarks.tuning`. It needs `pip install dspy`.
 
-    python -m benchmarks.tuning_dspy tickets --path tickets.csv --gepa-calls 400
+    python -m benchmarks.tuning_dspy tickets --path tickets.csv --gepa-calls 700
 
 Give GEPA the calls that `tune` took. DSPy's JSON adapter is used, so that its replies are held to a schema as ours are.
 """
@@ -56,7 +56,8 @@ def main():
     )
     outputs = {name: (kind, dspy.OutputField()) for name, kind in kinds.items()}
     instructions = task.template.rpartition("\n")[0] or task.brief
-    program = dspy.Predict(dspy.Signature({"text": (str, dspy.InputField()), **outputs}, instructions))
+    module = dspy.ChainOfThought if options.task == "sums" else dspy.Predict
+    program = module(dspy.Signature({"text": (str, dspy.InputField()), **outputs}, instructions))
     lm = embedded(options.model, temperature=0, max_tokens=200)
     dspy.configure(lm=lm, adapter=dspy.JSONAdapter())
 
