@@ -1,8 +1,9 @@
 """Does tuning beat the designed team and the simple baselines, on rows that it never saw?
 
     python -m benchmarks.tuning tickets --path tickets.csv --cache replies
-    python -m benchmarks.tuning orders --models local --fresh-rows 60 --cache replies
-    python -m benchmarks.tuning sums --cache replies
+    python -m benchmarks.tuning orders --model local/135m --models local/360m --cache replies
+    python -m benchmarks.tuning orders --model local/135m --models local/360m local/3b --fresh-rows 60 --cache replies
+    python -m benchmarks.tuning sums --rows 40 --cache replies
 
 The tickets' file needs the columns `text` and `category`. The figures in the docs come from a sample of the BANKING77
 test split (PolyAI; Casanueva, Temčinas, Gerz, Henderson and Vulić, 2020; CC BY 4.0), labelled by its authors.
