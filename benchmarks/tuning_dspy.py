@@ -1,6 +1,8 @@
 """DSPy's optimisers on the model, the split and the test rows of `benchmarks.tuning`. It needs `pip install dspy`.
 
     python -m benchmarks.tuning_dspy tickets --path tickets.csv --gepa-calls 700
+    python -m benchmarks.tuning_dspy orders --rows 60 --gepa-calls 400
+    python -m benchmarks.tuning_dspy sums --rows 40
 
 Give GEPA the calls that `tune` took. DSPy's JSON adapter is used, so that its replies are held to a schema as ours are.
 """
