@@ -32,7 +32,8 @@ def split_rows(tasks: Sequence[str], scorer: Scorer, seed: int) -> Split:
     if len(repeats) < FEWEST_ROWS:
         raise ValueError(
             f"Tuning needs at least {FEWEST_ROWS} different labelled rows, to choose on some and test on others, and "
-            f"there are {len(repeats):,}. Label {FEWEST_ROWS - len(repeats)} more; 130 or more give a figure to rely on."
+            f"there are {len(repeats):,}. Label {FEWEST_ROWS - len(repeats)} more; "
+            "130 or more give a figure to rely on."
         )
     shuffled = sorted(repeats, key=lambda text: sha256(f"{seed} {text}".encode(errors="replace")).digest())
     distinct = [repeats[text][0] for text in shuffled]
