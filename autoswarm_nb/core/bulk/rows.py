@@ -77,6 +77,10 @@ class Rows:
         )
         return chosen
 
+    def in_template(self) -> pd.DataFrame:
+        """The columns that the template names, on the rows' own index."""
+        return self._frame[self.used].set_axis(self.index)
+
     def column(self, name: str) -> Any:
         """The label that `frame` has for the named column, which need not be text."""
         return self._labels.get(name, name)
