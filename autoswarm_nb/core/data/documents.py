@@ -98,6 +98,10 @@ def restored(name: str, text: str, context: str) -> Document:
     return document
 
 
+def is_an_image(page: str) -> bool:
+    return page.startswith((AN_IMAGE, _LOST_IMAGE))
+
+
 def marked(ref: PageRef, text: str) -> str:
     """The page's text under its mark. Lines that look like marks are indented, so that none can fake a page."""
     return f"{ref}\n" + _MARK.sub(r" \g<0>", text)

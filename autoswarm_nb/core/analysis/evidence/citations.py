@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ...data.documents import Paged, refs_in
+from ...data.documents import Paged, PageRef, refs_in
 from ...record.log import RunLog
 from .numbers import Number
 from .origins import Origin
 
+DOCUMENT_TOOLS = ("search_documents", "read_pages")
+
 _NUMBERS = r"\d{1,7}(?:(?: ?[-–] ?| to |, ?(?=\d+ ?(?:[],)]|and ))| and (?=\d+[])]))\d{1,7})*"
 _PAGES = rf"(?P<unit>pp?\.|pages?|slides?|parts?) ?(?P<numbers>{_NUMBERS})"
 _ANY_FILE = r"(?<=[\[(;])[^][();\n]{1,200}?\.[A-Za-z]{2,4}"
-_DOCUMENT_TOOLS = ("search_documents", "read_pages")
 _LONGEST_RANGE = 10_000
 
 
@@ -22,11 +23,14 @@ _LONGEST_RANGE = 10_000
 class Citation(Number):
     """A cited page. `source` is where an agent saw it, which does not show that it says what is claimed."""
 
+    pages: tuple[PageRef, ...] = field(default=(), compare=False)
+    """Empty unless an agent saw them all."""
+
 
 def citations_in(answer: str, log: RunLog) -> list[Citation]:
     if not re.search(_PAGES, answer, re.IGNORECASE):
         return []
-    seen = dict(_pages_seen(log))
+    seen = {(ref.file.casefold(), ref.number): (ref, at) for text, at in texts_seen(log) for ref in refs_in(text)}
     held = [item for turn in log.conversation for item in turn.data.values() if isinstance(item, Paged)]
     names = {file for file, _ in seen} | {ref.file.casefold() for item in held for ref in refs_in(item)}
     if not names:
@@ -43,20 +47,20 @@ def citations_in(answer: str, log: RunLog) -> list[Citation]:
         if last is None or (not named and found["unit"].lower().startswith("part")):
             continue
         meant = [last] if last in names else [name for name in names if name.rpartition("/")[2] == last]
-        origins = [
-            next(filter(None, (seen.get((name, number)) for name in meant)), None)
-            for number in _expanded(found["numbers"])
-        ]
-        citations.append(Citation(found[0], origins[0] if all(origins) else None, found.start()))
+        numbers = list(_expanded(found["numbers"]))
+        each = (next(filter(None, (seen.get((name, number)) for name in meant)), None) for number in numbers)
+        if len(read := list(filter(None, each))) == len(numbers):
+            citations.append(Citation(found[0], read[0][1], found.start(), pages=tuple(ref for ref, _ in read)))
+        else:
+            citations.append(Citation(found[0], None, found.start()))
     return citations
 
 
-def _pages_seen(log: RunLog) -> Iterator[tuple[tuple[str, int], Origin]]:
+def texts_seen(log: RunLog) -> Iterator[tuple[str, Origin]]:
+    """Each text in which an agent of the conversation may have been given pages."""
     for turn in log.conversation:
-        texts: list[tuple[str, Origin]] = [(turn.context, "context")]
-        texts += [(e.call.result or "", e.call) for e in turn.tool_runs if e.call.name in _DOCUMENT_TOOLS]
-        for text, origin in texts:
-            yield from (((ref.file.casefold(), ref.number), origin) for ref in refs_in(text))
+        yield turn.context, "context"
+        yield from ((ran.call.result or "", ran.call) for ran in turn.tool_runs if ran.call.name in DOCUMENT_TOOLS)
 
 
 def _expanded(numbers: str) -> Iterator[int]:
