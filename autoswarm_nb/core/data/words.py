@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from os.path import commonprefix
 
 import regex
 
@@ -57,7 +56,8 @@ def _is_inside(stem: str, word: str) -> bool:
 
 
 def _is_a_form(word: str, other: str) -> bool:
-    shared, (shorter, longer) = len(commonprefix([word, other])), sorted([len(word), len(other)])
+    shorter, longer = sorted([len(word), len(other)])
+    shared = next((at for at in range(shorter) if word[at] != other[at]), shorter)
     if shared == shorter:
         return longer - shared <= min(shared - 2, _LONGEST_ENDING) or shared >= _SHORTEST_PART_OF_A_COMPOUND
     if shared >= _LONG_STEM or (shared >= 4 and shorter - shared == 1 and longer - shared <= _LONGEST_ENDING):

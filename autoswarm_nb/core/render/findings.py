@@ -16,7 +16,7 @@ from ..base.figures import counted
 from ..record import events as ev
 from ..record.log import RunLog
 from ..tools.protocol import ToolCall
-from . import markup
+from . import citations, markup
 from .answer import answer_html
 from .charts import chart_html
 from .doubts import doubts_html
@@ -53,8 +53,13 @@ class Findings:
         if (answered := log.last(ev.Answered)) is None:
             return ""
         marks = sorted([*self._numbers, *self._citations], key=lambda mark: mark.start)
-        answer = answer_html(answered, self._room.characters, marks, self._marked, beneath_html=self.charts())
+        beneath = self.charts() + self.cited_pages.passages()
+        answer = answer_html(answered, self._room.characters, marks, self._marked, beneath_html=beneath)
         return doubts_html(self.doubts) + answer
+
+    @cached_property
+    def cited_pages(self) -> citations.Citations:
+        return citations.Citations(self._log, f"asw-{self._digest}-page", is_page=self._room.is_page)
 
     def charts(self) -> str:
         charts = charts_of(self._log)
@@ -102,7 +107,9 @@ class Findings:
         if isinstance(number, Citation):
             if number.source is None:
                 return f'<span class="asw-untraced" title="No agent read this page" style="{_UNTRACED}">{html}</span>'
-            return f'<span class="asw-traced" title="An agent was given this page">{html}</span>'
+            return self.cited_pages.link(number, html, may_link)
+        if objection := markup.escape(self.cited_pages.objection(number), quote=True):
+            return f'<span class="asw-untraced" title="{objection}" style="{_UNTRACED}">{html}</span>'
         if (source := number.source) is None:
             why = "From the data as it was before it changed" if number.is_old else "No source was found"
             return f'<span class="asw-untraced" title="{why}" style="{_UNTRACED}">{html}</span>'
@@ -126,9 +133,12 @@ def styles() -> str:
 
     JupyterLab scrolls to a link's target and opens no fold, so a query also shows while its number has the focus.
     """
-    led_to = (f".asw-answer:has(.asw-to-{place}:focus)~*>:nth-child({place + 1})" for place in range(Room(0).calls))
+    led_to = (
+        f".asw-answer:has(.asw-to-{place}:focus)~:not(.asw-passages)>:nth-child({place + 1})"
+        for place in range(Room(0).calls)
+    )
     shown = f".asw-exhibit:is({','.join(led_to)},:has(>.asw-in:hover))::details-content{{content-visibility:visible}}"
-    return f"<style>{markup.css('findings.css')}{shown}</style>"
+    return f"<style>{markup.css('findings.css')}{shown}{citations.rule()}</style>"
 
 
 def question_html(number: int, task: str, most: int) -> str:

@@ -132,7 +132,7 @@ def test_a_long_document_is_searched_and_a_page_that_nobody_read_is_marked(long_
     for one in (run, loaded := Run.load(tmp_path / "run.json")):
         assert doubts_of(one) == ["Cited, but no agent read it: terms.pdf, page 12."]
         html = one._repr_mimebundle_()["text/html"]
-        assert (html.count("No agent read this page"), html.count("An agent was given this page")) == (1, 2)
+        assert (html.count("No agent read this page"), html.count("asw-traced asw-cites")) == (1, 2)
     script = iter([search, "The same."])
     with FakeModel(lambda request: next(script)):
         assert "750 euros" in loaded.ask("Sure?").steps[0].tool_calls[0].result

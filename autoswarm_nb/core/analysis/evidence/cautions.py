@@ -12,6 +12,7 @@ from ...tools.protocol import ToolCall
 from ..charts.request import asks_for_a_chart
 from ..doubt import Doubt
 from ..sql.rows import QueryRows
+from .cited_pages import misplaced_in_words
 from .currencies import currencies_in
 from .exhibits import charts_of, citations_of, is_query, numbers_of, untraced
 from .misreadings import misreadings
@@ -95,6 +96,7 @@ def _about_the_text(log: RunLog) -> Iterator[str]:
         yield f"No source was found for: {_listed(missing)}."
     if unread := [citation.text for citation in citations_of(log) if citation.source is None]:
         yield f"Cited, but no agent read it: {_listed(dict.fromkeys(unread))}."
+    yield from misplaced_in_words(log)
     if log.has_tables and asks_for_a_chart(log.task) and not charts_of(log):
         offered = any("chart" in event.tools for event in log.all(ev.StepStarted))
         replayed = not offered and any(event.cached for event in log.all(ev.StepEnded))
