@@ -13,10 +13,11 @@ import numpy as np
 from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.bulk.map import fields_of
 from autoswarm_nb.core.bulk.rows import Rows
+from autoswarm_nb.core.data.nearness.words import spelling
 from autoswarm_nb.core.evaluation.scoring import Scorer
 from autoswarm_nb.core.evaluation.splitting import split_rows
 from autoswarm_nb.core.models.local import catalog, server
-from autoswarm_nb.core.teams.examples import SHOWN, spelling
+from autoswarm_nb.core.teams.examples import SHOWN
 from benchmarks.tuning import options_and_task
 
 

@@ -16,7 +16,8 @@ from nbclient import NotebookClient
 HERE = Path(__file__).parent
 LOG_OPENED_FILES = """\
 import sys
-sys.addaudithook(lambda event, args, log=open({log!r}, "a", buffering=1): event == "open" and print(args[0], file=log))
+_opened = open({log!r}, "a", buffering=1)
+sys.addaudithook(lambda event, args: event in ("open", "sqlite3.connect") and print(args[0], file=_opened))
 """
 
 

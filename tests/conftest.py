@@ -26,9 +26,24 @@ def clean_environment(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AUTOSWARM_CACHE_DIR", str(tmp_path / "replies"))
+    monkeypatch.setenv("AUTOSWARM_EMBEDDINGS", "off")
     # A later server may get the port of an earlier one.
     states.clear()
     monkeypatch.setattr(routes, "_remembered", {})
+
+
+@pytest.fixture
+def meaning(monkeypatch):
+    """Embeddings with no download, from a stand-in that knows a few synonyms. It lists the texts that it was given."""
+    from tests.support.encoder import stand_in
+
+    return stand_in(monkeypatch)
+
+
+@pytest.fixture
+def real_meaning(monkeypatch):
+    """The real embedding models, for tests that are marked slow."""
+    monkeypatch.delenv("AUTOSWARM_EMBEDDINGS")
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from ..base.figures import counted
-from ..teams.examples import MAX_EXAMPLES, spelling
+from ..data.nearness.words import spelling
+from ..teams.examples import MAX_EXAMPLES
 from .scoring import Scorer
 
 TEST_SHARE = 0.4

@@ -18,6 +18,7 @@ from tqdm import tqdm
 from .catalog import HubFile, Published, find
 from .child import take_orders
 from .convert import FILES_BESIDE_WEIGHTS, convert
+from .encoders import ENCODERS, Encoder
 
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {n_fmt}B of {total_fmt}B, {remaining} left"
 _SMALL_FILE = 20_000_000
@@ -91,7 +92,12 @@ def _make_from_weights(model: Published, folder: Path) -> Path:
         for name in names:
             hub.hf_hub_download(model.repo, name, revision=model.revision, local_dir=folder, tqdm_class=_Bar)
         weights = folder
-    made = folder / "model.gguf"
+    made = folder / f"model{model.path.suffix}"
+    if isinstance(model, Encoder):
+        from .convert_encoder import convert_encoder
+
+        convert_encoder(weights, made)
+        return made
     with _Bar(total=model.download_bytes, label="Converting ") as bar:
         convert(weights, made, gguf.GGMLQuantizationType[model.precision], bar.update)
     return made
@@ -139,7 +145,8 @@ def _explain(error: Exception, model: Published | HubFile) -> str:
 
 
 def main() -> None:
-    model = find(take_orders(before_exit=_scratch.close)["name"])
+    name = take_orders(before_exit=_scratch.close)["name"]
+    model = ENCODERS.get(name) or find(name)
     assert isinstance(model, Published | HubFile)
     try:
         install(model)

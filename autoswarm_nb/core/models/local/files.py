@@ -13,7 +13,10 @@ from .child import Child, watch
 
 def fetch(model_name: str = "local") -> Path:
     """The model's GGUF file, downloaded and converted first if need be."""
-    model = find(model_name)
+    return install(find(model_name))
+
+
+def install(model: LocalModel) -> Path:
     if not model.path.is_file():
         _show_download(_start_download(model), model)
     return model.path
