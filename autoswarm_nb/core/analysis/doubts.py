@@ -44,7 +44,7 @@ def _doubts(log: RunLog) -> Iterator[Doubt]:
 
 def _disagreement(results: tuple[str, ...]) -> str:
     if len(results) == 1:
-        return "Only one analyst finished, so there was nothing to compare its result with."
+        return "Only one attempt gave a usable result, so nothing confirms it."
     distinct = list(dict.fromkeys(results))
     which = f": {first_few(distinct, 4, ', against ')}" if distinct[1:] else ""
     return f"Worked out {len(results)} times, the results differed{which}. Compare the queries."

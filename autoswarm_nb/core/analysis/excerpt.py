@@ -13,7 +13,9 @@ Row = tuple[str | None, ...]
 _INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")
 NUMBER_TYPES = frozenset([*_INTEGERS, *(f"u{name}" for name in _INTEGERS), "float", "double", "decimal"])
 
-_A_LABEL = re.compile(r"(?i:^year|(?:^|[\W_])(?:[a-z]?id|code|no))$|[a-z]Id$")
+_A_LABEL = re.compile(r"(?i:^year|(?:^|[\W_])(?:[a-z]*id|code|no))$")
+_NO_ID = re.compile(r"(?i)(?:paid|valid|bid|void|mid|grid|liquid|solid|acid|fluid|hybrid|rapid|covid|lipid|said|laid)$")
+"""Words that end as `paperid` does."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Excerpt:
 
     def holds_amounts(self, column: int) -> bool:
         """Whether the column holds figures, and not ids or years that label its rows."""
-        return self.types[column] in NUMBER_TYPES and not _A_LABEL.search(self.columns[column])
+        return self.types[column] in NUMBER_TYPES and not _names_a_label(self.columns[column])
 
     def as_csv(self) -> str:
         lines = [csv_line(self.columns), *map(csv_line, self.rows)]
@@ -46,6 +48,13 @@ class Excerpt:
                 f"[Only the first {len(self.rows)} rows are shown. Aggregate, filter or select fewer columns.]"
             )
         return "\n".join(lines if self.rows or self.has_more else [*lines, "[No rows]"])
+
+
+def _names_a_label(column: str) -> bool:
+    """Whether numbers under this name are ids or years, and not amounts."""
+    if column.endswith("Id"):
+        return True
+    return _A_LABEL.search(column) is not None and _NO_ID.search(column) is None
 
 
 def that_fit(columns: Sequence[str], rows: Sequence[Row], most_chars: int) -> tuple[Row, ...]:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .sql.tool import TableAccess
 
 _FEW_TABLES = 4
+_EXAMPLE_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,28 @@ class PreparedContext:
     def text(self) -> str:
         return "\n\n".join([*self.parts.values(), *self.pointers])
 
-    @cached_property
-    def other_view(self) -> PreparedContext:
-        if not (tables := tables_in(self.data)):
+    def view(self, attempt: int) -> PreparedContext:
+        if not (tables := tables_in(self.data)) or attempt % 3 == 0:
             return self
+        return self._outlined(tables) if attempt % 3 == 1 else self._by_example(tables)
+
+    def _by_example(self, tables: dict[str, Table]) -> PreparedContext:
+        """Names, joins and a few rows, with none of the pointers that may have misled the other attempts."""
+        from .sql.describe import in_one_line, sample
+        from .sql.links import dotted, tables_behind
+
+        detail = replace(self.profile.table_detail, rows=_EXAMPLE_ROWS)
+        wanted = (tables_behind(self.links, self.keys) if self.links else []) or list(tables)[:_FEW_TABLES]
+        lines = {name: in_one_line(table, name, detail) for name, table in tables.items()}
+        rows = ["\n".join([f"{name}:", *sample(tables[name], tables[name].columns, detail)]) for name in wanted]
+        joins = [
+            f"{dotted(ref)} = {dotted(key)}" for ref, key in self.keys.items() if {ref.table, key.table} & {*wanted}
+        ]
+        notes = [f"Joins: {'; '.join(joins)}"] if joins else []
+        brief = [prompt_text("analysis/small_analyst")] if self.profile.queries_as_code else []
+        return replace(self, parts={**self.parts, **lines}, pointers=(*rows, *notes, *brief))
+
+    def _outlined(self, tables: dict[str, Table]) -> PreparedContext:
         from .sql.describe import as_outline, in_one_line
         from .sql.links import tables_behind
 

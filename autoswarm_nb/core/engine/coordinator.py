@@ -56,11 +56,11 @@ class Coordinator:
         runner = replace(self._runner(agent), weighed=True) if final and self._weighed else self._runner(agent)
         return await self._answer(runner, self._prompt(agent, instruction, sees), self.answer_schema if final else None)
 
-    async def ask_apart(self, agent: AgentConfig, attempt: int) -> Turn:
-        """Ask for a final answer of the agent's own. Every second attempt reads the data described in another way."""
-        source = self._source.other_view if attempt % 2 else self._source
+    async def ask_apart(self, agent: AgentConfig, attempt: int, *, in_words: bool) -> Turn:
+        """Ask for a final answer of the agent's own. Each attempt reads the data described in another way."""
+        source = self._source.view(attempt)
         prompt = replace(self._prompt(agent, "", ()), data=source.text)
-        runner = replace(self._runner(agent), source=source, wants_words=not attempt)
+        runner = replace(self._runner(agent), source=source, wants_words=in_words)
         return await self._answer(runner, prompt, self.answer_schema)
 
     def record(self, event: ev.Compared) -> None:

@@ -23,9 +23,8 @@ class Source(Protocol):
     @property
     def images(self) -> Sequence[ImagePart]: ...
 
-    @property
-    def other_view(self) -> Source:
-        """The same data, described in another way."""
+    def view(self, attempt: int) -> Source:
+        """The same data, described in a way that depends on the attempt. The first is 0, and gets it as it is."""
 
     def admit(self, route: Route, log: RunLog) -> None:
         """Raise DesignError if this model cannot work on the data, and log what it will miss."""

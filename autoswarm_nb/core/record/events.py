@@ -133,7 +133,9 @@ class Compared:
 
     agreed: bool
     results: tuple[str, ...]
-    """Each analyst's result in a few words. Empty if none of them had one."""
+    """Each result that counted, in a few words. Empty if no analyst had one."""
+    set_aside: tuple[str, ...] = ()
+    """The queries of attempts that did not count, since they failed or the checks refuted them."""
 
 
 @dataclass(frozen=True, slots=True)

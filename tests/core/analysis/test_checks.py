@@ -41,6 +41,8 @@ def faults(database, query, question="", must_read=None):
         ("FROM customers WHERE country IS DISTINCT FROM 'US'", "The nearest values are 'USA'"),
         ("SELECT country, max(id) FROM customers GROUP BY 1 ORDER BY 2 DESC LIMIT 1", "rows that have no country"),
         ("SELECT count(total > 10) FROM orders", "counts every row"),
+        ("SELECT sum(year) FROM orders", "adds up ids or years"),
+        ("SELECT sum(customer_id) FROM orders", "adds up ids or years"),
         ("SELECT count(*) FROM customers WHERE country = 'United States'", "The nearest values are 'USA'"),
         ("SELECT count(*) FROM customers WHERE country IN ('USA', 'Deutschland')", "'Deutschland' as its country"),
         ("SELECT sum(total) FROM orders WHERE year = 2024 AND total > 900", "No row matches the filter"),
@@ -120,6 +122,11 @@ def test_a_lone_query_must_read_what_the_question_mentions(database, question, q
         ("SELECT max(order_id) FROM orders, lines WHERE orders.order_id = lines.order_id", [(14,)]),
         ("SELECT max(orders.total) FROM orders o", [(6000,)]),
         (f"SELECT max(o.bytes) {WITH_LINES}", [(9,)]),
+        ("SELECT max(orders.id) FROM orders", [(14,)]),
+        ("SELECT customer_name FROM customers WHERE id = 2", [("Bob",)]),
+        ("SELECT max(postage) / min(total)", [(0.625,)]),
+        ("SELECT sum(total) FROM orders WHERE customers.country = 'Germany'", [(8,)]),
+        ("SELECT count(year = 2024) FROM orders", [(2,)]),
         ("SELECT TOP 1 total FROM orders ORDER BY total DESC", [(6000,)]),
         ("SELECT `total` FROM orders WHERE order_id = 13", [(8,)]),
         ("SELECT count(*) FROM orders WHERE strftime('%Y', day) = '2024'", [(2,)]),
@@ -185,7 +192,18 @@ def test_a_lone_query_gives_one_row_for_each_thing_that_is_asked_for(database):
     assert found == ["The query gives several rows for each year, and no total."]
 
 
+def test_a_total_per_year_is_not_one_figure(database):
+    question = "What is the number of orders per year?"
+    links = prepare(SHOP, CAPABLE, task=question).links
+    assert faults(database, "SELECT count(year) FROM orders", question, links) == [
+        "The query gives one figure, and not one for each year."
+    ]
+    assert faults(database, "SELECT count(*) / count(DISTINCT year) FROM orders", question, links) == []
+
+
 def test_a_repair_never_guesses(database):
+    with pytest.raises(QueryError, match="It is a column of lines"):  # that join would repeat the orders
+        repaired(database, COLUMNS, "SELECT sum(total) FROM orders WHERE lines.bytes > 1")
     with pytest.raises(Exception, match="GROUP BY"):
         repaired(database, COLUMNS, "SELECT year, day, sum(total) FROM orders GROUP BY year")
     with pytest.raises(QueryError, match=r"It is a column of customers.*orders\.customer_id = customers\.id"):

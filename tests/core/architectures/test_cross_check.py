@@ -78,3 +78,8 @@ def test_the_boss_hears_of_it_and_of_what_agents_can_do_only_with_tables(server,
     builder(server).design("Who spent what?", context=context)
     [request] = server.requests
     assert ("- CrossCheck:" in request.system) == ("None can run Python" in request.system) == bool(context)
+
+
+@pytest.mark.parametrize(("name", "agreed"), [("customerid", True), ("CustomerId", True), ("paid", False)])
+def test_an_id_beside_a_name_is_no_figure(server, name, agreed):
+    assert checked(server, f"SELECT id AS {name}, name FROM customers", "SELECT name FROM customers").agreed is agreed

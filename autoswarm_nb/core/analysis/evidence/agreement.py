@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...base.figures import counted
+from ...record import events as ev
+from ...record.log import RunLog
 from ...tools.protocol import ToolCall
 from ..excerpt import NUMBER_TYPES, Excerpt, cut, rounded
 from ..sql.rows import QueryRows
@@ -15,7 +17,23 @@ _SIGNIFICANT = 1e-6
 _MOST_ROUNDED_PLACES = 6
 
 
-def results_agree(first: Sequence[ToolCall], other: Sequence[ToolCall]) -> bool:
+def all_agree(attempts: Sequence[Sequence[ToolCall]]) -> bool:
+    first, *others = attempts
+    return bool(others) and all(_results_agree(first, other) for other in others)
+
+
+def queries_of(attempts: Iterable[Sequence[ToolCall]]) -> set[str]:
+    return {str(call.arguments["query"]) for calls in attempts for call in calls if "query" in call.arguments}
+
+
+def standing_calls(log: RunLog) -> list[ToolCall]:
+    """The run's tool calls, without those of attempts that a CrossCheck set aside."""
+    set_aside = compared.set_aside if (compared := log.last(ev.Compared)) else ()
+    calls = (event.call for event in log.tool_runs)
+    return [call for call in calls if call.arguments.get("query") not in set_aside]
+
+
+def _results_agree(first: Sequence[ToolCall], other: Sequence[ToolCall]) -> bool:
     """Each one's last result must be among the other's. Looking around on the way does not count against them."""
     ours, theirs = _results(first), _results(other)
     if not (ours and theirs):
@@ -41,9 +59,8 @@ def confirms(other: Excerpt, first: Excerpt) -> bool:
             pairs.append(pair)
         elif first.holds_amounts(index) and index not in first.typed_in:
             return False
-    has_own_labels = len(pairs) < len(ours) and any(
-        other.types[at] not in NUMBER_TYPES for at in range(len(theirs)) if at not in {taken for _, taken, _ in pairs}
-    )
+    unmatched = [at for at in range(len(theirs)) if at not in {taken for _, taken, _ in pairs}]
+    has_own_labels = len(pairs) < len(ours) and any(other.types[at] not in NUMBER_TYPES for at in unmatched)
     return bool(pairs) and not has_own_labels
 
 
@@ -52,9 +69,9 @@ def has_a_result(calls: Sequence[ToolCall]) -> bool:
 
 
 def is_sound(calls: Sequence[ToolCall]) -> bool:
-    """Whether there is a result, and the checks found nothing wrong with the last one."""
+    """Whether there is a result, and the checks found nothing in the last one that its author should have mended."""
     last = next((rows for call in reversed(calls) if (rows := call.attachment(QueryRows))), None)
-    return last is not None and not last.faults
+    return last is not None and not any(fault.advice for fault in last.faults)
 
 
 def in_brief(calls: Sequence[ToolCall]) -> str:

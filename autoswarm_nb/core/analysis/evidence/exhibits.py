@@ -14,6 +14,7 @@ from ..attachment import attachments_of
 from ..charts.chart import Chart
 from ..excerpt import Excerpt
 from ..toolkit import FOR_THE_ANSWER, FOR_THE_READER
+from .agreement import standing_calls
 from .citations import Citation, citations_in
 from .given_texts import context_text, describes_a_table, file_notes, result_text
 from .numbers import Number, trace
@@ -63,8 +64,10 @@ def charts_of(log: RunLog) -> list[Chart]:
     """The charts that the run drew. One that several agents drew alike appears once."""
     drawn = [(event.place, chart) for event in log.tool_runs if (chart := event.call.attachment(Chart))]
     if drawn and (compared := log.last(ev.Compared)):  # only those of the step whose answer stands
-        standing = drawn[0 if compared.agreed else -1][0]
-        drawn = [(place, chart) for place, chart in drawn if place == standing]
+        counted = [chart for call in standing_calls(log) if (chart := call.attachment(Chart))]
+        drawn = [(place, chart) for place, chart in drawn if chart in counted]
+        standing = [place for place, _ in (drawn[:1] if compared.agreed else drawn[-1:])]
+        drawn = [(place, chart) for place, chart in drawn if place in standing]
     return list(dict.fromkeys(chart for _, chart in drawn))
 
 

@@ -10,11 +10,13 @@ from ..charts.chart import Chart
 from ..doubt import Doubt
 from ..excerpt import NUMBER_TYPES, Excerpt, cut
 from ..sql.rows import QueryRows
+from .agreement import standing_calls
 from .exhibits import is_query, numbers_of
 
 
 def query_doubts(log: RunLog) -> Iterator[Doubt]:
-    own = [(event.call, rows) for event in log.tool_runs if (rows := event.call.attachment(QueryRows))]
+    calls = standing_calls(log)
+    own = [(call, rows) for call in calls if (rows := call.attachment(QueryRows))]
     cited = [number.source for number in numbers_of(log) if isinstance(number.source, ToolCall)]
     earlier = [(call, rows) for call in cited if (rows := call.attachment(QueryRows)) and (call, rows) not in own]
     for call, rows in earlier:
@@ -29,7 +31,7 @@ def query_doubts(log: RunLog) -> Iterator[Doubt]:
             mends = [mend.casefold() for mend in (fault.value, fault.column) if mend]
             if mends and not any(mend in other.query.casefold() for other in later for mend in mends):
                 yield Doubt(f"{fault.text} The answer rests on a query that does not ask for it.", call)
-    queries = [event.call for event in log.tool_runs if event.call.name == "sql" and is_query(event.call, log)]
+    queries = [call for call in calls if call.name == "sql" and is_query(call, log)]
     if own and queries and queries[-1].error and not own[-1][1].faults:
         yield Doubt(f"The last query failed, so the answer rests on earlier ones. {cause_of(queries[-1])}", queries[-1])
 

@@ -55,9 +55,9 @@ def _namesakes(columns: Mapping[str, Sequence[str]]) -> dict[str, tuple[list[Col
     named: dict[str, list[ColumnRef]] = defaultdict(list)
     meant: dict[str, list[ColumnRef]] = defaultdict(list)
     for ref in (ColumnRef(table, column) for table, names in columns.items() for column in names):
-        if (name := _letters(ref.column)) not in GENERIC_NAMES:
+        if (name := letters(ref.column)) not in GENERIC_NAMES:
             named[name].append(ref)
-        for stem in _stems(ref.table) if name in GENERIC_NAMES else ():  # customers.id is meant by customer_id
+        for stem in table_stems(ref.table) if name in GENERIC_NAMES else ():  # customers.id is meant by customer_id
             meant[stem + name].append(ref)
     groups = {name: (refs, list(dict.fromkeys([*meant[name], *refs]))) for name, refs in named.items()}
     return {name: (refs, owners[:_MOST_NAMESAKES]) for name, (refs, owners) in groups.items() if len(owners) > 1}
@@ -66,20 +66,20 @@ def _namesakes(columns: Mapping[str, Sequence[str]]) -> dict[str, tuple[list[Col
 def _affinity(key: ColumnRef, name: str) -> int:
     """How far the table is named after the key: fully as in customer_id, or by its first letter as in cid."""
     stem = _KEY_ENDING.sub("", name)
-    if any(name.startswith(own) for own in _stems(key.table)):
+    if any(name.startswith(own) for own in table_stems(key.table)):
         return 2
-    return int(bool(stem) and _letters(key.table).startswith(stem) and "_" not in key.table)
+    return int(bool(stem) and letters(key.table).startswith(stem) and "_" not in key.table)
 
 
-def _stems(table: str) -> Iterator[str]:
+def table_stems(table: str) -> Iterator[str]:
     """A table's name and its last word, since a sheet's name has a prefix, each also as a singular."""
-    for word in dict.fromkeys([_letters(table), _letters(table.rpartition("_")[2])]):
+    for word in dict.fromkeys([letters(table), letters(table.rpartition("_")[2])]):
         yield from filter(
             None, dict.fromkeys([word, word.removesuffix("s"), re.sub("ies$", "y", word), re.sub("es$", "", word)])
         )
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
 
 

@@ -18,8 +18,10 @@ Keys = Mapping[ColumnRef, ColumnRef]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$")
 _FILLERS = "id num number no count total name of the is in value amount"
-_ABOUT_THE_ANSWER = re.compile(r"(?i)\b(?:(?:a|de)scending order|order(?= (?:by|the|of)\b)|in order)")
-_EACH = re.compile(r"\b(?:each|every) ([^\W\d_]+)", re.IGNORECASE)
+_ABOUT_THE_ANSWER = re.compile(
+    r"(?i)\b(?:(?:a|de)scending order|order(?= (?:by|the|of)\b)|in order|(?:first|last)(?=[.,?]|$))"
+)
+_EACH = re.compile(r"\b(?:each|every|per) ([^\W\d_]+)", re.IGNORECASE)
 _MOST_LINKS = 6
 
 

@@ -18,6 +18,7 @@ from .checks.filters import matches_a_row, text_tests
 from .keys import GENERIC_NAMES
 from .labels import label_groups, name_ids, show_each
 from .links import dotted
+from .misnamed import add_tables, complete_names
 from .parsed import Database, Parsed, group_keys, spelt
 from .query import QueryError, select
 from .values import literal
@@ -55,7 +56,7 @@ def repaired(
         parsed = Parsed(database, query)
         labels = (label_groups, name_ids, partial(show_each, question=question)) if is_shown else ()
         respelling = () if _ABOUT_SPELLING.search(question) else (_respell_values,)
-        mends = [mend(parsed) for mend in (*respelling, _ungroup_measures, *labels)]
+        mends = [mend(parsed) for mend in (*respelling, _count_matches, _ungroup_measures, *labels)]
         if any(mends) and _problem(database, spelt(parsed.tree)) is None:
             return spelt(parsed.tree)
     return query
@@ -74,10 +75,10 @@ def _rewritings(database: Database, query: str) -> Iterator[str]:
         with suppress(SqlglotError, ValueError):  # the latter for anything but one statement
             [tree] = filter(None, sqlglot.parse(query, read=dialect))
             if isinstance(tree, exp.Query):
-                parsed = Parsed(database, spelt(tree))
-                for mend in (_requalify, _cast_dates, _group_by_dependents):
-                    mend(parsed)
-                    yield spelt(parsed.tree)
+                mended = spelt(tree)
+                for mend in (_requalify, complete_names, add_tables, _cast_dates, _group_by_dependents):
+                    mend(parsed := Parsed(database, mended))
+                    yield (mended := spelt(parsed.tree))
 
 
 def _requalify(query: Parsed) -> None:
@@ -148,6 +149,14 @@ def _group_by_dependents(query: Parsed) -> None:
             same = f"count(DISTINCT row({values})) = count(DISTINCT row({groups}))"
             if query.database.ask(query.probe(scope, same)) == [(True,)]:
                 grouped.group_by(*loose, copy=False)
+
+
+def _count_matches(query: Parsed) -> bool:
+    """Make count(a = b) count the rows where it holds. As written, it counts them all."""
+    counts = [count for _, count in query.each(exp.Count) if isinstance(count.this, exp.Predicate)]
+    for count in counts:
+        count.set("this", exp.case().when(count.this, "1"))
+    return bool(counts)
 
 
 def _ungroup_measures(query: Parsed) -> bool:

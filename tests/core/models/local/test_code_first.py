@@ -13,13 +13,17 @@ from tests.core.analysis.shop import SHOP
 
 @pytest.fixture
 def ask(monkeypatch):
-    def ask(task, queries, words="In words.", context=SHOP, model="local/3b"):
-        left = {True: list(queries), False: list(queries)}
+    def ask(task, queries, words="In words.", context=SHOP, model="local/3b", second=None, spare=None):
+        left = {
+            "CREATE TABLE": list(queries),
+            "with these columns": list(second or queries),
+            "": list(spare or queries),
+        }
 
         async def complete(self, request, on_text=None):
             ask.requests.append(request)
             if "```sql" in request.grammar:
-                own = left["CREATE TABLE" in request.messages[-1]["content"]]
+                own = next(own for view, own in left.items() if view in request.messages[-1]["content"])
                 return Reply(f"```sql\n{own.pop(0) if own[1:] else own[0]}\n```")
             if request.schema:
                 return Reply(json.dumps({"kind": "bar", "x": "region", "y": "total"}))
@@ -52,6 +56,33 @@ def test_the_second_try_has_another_prompt_and_spends_nothing_on_words(ask):
     queries = [request.messages[-1]["content"] for request in ask.requests if "```sql" in request.grammar]
     assert sorted("CREATE TABLE" in prompt for prompt in queries) == [False, True]
     assert len(ask.requests) == 4  # with whether to draw, and one answer in words
+
+
+TOTAL, OTHER = "SELECT sum(total) FROM orders", "SELECT max(total) FROM orders"
+REPEATED = "SELECT sum(total) FROM orders JOIN lines USING (order_id)"
+
+
+@pytest.mark.parametrize("refuted", [REPEATED, "SELECT nothing FROM orders"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_refuted_try_is_replaced_by_a_third_that_works_apart(ask, refuted, is_first):
+    first, second = (refuted, TOTAL) if is_first else (TOTAL, refuted)
+    run = ask("What is the total?", [first], second=[second], spare=[f"{TOTAL} WHERE true"])
+    assert (run.agreed, run.doubts, len(run.steps)) == (True, [], 3)
+    assert run.answer.startswith("In words.")
+    assert "7,098" in run.answer
+    assert "sum(total)" not in str(run.steps[2].messages)
+
+
+def test_a_lone_sound_try_stands_with_a_doubt_and_no_further_step(ask):
+    run = ask("What is the total?", [TOTAL], second=[REPEATED], spare=[REPEATED])
+    assert [doubt.text for doubt in run.doubts] == ["Only one attempt gave a usable result, so nothing confirms it."]
+    assert (run.agreed, len(run.steps), "7,098" in run.answer) == (False, 3, True)
+
+
+def test_a_third_try_that_differs_is_settled(ask):
+    run = ask("What is the total?", [TOTAL], second=[REPEATED], spare=[OTHER])
+    assert (run.agreed, len(run.steps)) == (False, 4)
+    assert "7,098.00, against 6,000.00" in run.doubts[0].text
 
 
 def test_a_smaller_model_says_that_it_is_too_small(ask):

@@ -1,4 +1,4 @@
-"""Ratios that can only be 1, counts that ignore their condition, and amounts in the wrong unit."""
+"""Ratios that can only be 1, counts that ignore their condition, sums of ids, and amounts in the wrong unit."""
 
 from __future__ import annotations
 
@@ -45,6 +45,15 @@ def counts_of_everything(query: Parsed) -> Iterator[Fault]:
         if isinstance(counted, exp.Predicate) or isinstance(default, exp.Literal):
             text = f"{spelt(count)[:120]} counts every row, whether or not its condition holds."
             yield Fault(text, "Use count(*) FILTER (WHERE condition).")
+
+
+def sums_of_labels(query: Parsed) -> Iterator[Fault]:
+    for scope, total in query.each(exp.Sum):
+        keys = query.database.keys
+        if (ref := query.origin(scope, total.this)) and (
+            ref in {*keys, *keys.values()} or ref.column.lower() == "year"
+        ):
+            yield Fault(f"{spelt(total)[:100]} adds up ids or years, which are no amounts.", "To count, use count(*).")
 
 
 def wrong_units(query: Parsed, question: str) -> Iterator[Fault]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..links import asked_for_each
+from ..links import asked_for_each, stems
 from ..parsed import Parsed, group_keys, spelt
 from .fault import Fault
 
@@ -57,3 +57,17 @@ def missing_groups(query: Parsed, question: str) -> Iterator[Fault]:
         yield Fault(
             f"The query gives several rows for each {name}, and no total.", f"Use GROUP BY {name}, with SUM or AVG."
         )
+
+
+def one_figure_for_all(query: Parsed, question: str) -> Iterator[Fault]:
+    """A total is wanted for each year, say, and the query gives one for the whole table."""
+    select = query.tree
+    if not isinstance(select, exp.Select) or query.scopes[1:] or select.args.get("group") or len(select.selects) > 1:
+        return
+    if not isinstance(select.selects[0].unalias(), exp.Sum | exp.Count):  # an average per year may be one figure
+        return
+    for table in query.tables:
+        for name in query.database.columns[table]:
+            if asked_for_each(question, name) and len(stems(name)) == 1:
+                yield Fault(f"The query gives one figure, and not one for each {name}.", f"Use GROUP BY {name}.")
+                return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..links import Links
+from ..links import Links, tables_behind
 from ..parsed import Parsed
 from .fault import Fault
 
@@ -36,10 +36,11 @@ def needless_joins(query: Parsed, links: Links) -> Iterator[Fault]:
     if not isinstance(select, exp.Select) or select.find(exp.Star):
         return
     scope, joins = query.scopes[-1], select.args.get("joins") or []
+    meant = tables_behind(links, query.database.keys)
     for position, join in enumerate(joins):
         alias, table = join.this.alias_or_name, query.database.table_named(join.this.name)
         elsewhere = (column for column in select.find_all(exp.Column) if column.find_ancestor(exp.Join) is not join)
-        if table is None or table in links.tables or any(query.alias_of(scope, c) == alias for c in elsewhere):
+        if table is None or table in meant or any(query.alias_of(scope, c) == alias for c in elsewhere):
             continue
         without = query.probe(scope, "count(*)")
         without.args["joins"][position].pop()

@@ -29,11 +29,13 @@ def check(
         *(omissions.unread(parsed, must_read) if must_read else ()),
         *(omissions.needless_joins(parsed, must_read) if must_read else ()),
         *(groups.missing_groups(parsed, question) if must_read else ()),
+        *(groups.one_figure_for_all(parsed, question) if must_read else ()),
         *joins.unrelated_keys(parsed),
         # An unknown value is the usual cause of an empty result, and says more.
         *(list(filters.unknown_values(parsed, question)) or filters.empty_filters(parsed)),
         *arithmetic.ratios_of_one(parsed),
         *arithmetic.counts_of_everything(parsed),
+        *arithmetic.sums_of_labels(parsed),
         *arithmetic.wrong_units(parsed, question),
         *groups.split_groups(parsed),
         *(list(joins.repeated_rows(parsed)) or joins.repeated_in_a_subquery(parsed)),

@@ -1,0 +1,86 @@
+"""Repairs of a query that names a column wrongly, or forgets to select from its table."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
+
+from .keys import letters, table_stems
+from .links import dotted
+from .parsed import Parsed
+
+
+def complete_names(query: Parsed) -> None:
+    """Take `journal.name` for `journal.journal_name`, and the reverse."""
+    for scope, column in query.each(exp.Column):
+        if (
+            query.sources_with(scope, column.name)
+            or _is_an_alias(scope, column)
+            or _is_from_outside(query, scope, column)
+        ):
+            continue
+        tables = _tables_of(query, scope)
+        wanted = letters(column.name)
+        meant = [
+            (alias, own)
+            for alias, table in tables.items()
+            if column.table.lower() in ("", alias.lower())
+            for own in query.database.columns[table]
+            if any(
+                letters(own) in (wanted, stem + wanted) or stem + letters(own) == wanted for stem in table_stems(table)
+            )
+        ]
+        if len(meant) == 1:
+            [(alias, own)] = meant
+            column.replace(exp.column(own, alias, quoted=True))
+
+
+def add_tables(query: Parsed) -> None:
+    """Select from the one table that has the columns, or look up the row that a key refers to."""
+    database = query.database
+    for scope in query.scopes:
+        select, tables = scope.expression, _tables_of(query, scope)
+        lost = [
+            column
+            for column in scope.find_all(exp.Column)
+            if not (
+                query.alias_of(scope, column) or _is_an_alias(scope, column) or _is_from_outside(query, scope, column)
+            )
+        ]
+        homes = [
+            table
+            for table in database.columns
+            if table not in tables.values()
+            and all(database.column_named(table, own.name) and own.table.lower() in ("", table.lower()) for own in lost)
+        ]
+        if not lost or len(homes) != 1 or not isinstance(select, exp.Select):
+            continue
+        home = exp.table_(homes[0], quoted=True)
+        if not scope.selected_sources:
+            select.from_(home, copy=False)
+            continue
+        ways = [
+            exp.column(ref.column, alias, quoted=True).eq(exp.condition(dotted(key), dialect="duckdb"))
+            for alias, table in tables.items()
+            for ref, key in database.keys.items()
+            if (ref.table, key.table) == (table, homes[0])
+        ]
+        # Such a join repeats no row and drops none. Only a column that names its table is sure to mean it.
+        if len(ways) == 1 and all(column.table for column in lost):
+            select.join(home, on=ways[0], join_type="left", copy=False)
+
+
+def _tables_of(query: Parsed, scope: Scope) -> dict[str, str]:
+    """The tables that the scope selects from, by their aliases."""
+    sources = {alias: source for alias, (_, source) in scope.selected_sources.items() if isinstance(source, exp.Table)}
+    return {alias: table for alias, source in sources.items() if (table := query.database.table_named(source.name))}
+
+
+def _is_an_alias(scope: Scope, column: exp.Column) -> bool:
+    aliases = (alias for alias in scope.find_all(exp.Alias) if alias is not column.find_ancestor(exp.Alias))
+    return not column.table and any(alias.alias.lower() == column.name.lower() for alias in aliases)
+
+
+def _is_from_outside(query: Parsed, scope: Scope, column: exp.Column) -> bool:
+    outer = scope.parent if scope.is_subquery else None
+    return outer is not None and (bool(query.alias_of(outer, column)) or _is_from_outside(query, outer, column))
