@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
 from ..analysis.prepared import PreparedContext
@@ -13,6 +13,7 @@ from ..data.tables import Table
 from ..engine.source import Tools
 from ..models.profile import Profile, TableDetail
 from ..tools.declared import tool
+from ..tools.protocol import Function
 from ..tools.toolbox import toolbox
 
 if TYPE_CHECKING:
@@ -54,10 +55,17 @@ class OldContext(PreparedContext):
         makers, access = FOR_THE_ANSWER | FOR_THE_READER, self.access(tables, self.profile)
         ours = [name for name, given in latest.items() if given.is_built_in and name in makers]
         functions = [makers[name](access) for name in ours]
-        old = [
-            tool(function, description=(function.__doc__ or "").replace(_WHEN_TO_DRAW, "")) for function in functions
-        ]
-        return {**latest, **toolbox((), old)}
+        return {**latest, **toolbox((), list(map(_as_released, functions)))}
+
+
+def _as_released(function: Function) -> Function:
+    """The chart tool had four kinds, and less advice."""
+    from ..analysis.charts.tool import MORE_KINDS
+
+    known = tool(function, description=(function.__doc__ or "").replace(_WHEN_TO_DRAW, "").replace(MORE_KINDS, ""))
+    if known.name == "chart":
+        known.function.__annotations__["kind"] = Literal["bar", "line", "scatter", "histogram"]
+    return known
 
 
 def _description(table: Table, name: str, bounds: TableDetail) -> str:

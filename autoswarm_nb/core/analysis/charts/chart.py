@@ -46,6 +46,10 @@ class Chart(Displayed, Attachment):
     def svg(self) -> str:
         return chart_spec.as_svg(self.spec)
 
+    @cached_property
+    def narrow_svg(self) -> str:
+        return chart_spec.as_svg(chart_spec.spec_of(self.plot, chart_spec.NARROW))
+
     def to_frame(self) -> pd.DataFrame:
         """The values that are drawn."""
         import pandas as pd

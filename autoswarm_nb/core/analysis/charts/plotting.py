@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...base.calendar import MONTHS, WEEKDAYS
 from ..excerpt import cut
 from ..sql.query import QueryError, frame_of, select
-from .plot import MOST_POINTS, Kind, Plot, Scale
+from .periods import in_calendar_order
+from .plot import BOX, MOST_POINTS, Kind, Plot, Scale
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -22,11 +21,8 @@ _MOST_BARS = 60
 _LARGEST_BARS = 25
 _MOST_SERIES = 10
 _MOST_BINS = 30
+_MOST_NAMED_POINTS = 25
 _LONGEST_LABEL = 100
-_CALENDAR = {
-    spelling: place for names in (MONTHS, WEEKDAYS) for place, name in enumerate(names) for spelling in (name, name[:3])
-}
-_PERIOD = re.compile(r"\d{4}([-/ ]?[QWH]?\d\d?){0,2}|[QWH]\d\d?")
 
 
 def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str, color: str) -> tuple[Plot, bool]:
@@ -43,22 +39,49 @@ def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str
         kind = "bar"
     if kind == "histogram":
         return _histogram(frame[_number_column(frame, x, "x")]), False
-    rows, names = _long_form(frame, kind, x, y, _series_asked(connection, frame, color))
-    usable = rows[np.isfinite(rows["y"].astype(float)) & (kind == "bar" or _is_placed(rows["x"]))]
+    if kind == "box":
+        return _boxes(frame, x, y), False
+    color = _series_asked(connection, frame, color)
+    if kind == "heatmap":
+        y, color = _value_and_row(frame, x, y, color)
+    shape: Kind = "bar" if kind in ("stacked_bar", "heatmap") else kind
+    rows, names = _long_form(frame, shape, x, y, color)
+    usable = rows[np.isfinite(rows["y"].astype(float)) & (shape == "bar" or _is_placed(rows["x"]))]
     if usable.empty:
         raise QueryError(f"Every row has NULL for {names['x']} or {names['y']}, so there is nothing to draw.")
-    if (count := usable["series"].nunique()) > _MOST_SERIES:
+    if kind == "heatmap" and (len(usable) > MOST_POINTS or usable[["x", "series"]].nunique().max() > _MOST_BARS):
+        raise QueryError(f"A heatmap has room for {_MOST_BARS} labels a side, and {MOST_POINTS:,} cells. Group them.")
+    if kind != "heatmap" and (count := usable["series"].nunique()) > _MOST_SERIES:
         raise QueryError(f"{names['series']} has {count:,} values, and a chart has room for {_MOST_SERIES} colours.")
     if kind != "scatter" and usable.duplicated(["x", "series"]).any():
         raise QueryError(f"{names['x']} repeats. Give one row for each, with GROUP BY and an aggregate such as sum().")
-    shown, in_sequence = (usable, False) if kind == "scatter" else _in_order(usable, kind, chosen.is_ordered)
-    shown, note = {"bar": _largest, "line": _outline, "scatter": _sample}[kind](shown)
+    shown, in_sequence = (usable, False) if kind == "scatter" else _in_order(usable, shape, chosen.is_ordered)
+    shown, note = {"bar": _largest, "line": _outline, "scatter": _sample}[shape](shown)
     gaps = f"Left out for a missing value: {len(rows) - len(usable):,}." if len(usable) < len(rows) else ""
-    scale: Scale = "category" if kind == "bar" else _scale_of(shown["x"])
+    scale: Scale = "category" if shape == "bar" else _scale_of(shown["x"])
     points = tuple(zip(_plain(shown["x"], scale), shown["y"].tolist(), shown["series"].tolist(), strict=True))
     plot = Plot(kind, names["x"], names["y"], scale, points, names["series"], f"{note} {gaps}".strip())
     is_whole = len(shown) == len(frame) and len(frame.columns) == len(plot.table()[0])
-    return replace(plot, in_sequence=in_sequence and not note), is_whole
+    labels = _point_names(frame.loc[shown.index], plot) if kind == "scatter" and ", " not in plot.y else ()
+    return replace(plot, in_sequence=in_sequence and not note, names=labels), is_whole
+
+
+def _value_and_row(frame: pd.DataFrame, x: str, y: str, color: str) -> tuple[str, str]:
+    """A heatmap's column of numbers and that of its rows' labels, whichever way round they were given."""
+    others = frame.drop(columns=_column(frame, x, "x"))
+    y = _column(others, y, "y")
+    rest = [str(name) for name in others.columns if name != y]
+    if color not in rest and len(rest) != 1:
+        raise QueryError("A heatmap needs three columns: labels as x and y, and numbers as color.")
+    third = color if color in rest else rest[0]
+    is_last = list(frame.columns).index(third) > list(frame.columns).index(y)
+    return (third, y) if _is_number(frame[third]) and (is_last or not _is_number(frame[y])) else (y, third)
+
+
+def _point_names(frame: pd.DataFrame, plot: Plot) -> tuple[str, ...]:
+    spare = (frame[name] for name in frame.columns if name not in (plot.x, plot.y, plot.series))
+    labels = next((column for column in spare if not _is_number(column) and column.is_unique), None)
+    return tuple(_plain(labels, "category")) if labels is not None and len(frame) <= _MOST_NAMED_POINTS else ()
 
 
 def _is_counted(frame: pd.DataFrame, x: str, y: str) -> bool:
@@ -148,19 +171,19 @@ def _in_order(rows: pd.DataFrame, kind: Kind, is_ordered: bool) -> tuple[pd.Data
     x = rows["x"]
     place: pd.Series[Any] | None = x
     if _scale_of(x) == "category":
-        words = x.astype(str)
-        place = words.str.lower().map(_CALENDAR)
-        if place.isna().any():
-            is_period = words.str.fullmatch(_PERIOD.pattern).all()
-            place = words.str.replace(r"\d+", lambda digits: digits[0].zfill(4), regex=True) if is_period else None
+        calendar = in_calendar_order(x.dropna().astype(str).unique())
+        place = x.astype(str).map({label: turn for turn, label in enumerate(calendar)}) if calendar else None
     if place is None:
         by_size = kind == "bar" and not is_ordered
         place = -rows.groupby("x", dropna=False)["y"].transform("sum").astype(float) if by_size else x.astype(str)
         return rows if is_ordered else rows.loc[place.sort_values(kind="stable").index], False
     in_turn = rows.loc[place.sort_values(kind="stable").index]
     # A line through time runs forward, and months sorted by the alphabet are no order that anyone meant.
-    if is_ordered and (kind == "bar" or _scale_of(x) == "category") and not x.is_monotonic_increasing:
-        return rows, False
+    labels = x.dropna().drop_duplicates()
+    is_by_label = labels.is_monotonic_increasing or (labels.is_monotonic_decreasing and kind == "line")
+    is_a_cycle = _scale_of(x) == "category" and not labels.astype(str).str.contains(r"\d{4}").all()
+    if is_ordered and not is_by_label and (kind == "bar" or is_a_cycle):  # a year may begin in April
+        return rows, labels.tolist() == in_turn["x"].dropna().drop_duplicates().tolist()
     return in_turn, True
 
 
@@ -214,3 +237,24 @@ def _histogram(column: pd.Series[Any]) -> Plot:
     )
     gaps = f"Left out for a missing value: {len(column) - values.size:,}." if values.size < len(column) else ""
     return Plot("histogram", str(column.name), "count", "number", points, note=gaps, bin_width=width)
+
+
+def _boxes(frame: pd.DataFrame, x: str, y: str) -> Plot:
+    """A box for each x. With no other column than x, there is one box, of x."""
+    x = _column(frame, x, "x")
+    if y in frame and not _is_number(frame[y]):
+        x, y = y, x
+    y = _number_column(frame if len(frame.columns) == 1 else frame.drop(columns=x), y, "y")
+    usable = frame[np.isfinite(frame[y].astype(float))]
+    if usable.empty:
+        raise QueryError(f"Every row has NULL for {y}, so there is nothing to draw.")
+    usable = usable.sort_values(x, kind="stable")
+    labels = ["all"] * len(usable) if x == y else _plain(usable[x], "category")
+    groups = usable[y].astype(float).groupby(np.array(labels), sort=False)
+    if groups.ngroups > _MOST_BARS or groups.ngroups == len(usable):
+        raise QueryError(f"A box plot takes raw values as y, not aggregated, and at most {_MOST_BARS} groups as x.")
+    boxes = {str(label): values.quantile([0, 0.25, 0.5, 0.75, 1]).tolist() for label, values in groups}
+    order = in_calendar_order(boxes) or list(boxes)
+    points = tuple((label, value, part) for label in order for part, value in zip(BOX, boxes[label], strict=True))
+    gaps = f"Left out for a missing value: {len(frame) - len(usable):,}." if len(usable) < len(frame) else ""
+    return Plot("box", x, y, "category", points, note=gaps)

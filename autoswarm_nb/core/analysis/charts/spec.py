@@ -4,37 +4,43 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Sequence
-from typing import Any
+import textwrap
 
-from ..excerpt import cut
-from .plot import Plot, in_words
+from . import axes
+from .axes import CHARACTER_PIXELS, Spec, label
+from .periods import in_calendar_order
+from .plot import Plot
+from .words import as_heading, figure, in_words
 
-Spec = dict[str, Any]
+WIDE, NARROW = 620, 320
+"""The widths of a whole picture, in pixels."""
 
-_WIDTH, _HEIGHT = 560, 260
-_BAR_HEIGHT = 22
-_MOST_UPRIGHT_CHARS = 70
+_PADDING = 16
+_AXIS_PIXELS = 70
+_BAR_HEIGHT = 26
 _MOST_DOTS = 40
+_MOST_FIGURES_ON_BARS = 25
 _COORDINATES = re.compile(r' (?:d|transform)="[^"<>]*"(?=[^<]*>)')
 _VEGA_LITE = "6.4"
 # The first comes with vl-convert, so that text measures alike on every machine.
 _FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 _SERIES = ["#5b6fdc", "#e08a2c", "#2f9e77", "#d9534f", "#9a6fd0", "#2fa3c4", "#d16ba5", "#8d96a7", "#a3a12f", "#a9744f"]
+_SHADES = ["#e4e8fb", "#5b6fdc", "#232f86"]
 _PAPER, _INK, _SOFT, _RULE = "#fefefe", "#22262e", "#596274", "#e3e5ea"
 # The picture has a ground of its own, so it can be read even where a browser picks the wrong palette.
 _DARK = {_PAPER: "#1b1d22", _INK: "#e6e8ee", _SOFT: "#aeb5c4", _RULE: "#363a44"}
-_CONFIG = {
+THEME = {
     "aria": False,
     "font": _FONT,
     "view": {"stroke": None},
     "mark": {"color": _SERIES[0]},
     "range": {"category": _SERIES},
-    "title": {"anchor": "start", "color": _INK, "fontSize": 14, "offset": 14, "subtitleColor": _SOFT},
+    "text": {"color": _INK, "fontSize": 12},
+    "title": {"anchor": "start", "color": _INK, "fontSize": 15, "offset": 14, "subtitleColor": _SOFT},
     "axis": {
         **dict.fromkeys(("labelColor", "titleColor"), _SOFT),
         **dict.fromkeys(("gridColor", "domainColor", "tickColor"), _RULE),
-        "labelFontSize": 11,
+        "labelFontSize": 12,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
         "titlePadding": 10,
@@ -44,32 +50,40 @@ _CONFIG = {
         "symbolOpacity": 1,
         "labelColor": _SOFT,
         "titleColor": _SOFT,
-        "labelFontSize": 11,
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "orient": "top",
         "titleFontWeight": "normal",
     },
 }
 
 
-def spec_of(plot: Plot) -> Spec:
-    label = _label if plot.scale == "category" else (lambda x: _in_utc(x) if plot.scale == "time" else x)
-    values = [
-        {"x": label(x), "y": y, **({"series": _label(series)} if plot.series else {})} for x, y, series in plot.points
-    ]
-    encoding = {"x": _x_axis(plot), "y": _number_axis("y", plot.y, [y for _, y, _ in plot.points])}
-    if plot.series:
-        encoding["color"] = {"field": "series", "type": "nominal", "title": _label(in_words(plot.series))}
+def spec_of(plot: Plot, width: int = WIDE) -> Spec:
+    inner = width - 2 * _PADDING
+    heading = {"text": _wrapped(plot.title, inner // 8)}
+    if plot.subtitle:
+        heading["subtitle"] = _wrapped(plot.subtitle, inner // 6)
     spec: Spec = {
         "$schema": f"https://vega.github.io/schema/vega-lite/v{_VEGA_LITE}.json",
-        "title": {"text": _label(plot.title, 80), **({"subtitle": _label(plot.note, 120)} if plot.note else {})},
+        "title": heading,
         "description": plot.alt_text,
-        "width": _WIDTH,
-        "height": _HEIGHT,
-        "padding": 14,
+        "width": inner,
+        "height": 240 if width == WIDE else 200,
+        "autosize": {"type": "fit-x", "contains": "content"},
+        "padding": _PADDING,
         "background": _PAPER,
-        "data": {"values": values},
-        "encoding": encoding,
-        "config": copy.deepcopy(_CONFIG),
+        "data": {"values": _values(plot)},
+        "encoding": {
+            "x": _x_axis(plot, inner - _AXIS_PIXELS),
+            "y": axes.number_axis("y", plot.y_title, [y for _, y, _ in plot.points], ticks=5),
+        },
+        "config": copy.deepcopy(THEME),
     }
+    if plot.series:
+        names = _series_in_order(spec)
+        columns = max(inner // (CHARACTER_PIXELS * min(max(map(len, names)), 24) + 30), 1)
+        legend = {"title": None, "columns": columns}
+        spec["encoding"]["color"] = {"field": "series", "type": "nominal", "scale": {"domain": names}, "legend": legend}
     _MARKS[plot.kind](spec, plot)
     return spec
 
@@ -91,19 +105,66 @@ def converted(svg: str, suffix: str) -> bytes:
     return vl_convert.svg_to_png(svg, scale=2) if suffix == ".png" else vl_convert.svg_to_pdf(svg)
 
 
+def _values(plot: Plot) -> list[Spec]:
+    xs: list[object] = [x for x, _, _ in plot.points]
+    if plot.scale != "number":
+        xs = [*axes.category_labels(xs)] if plot.scale == "category" else [*map(axes.in_utc, xs)]
+    values: list[Spec] = [{"x": x, "y": y} for x, (_, y, _) in zip(xs, plot.points, strict=True)]
+    for value, (_, _, series) in zip(values, plot.points, strict=True):
+        if plot.series:
+            value["series"] = label(as_heading(in_words(series)) if ", " in plot.y else series)
+    return values
+
+
+def _series_in_order(spec: Spec) -> list[str]:
+    names = {value["series"] for value in spec["data"]["values"]}
+    is_numbered = all(name.isdecimal() for name in names)
+    return sorted(names, key=int) if is_numbered else in_calendar_order(sorted(names)) or sorted(names)
+
+
+def _x_axis(plot: Plot, width: int) -> Spec:
+    xs = [x for x, _, _ in plot.points]
+    if plot.scale == "category":
+        return axes.category_axis("x", plot.x_title)
+    if plot.scale == "time":
+        return axes.time_axis(plot.x_title, xs, width)
+    numbers = axes.number_axis("x", plot.x_title, xs, ticks=width // 70)
+    numbers["axis"] |= {"grid": plot.kind == "scatter", "domain": True}
+    return {**numbers, "scale": {"zero": False, "nice": plot.kind == "scatter"}}
+
+
+def _stands_upright(spec: Spec, plot: Plot, row_pixels: int) -> bool:
+    """Whether the labels fit side by side, or are a sequence. If not, this turns the chart on its side."""
+    labels = list(dict.fromkeys(value["x"] for value in spec["data"]["values"]))
+    longest = max(map(len, labels))
+    fits = len(labels) * (longest + 1) * CHARACTER_PIXELS <= spec["width"] - _AXIS_PIXELS
+    if fits or (plot.in_sequence and longest <= 10):
+        spec["width"] = min(spec["width"], max(400, 100 * len(plot.points)))
+        return True
+    encoding, axis = spec["encoding"], {"ticks": False, "labelPadding": 6, "labelLimit": spec["width"] * 2 // 5}
+    encoding["x"], encoding["y"] = encoding["y"], {**encoding["x"], "title": None, "axis": axis}
+    encoding["x"]["axis"]["tickCount"] = spec["width"] // 110
+    spec["height"] = min(row_pixels * len(labels), 1_000)
+    return False
+
+
 def _bars(spec: Spec, plot: Plot) -> None:
-    """Make the spec a bar chart: upright if the labels fit side by side or are a sequence, and otherwise lying."""
-    encoding, labels = spec["encoding"], list(dict.fromkeys(value["x"] for value in spec["data"]["values"]))
-    spec["mark"] = {"type": "bar"}
-    fits = len(labels) * (max(map(len, labels)) + 1) <= _MOST_UPRIGHT_CHARS
-    upright = fits or (plot.in_sequence and max(map(len, labels)) <= 10)
-    if upright:
-        spec["width"] = min(_WIDTH, max(300, 90 * len(plot.points)))
-    else:
-        encoding["x"], encoding["y"] = encoding["y"], {**encoding["x"], "axis": {"ticks": False, "labelPadding": 6}}
-        spec["width"], spec["height"] = _WIDTH - 100, min(_BAR_HEIGHT * len(plot.points), 900)
-    if len(labels) < len(plot.points):
-        encoding["xOffset" if upright else "yOffset"] = {"field": "series"}
+    values, encoding = spec["data"]["values"], spec["encoding"]
+    is_grouped = plot.kind == "bar" and len({value["x"] for value in values}) < len(values)
+    side_by_side = len(_series_in_order(spec)) if is_grouped else 1
+    upright = _stands_upright(spec, plot, max(_BAR_HEIGHT, 12 * side_by_side + 10))
+    encoding["x" if upright else "y"]["scale"] = {"paddingInner": 0.25, "paddingOuter": 0.15}
+    if is_grouped:
+        encoding["xOffset" if upright else "yOffset"] = {"field": "series", "sort": _series_in_order(spec)}
+    figures = [figure(value["y"]) for value in values]
+    is_crowded = upright and sum(len(text) + 1 for text in figures) * CHARACTER_PIXELS > spec["width"] - _AXIS_PIXELS
+    if plot.series or is_crowded or len(values) > _MOST_FIGURES_ON_BARS or any(value["y"] < 0 for value in values):
+        spec["mark"] = {"type": "bar"}
+        return
+    for value, text in zip(values, figures, strict=True):
+        value["text"] = text
+    placed = {"baseline": "bottom", "dy": -4} if upright else {"align": "left", "dx": 4}
+    spec["layer"] = [{"mark": "bar"}, {"mark": {"type": "text", **placed}, "encoding": {"text": {"field": "text"}}}]
 
 
 def _line(spec: Spec, plot: Plot) -> None:
@@ -113,10 +174,17 @@ def _line(spec: Spec, plot: Plot) -> None:
 
 def _scatter(spec: Spec, plot: Plot) -> None:
     few = len(plot.points) <= 200
-    spec["mark"] = {"type": "circle", "size": 50 if few else 18, "opacity": 0.85 if few else 0.5}
+    dots = {"type": "circle", "size": 60 if few else 18, "opacity": 0.85 if few else 0.5}
     spec["encoding"]["y"]["scale"] = {"zero": False}
-    if plot.scale == "number":
-        spec["encoding"]["x"]["scale"]["nice"] = True
+    if not plot.names:
+        spec["mark"] = dots
+        return
+    for value, name in zip(spec["data"]["values"], plot.names, strict=True):
+        value["text"] = label(name, 24)
+    names = {"mark": {"type": "text", "baseline": "bottom", "dy": -7}, "encoding": {"text": {"field": "text"}}}
+    spec["layer"] = [{"mark": dots}, names]
+    for channel in ("x", "y"):
+        spec["encoding"][channel].setdefault("scale", {})["padding"] = 16
 
 
 def _histogram(spec: Spec, plot: Plot) -> None:
@@ -127,38 +195,49 @@ def _histogram(spec: Spec, plot: Plot) -> None:
     spec["encoding"]["x2"] = {"field": "end"}
 
 
-_MARKS = {"bar": _bars, "line": _line, "scatter": _scatter, "histogram": _histogram}
+def _heatmap(spec: Spec, plot: Plot) -> None:
+    encoding, rows = spec["encoding"], _series_in_order(spec)
+    legend = {"titleLimit": spec["width"], "gradientLength": 180, "gradientThickness": 8}
+    encoding["color"] = {**encoding["y"], "scale": {"range": _SHADES}, "legend": legend}
+    del encoding["color"]["axis"]
+    encoding["y"] = {**axes.category_axis("series", as_heading(in_words(plot.series))), "sort": rows}
+    encoding["y"]["axis"] = {"ticks": False, "labelPadding": 6, "labelLimit": spec["width"] // 3}
+    labels = {value["x"] for value in spec["data"]["values"]}
+    if not plot.in_sequence and len(labels) * max(map(len, labels)) * CHARACTER_PIXELS > spec["width"] * 2 // 3:
+        encoding["x"]["axis"] = {"ticks": False, "labelAngle": -90, "labelLimit": 110}
+    spec["height"] = (_BAR_HEIGHT if len(rows) <= 20 else 15) * len(rows)
+    spec["mark"] = {"type": "rect", "stroke": _PAPER, "strokeWidth": 1}
 
 
-def _x_axis(plot: Plot) -> Spec:
-    channel = {"field": "x", "title": _label(in_words(plot.x))}
-    if plot.scale == "category":
-        axis = {"labelAngle": 0, "labelOverlap": "parity", "labelSeparation": 8, "ticks": False, "labelPadding": 6}
-        return {**channel, "type": "ordinal", "sort": None, "axis": axis}
-    if plot.scale == "time":
-        return {**channel, "type": "temporal", "scale": {"type": "utc"}, "axis": {"grid": False, "tickCount": 8}}
-    numbers = _number_axis("x", plot.x, [x for x, _, _ in plot.points])
-    numbers["axis"]["grid"] = plot.kind == "scatter"
-    return {**numbers, "scale": {"zero": False, "nice": False}}
+def _boxes(spec: Spec, plot: Plot) -> None:
+    fields = ("x", "low", "lower", "y", "upper", "high")
+    spec["data"]["values"] = [dict(zip(fields, (label(x), *box), strict=True)) for x, *box in plot.table()[1]]
+    along = "y" if _stands_upright(spec, plot, _BAR_HEIGHT + 6) else "x"
+    scale = spec["encoding"].pop(along) | {"scale": {"zero": False}}
+
+    def reaching(start: str, end: str) -> Spec:
+        return {along: {**scale, "field": start}, f"{along}2": {"field": end}}
+
+    spec["layer"] = [
+        {"mark": {"type": "rule", "color": _SOFT}, "encoding": reaching("low", "high")},
+        {"mark": {"type": "bar", "size": 20}, "encoding": reaching("lower", "upper")},
+        {"mark": {"type": "tick", "size": 20, "thickness": 2, "color": _INK}, "encoding": {along: scale}},
+    ]
 
 
-def _number_axis(field: str, title: str, values: Sequence[Any]) -> Spec:
-    axis: Spec = {"tickCount": 6 if field == "y" else 10}
-    if all(float(value).is_integer() for value in values):
-        axis["tickMinStep"] = 1
-        if field == "x" and all(1900 <= value <= 2100 for value in values):
-            axis["format"] = "d"  # years take no comma
-    return {"field": field, "type": "quantitative", "title": _label(in_words(title)), "axis": axis}
+_MARKS = {
+    "bar": _bars,
+    "stacked_bar": _bars,
+    "line": _line,
+    "scatter": _scatter,
+    "histogram": _histogram,
+    "heatmap": _heatmap,
+    "box": _boxes,
+}
 
 
-def _in_utc(time: object) -> str:
-    """The time marked as UTC, so that it reads the same wherever the chart is drawn."""
-    return f"{time}Z" if "T" in str(time) else str(time)
-
-
-def _label(text: object, longest: int = 200) -> str:
-    """The text cut to length, with spaces for control characters, which XML cannot hold."""
-    return cut("".join(character if character.isprintable() else " " for character in str(text)), longest)
+def _wrapped(text: str, characters: int) -> list[str]:
+    return textwrap.wrap(label(text, 240), characters)
 
 
 def _short(tag: re.Match[str]) -> str:

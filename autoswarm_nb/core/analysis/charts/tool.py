@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ...models.protocol import ASKED_FOR
 from ...tools.declared import written_as_code
@@ -12,14 +13,23 @@ from ..sql.rows import QueryRows
 from ..sql.sandbox import in_sandbox
 from ..sql.tool import ROOM_FOR_A_NOTE, TableAccess
 from .chart import Chart
-from .plot import Kind
+from .plot import Kind, Plot
 from .request import asks_for_a_chart
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MORE_KINDS = (
+    " A stacked_bar needs color. A heatmap takes labels as x and y, and numbers as color."
+    " A box takes groups as x, and raw values as y."
+)
 _TYPES = {str: "varchar", int: "bigint", float: "double"}
 
 
 def chart_tool(access: TableAccess) -> Function:
     async def chart(query: str, kind: Kind, x: str, y: str = "", color: str = "") -> ToolOutput:
+        if kind == "bar" and access.assists and "stacked" in access.question.lower():
+            kind = "stacked_bar"
         output, rows = await draw(access, await access.repaired(query), kind, x, y, color)
         return access.with_findings(output, query, rows)
 
@@ -33,19 +43,19 @@ def chart_tool(access: TableAccess) -> Function:
             " A bar or line chart needs one row for each x, so aggregate; a histogram takes raw values as x, and no y."
             " color may name a column that splits the rows into series. Column aliases become the labels."
             " Returns the values drawn. The chart is shown under your answer, so write no plotting code or image link."
-        )
+        ) + MORE_KINDS
     elif asks_for_a_chart(access.question):
         chart.__doc__ += f" {ASKED_FOR}"
     return written_as_code(chart, "sql")
 
 
 async def draw(access: TableAccess, query: str, kind: Kind, x: str, y: str, color: str) -> tuple[ToolOutput, QueryRows]:
-    from .plotting import drawn
-
     profile = access.profile
-    plot, is_whole = await in_sandbox(access.tables, partial(drawn, query=query, kind=kind, x=x, y=y, color=color))
+    notes = {name: [*table.reading.captions, *table.reading.hints] for name, table in access.tables.items()}
+    job = partial(_plotted, query=query, kind=kind, x=x, y=y, color=color, notes=notes)
+    plot, is_whole = await in_sandbox(access.tables, job)
     columns, values = plot.table()
-    told = f"[The reader now sees this {kind} chart: {plot.title}. {plot.note}".strip() + "]"
+    told = f"[The reader now sees this {kind} chart: {_subject(plot)}. {plot.note}".strip() + "]"
     cells = [tuple(map(str, row)) for row in values[: profile.sql_rows]]
     kept = that_fit(columns, cells, profile.tool_result_chars - ROOM_FOR_A_NOTE - len(told))
     types = tuple(_TYPES[type(cell)] for cell in values[0])
@@ -55,3 +65,21 @@ async def draw(access: TableAccess, query: str, kind: Kind, x: str, y: str, colo
     seen = Excerpt(tuple(columns), types, kept, has_more=len(kept) < len(values), typed_in=typed_in)
     rows = await access.checked(query, seen, is_as_queried=is_whole)
     return ToolOutput(f"{seen.as_csv()}\n{told}", (rows, Chart(plot))), rows
+
+
+def _plotted(
+    connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str, color: str, notes: dict[str, list[str]]
+) -> tuple[Plot, bool]:
+    from .captions import captioned
+    from .plotting import drawn
+
+    plot, is_whole = drawn(connection, query, kind, x, y, color)
+    return captioned(plot, query, notes), is_whole
+
+
+def _subject(plot: Plot) -> str:
+    """What the model is told of a chart. It is part of recorded requests, so it does not follow the reader's title."""
+    x, y = (name.replace("_", " ").strip() or name for name in (plot.x, plot.y))
+    if plot.kind == "histogram":
+        return f"Distribution of {x}"
+    return f"{y[:1].upper() + y[1:] if y.islower() else y} {'against' if plot.kind == 'scatter' else 'by'} {x}"
