@@ -31,6 +31,7 @@ _STYLES = {
     "head": "padding:9px 16px;background:rgba(141,150,167,.09)",
     "body": "padding:12px 16px",
     "section": f"padding:6px 16px;border-top:{_RULE}",
+    "details": f"padding:6px 16px;border-top:{_RULE}",
     "summary": "margin-top:10px",
     "evidence": "margin-top:10px",
     "chart": "margin-top:10px",
@@ -126,6 +127,12 @@ def fold(summary_html: str, html: str, *, kind: str = "fold", opened: bool = Fal
 
 def section(title: str, aside_html: str, html: str, *, opened: bool = False) -> str:
     return fold(f"<b>{escape(title)}</b>{aside_html and GAP + quiet(aside_html)}", html, kind="section", opened=opened)
+
+
+def details(cost_html: str, html: str, *, opened: bool = False) -> str:
+    """The one fold under a result. Its own line says what the result cost."""
+    cost = f'<small class="asw-facts">{cost_html}</small>'
+    return fold(f"<b>Details</b>{GAP}{cost}", html, kind="details", opened=opened) or block("section", cost)
 
 
 def heading(title: object, subtitle_html: str = "", status: str = "", tone: str = "plain", aside_html: str = "") -> str:

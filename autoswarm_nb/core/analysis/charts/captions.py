@@ -44,7 +44,8 @@ def _filters(tree: exp.Expr, plot: Plot) -> list[str]:
     conditions = [part.unnest() for clause in clauses for part in _conjuncts(clause.this)]
     words = [_condition_in_words(part) for part in conditions if not _is_plumbing(part)]
     if (limit := tree.args.get("limit")) and limit.expression.name == str(len({x for x, _, _ in plot.points})):
-        words.append(f"the first {limit.expression.name}")
+        is_falling = (first := tree.find(exp.Ordered)) is not None and first.args.get("desc") and not plot.in_sequence
+        words.append(f"{'the top' if is_falling else 'only'} {limit.expression.name}")
     return words
 
 
@@ -82,7 +83,8 @@ def _condition_in_words(condition: exp.Expr) -> str:
         return condition.sql("duckdb", comments=False)
     if literals[0].is_string:
         relation = _FOR_TIMES.get(relation, relation)
-    return f"{_subject(condition.this)} {relation}{joint.join(literal.name for literal in literals)}"
+    *others, last = (literal.name for literal in literals)
+    return f"{_subject(condition.this)} {relation}{', '.join(others)}{joint if others else ''}{last}"
 
 
 def _subject(node: exp.Expr) -> str:

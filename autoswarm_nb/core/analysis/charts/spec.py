@@ -139,7 +139,8 @@ def _stands_upright(spec: Spec, plot: Plot, row_pixels: int) -> bool:
     longest = max(map(len, labels))
     fits = len(labels) * (longest + 1) * CHARACTER_PIXELS <= spec["width"] - _AXIS_PIXELS
     if fits or (plot.in_sequence and longest <= 10):
-        spec["width"] = min(spec["width"], max(400, 100 * len(plot.points)))
+        heading = max(8 * len(plot.title), 6 * len(plot.subtitle))
+        spec["width"] = min(spec["width"], max(440, heading, 100 * len(plot.points)))
         return True
     encoding, axis = spec["encoding"], {"ticks": False, "labelPadding": 6, "labelLimit": spec["width"] * 2 // 5}
     encoding["x"], encoding["y"] = encoding["y"], {**encoding["x"], "title": None, "axis": axis}

@@ -25,7 +25,8 @@ def in_words(column: str) -> str:
         if function.startswith("count"):
             return f"count of {inner}" if inner else "count"
         if function in _AGGREGATES or function == "median":
-            return f"{_AGGREGATES.get(function, function)} {inner}"
+            word = _AGGREGATES.get(function, function)
+            return inner if inner.startswith(word) else f"{word} {inner}"
         return function if function in ("year", "quarter", "month", "week", "hour") else column
     if not re.fullmatch(r"[\w ]+", column):
         return column
