@@ -55,12 +55,6 @@ async def verify_row(session: Session, ready: ReadyTeam, schema: Any, cells: Seq
     log.emit(_as_event(best, first, text))
 
 
-def checked_alone(answer: Any, schema: Any, cells: Sequence[str]) -> ev.ValuesChecked:
-    """The check of an answer that cannot be sent back."""
-    result = check(answer, schema, text := RowText(cells))
-    return _as_event(result, result, text)
-
-
 async def _ask_again(session: Session, ready: ReadyTeam, answered: ev.Answered, first: Check) -> Turn | None:
     """None if no agent gave the answer, or if asking fails. The paid answer then stands, with its fields named."""
     assessed = session.log.last(ev.Assessed)
