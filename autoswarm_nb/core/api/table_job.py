@@ -13,6 +13,7 @@ from ..base.usage import Usage
 from ..bulk.budget import amounts_of
 from ..bulk.map import column_of, fields_of, free_name, map_rows
 from ..bulk.rows import Rows
+from ..bulk.verify import what_is_left_out
 from ..config.budget import Budget, split_for_many
 from ..config.team import every_tool, snapshot
 from ..data.json_values import is_missing
@@ -40,13 +41,23 @@ class TableJob:
     """One budget covers the design, the tuning and the map. Making one checks all that can be checked for free."""
 
     def __init__(
-        self, start: Team | AutoSwarmBuilder, rows: Rows, expected: str | None, schema: Any, design: Mapping[str, Any]
+        self,
+        start: Team | AutoSwarmBuilder,
+        rows: Rows,
+        expected: str | None,
+        schema: Any,
+        design: Mapping[str, Any],
+        *,
+        verify: bool = False,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
         self._rows = rows
         self._expected = expected
         self._schema = schema_for(self._rows.values(expected)) if expected and schema is None else schema
         answer_schema_of(self._schema)
+        self._verify = verify
+        if verify:
+            what_is_left_out(self._schema)  # as map would, but before a design is paid for
         self._unlabelled = list(range(len(self._rows)))
         if expected:
             scorer = Scorer(self._rows, expected, self._schema)
@@ -76,7 +87,7 @@ class TableJob:
         rest = self._rows.only(self._unlabelled)
         try:
             with faults_with_runs():
-                answers = map_rows(team, rest, self._schema, None, installed(), project_first=True)
+                answers = map_rows(team, rest, self._schema, None, installed(), project_first=True, verify=self._verify)
         except SwarmError as error:
             if error.results is not None:
                 error.results = self._joined_to_table(error.results, team.name)

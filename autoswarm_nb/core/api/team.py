@@ -167,12 +167,17 @@ class Team(Displayed, TeamConfig):
         team.budget, team.cache = budget, cache
         return team
 
-    def map(self, rows: Any, template: str, *, schema: Any = None, client: Any = None) -> pd.DataFrame:
-        """Run once for each row, with the template's `{column}` names filled in."""
+    def map(
+        self, rows: Any, template: str, *, schema: Any = None, client: Any = None, verify: bool = False
+    ) -> pd.DataFrame:
+        """Run once for each row, with the template's `{column}` names filled in.
+
+        With `verify`, each value is looked for in its row's text, which adds the columns `unverified` and `evidence`.
+        """
         from ..bulk.map import map_rows
 
         with self._on(rows, template) as table:
-            return map_rows(self, table, schema, client, installed())
+            return map_rows(self, table, schema, client, installed(), verify=verify)
 
     def compare(
         self,

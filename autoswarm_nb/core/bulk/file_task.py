@@ -12,7 +12,13 @@ from ..data.documents import AN_IMAGE, Document, Paged, PageRef, pages_in
 from ..models.profile import Profile
 
 
-class FileTask(str):
+class RowTask(str):
+    """A row's task, which knows what of it came from the row and not from the template."""
+
+    cells: Sequence[str] = ()
+
+
+class FileTask(RowTask):
     """A row's task with each file's text in it, whole. It is empty if one of them cannot be read."""
 
     problem: str | None = None
@@ -31,6 +37,7 @@ class FileTask(str):
             return failed
         task = cls("".join(map(_inline, pieces)))
         task.pieces = pieces
+        task.cells = [piece for piece in pieces if isinstance(piece, Document)]
         return task
 
     def fitted(self, profile: Profile, window: int | None) -> tuple[str, DocumentAccess]:

@@ -29,7 +29,7 @@ from ..models.wrappers.cache import Store, open_store
 from ..record import events as ev
 from ..record.log import RunLog
 from ..teams.cascade import ReadyTeam
-from .file_task import FileTask
+from .file_task import FileTask, RowTask
 
 _NOTHING = Usage()
 
@@ -48,6 +48,7 @@ class RowOutcome:
     """Its tokens, paid or replayed, each weighed by its model's size where that is known. It ranks free models."""
     answered_by: str | None = None
     confidence: float | None = None
+    checked: ev.ValuesChecked | None = None
 
     @property
     def worth(self) -> Usage:
@@ -63,6 +64,7 @@ class RowJob:
     store: Store | None
     options: Mapping[str, Any]
     """Further arguments of the `ReadyTeam`."""
+    verifies: bool = False
 
     @classmethod
     def of(cls, team: TeamConfig, context: LoadedContext, schema: Any, **options: Any) -> RowJob:
@@ -103,6 +105,7 @@ class RowJob:
             effort=math.fsum(charge.usage.tokens * self._sizes.get(models[charge.place], 1) for charge in charges),
             answered_by=assessed.stage if assessed else None,
             confidence=assessed.confidence if assessed else None,
+            checked=log.last(ev.ValuesChecked),
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -118,6 +121,10 @@ class RowJob:
                 ready = ready.with_context(await self._with_documents(documents))
         checked_task(session.log.task)
         await ready.run(session)
+        if self.verifies and isinstance(task, RowTask):
+            from .verify import verify_row
+
+            await verify_row(session, ready, self.schema, task.cells)
 
     async def _with_documents(self, documents: DocumentAccess) -> PreparedContext:
         prepared = replace(self.context, documents=self.context.documents + documents)

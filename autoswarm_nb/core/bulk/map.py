@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, RootModel
@@ -26,12 +27,26 @@ _LARGE_JOB_ROWS = 50
 _SAMPLE_ROWS = 10
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
 _ASSESSMENT = ("answered_by", "confidence")
+_VERIFICATION = ("unverified", "evidence")
 
 
 def map_rows(
-    team: TeamConfig, table: Rows, schema: Any, client: Any, reporter: Reporter, *, project_first: bool = False
+    team: TeamConfig,
+    table: Rows,
+    schema: Any,
+    client: Any,
+    reporter: Reporter,
+    *,
+    project_first: bool = False,
+    verify: bool = False,
 ) -> pd.DataFrame:
     job, stop = job_for(team, table, schema), None
+    if verify:
+        from .verify import what_is_left_out
+
+        job = replace(job, verifies=True)
+        if left_out := what_is_left_out(schema):
+            reporter.tell(left_out)
     if table.warning:
         reporter.tell(table.warning)
     with Workload(team.budget, len(table)).shown(reporter, team.name, models_of(team)) as work:
@@ -49,6 +64,8 @@ def map_rows(
                 raise
             stop = error
     frame = _frame(table, [work.outcomes.get(position) for position in range(len(table))], job, stop)
+    if job.verifies and (doubted := sum(map(bool, frame["unverified"]))):
+        reporter.tell(f"Values were not found in the text of {doubted:,} of {len(table):,} rows: see `unverified`.")
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
         warn(Advice(f"The map stopped with {good} answered; the others have an `error`. ", why(stop, team)))
@@ -118,12 +135,17 @@ def _frame(rows: Rows, ended: Sequence[RowOutcome | None], job: RowJob, stop: Ba
     errors = [outcome.error if outcome.finished else cut_short for outcome in outcomes]
     answers = [outcome.answer if error is None else None for outcome, error in zip(outcomes, errors, strict=True)]
     is_assessed, fields = reports_confidence(job.team), fields_of(job.schema)
-    taken = _BOOKKEEPING + _ASSESSMENT if is_assessed else _BOOKKEEPING
+    taken: tuple[str, ...] = _BOOKKEEPING + _ASSESSMENT if is_assessed else _BOOKKEEPING
+    taken += _VERIFICATION if job.verifies else ()
     columns = {
         free_name(field, taken, fields): column_of([None if a is None else getattr(a, field) for a in answers])
         for field in fields
     }
     frame = pd.DataFrame(columns or {"answer": column_of(answers)}, index=rows.index)
+    if job.verifies:
+        checks = [outcome.checked if error is None else None for outcome, error in zip(outcomes, errors, strict=True)]
+        frame["unverified"] = column_of([check and list(check.unverified) for check in checks])
+        frame["evidence"] = column_of([check and check.evidence for check in checks])
     if is_assessed:
         frame["answered_by"] = pd.array([outcome.answered_by for outcome in outcomes], dtype="string")
         frame["confidence"] = pd.Series([outcome.confidence for outcome in outcomes], dtype=float).array

@@ -18,7 +18,7 @@ from ..data.folders import are_paths
 from ..data.frames import is_frame, is_polars, label_of, with_named_index
 from ..data.json_values import is_missing, text_of
 from .file_rows import row_for_each_file, table_at
-from .file_task import FileTask
+from .file_task import FileTask, RowTask
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,9 +97,10 @@ class Rows:
                 continue
             row = dict(zip(slots, map(_filled, slots, values), strict=True))
             parts = [part if isinstance(part, str) else row[part] for part in self._parts]
-            yield (
-                FileTask.of(parts) if any(isinstance(text, Path) for text in row.values()) else "".join(map(str, parts))
-            )
+            cells = [cell for cell in row.values() if isinstance(cell, str)]
+            task = FileTask.of(parts) if len(cells) < len(row) else RowTask("".join(map(str, parts)))
+            task.cells = [*task.cells, *cells]
+            yield task
 
     def values(self, column: str) -> Iterable[Any]:
         self.check_column(column)

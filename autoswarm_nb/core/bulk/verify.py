@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..analysis.extraction.check import Check, check
-from ..analysis.extraction.fields import Extracted, extracted_from, looked_for
+from ..analysis.extraction.fields import Extracted, looked_for
 from ..analysis.extraction.row_text import RowText
 from ..base import loop
 from ..base.errors import BudgetExceeded, ModelError

@@ -192,6 +192,14 @@ class Verified:
 
 
 @dataclass(frozen=True, slots=True)
+class ValuesChecked:
+    """A row's values were looked for in its text. These are its cells of the columns of the same names."""
+
+    unverified: tuple[str, ...]
+    evidence: Mapping[str, Mapping[str, str | None]]
+
+
+@dataclass(frozen=True, slots=True)
 class Answered:
     speaker: str
     text: str
@@ -227,6 +235,7 @@ Event = (
     | Assessed
     | Trimmed
     | Verified
+    | ValuesChecked
     | Answered
     | RunEnded
 )

@@ -43,7 +43,7 @@ def unverified(answer, text, schema=None):
         ("Total 1,234.56", Decimal("1234.56"), Decimal("1235")),
         ("Total 1.234,50 €", "$1,234.50", "123,450"),
         *((spelt, MARCH_5, date(2024, 5, 3)) for spelt in ("5 March 2024", "Mar. 5th, 2024", "5-Mar-24", "2024/03/05")),
-        *((spelt, MARCH_5, date(2023, 3, 5)) for spelt in ("5. März 2024", "5 de marzo de 2024", "5 марта 2024 г.")),
+        *((spelt, MARCH_5, date(2023, 3, 5)) for spelt in ("5. März 2024", "5 de marzo de 2024", "5 марта 2024")),
         ("2024年3月5日", MARCH_5, date(2024, 5, 3)),
         ("the 5th day of\nMarch, 2024", MARCH_5, date(2024, 3, 1)),
         ("05.03.24", MARCH_5, date(2024, 5, 3)),

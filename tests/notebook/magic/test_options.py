@@ -93,7 +93,7 @@ def test_only_what_needs_a_notebook_or_a_terminal_is_not_shared(command):
         ("--timeout 5", 2, "Use --llm-arg timeout=VALUE."),
         ("--max-tokens=5", 2, "Use --llm-arg max_tokens=VALUE."),
         ("--expected topic", 2, "Add --map"),
-        ("--map rows.csv --verify", 2, "takes no -N"),
+        ("--map rows.csv -N", 2, "takes no -N"),
         ("--map rows.csv --save rows.csv", 1, "would replace rows.csv"),
         ("--team team.json --max-agents 2", 2, "Drop one"),
         ("--team team.json -c team.json", 2, "keeps the run's team"),

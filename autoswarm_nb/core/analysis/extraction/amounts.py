@@ -11,7 +11,13 @@ _SCALES = {
     **dict.fromkeys(("k", "thousand", "tsd"), 10**3),
     **dict.fromkeys(("m", "mn", "mio", "million", "millions", "millionen", "millones"), 10**6),
     **dict.fromkeys(("bn", "mrd", "billion", "milliarden", "milliards"), 10**9),
-    **{"lakh": 10**5, "crore": 10**7, "万": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8},
+    "lakh": 10**5,
+    "crore": 10**7,
+    "万": 10**4,
+    "만": 10**4,
+    "亿": 10**8,
+    "億": 10**8,
+    "억": 10**8,
 }
 _DIGITS = re.compile(r"\d{1,30}(?:[.,'’]\d{1,30}){0,9}|(?<![\w.)])\.\d{1,30}")
 _IN_GROUPS = re.compile(rf"(?<![\d.,])(?=(\d{{1,3}}(?:[{_GAPS}]\d{{3}}){{1,8}}(?:[.,]\d{{1,30}})?)(?!\d))")
@@ -64,7 +70,9 @@ def _in_a_list(digits: str, start: int) -> Iterator[tuple[range, Decimal]]:
 def _is_a_fragment(text: str, span: range) -> bool:
     """Whether it is one group of 1 234,50. A plain space may also part two numbers, so then both readings hold."""
     before, after = text[max(span.start - 2, 0) : span.start], text[span.stop : span.stop + 4]
-    is_a_later_group = re.fullmatch(rf"\d[{_GAPS[1:]}]", before) and re.match(r"\d{3}(?!\d)", text[span.start : span.stop])
+    is_a_later_group = re.fullmatch(rf"\d[{_GAPS[1:]}]", before) and re.match(
+        r"\d{3}(?!\d)", text[span.start : span.stop]
+    )
     return bool(is_a_later_group or re.fullmatch(rf"[{_GAPS[1:]}]\d{{3}}", after))
 
 

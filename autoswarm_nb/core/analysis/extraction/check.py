@@ -88,7 +88,9 @@ def _on_their_items_lines(places: Places, text: RowText) -> Places:
         lines = {place: range(text.line_at(place.start).start, text.line_at(place.stop).stop) for place in places[name]}
         own = max(lines, key=lambda place: sum(_any_in(places[field], lines[place]) for field in fields))
         for field in fields:
-            ordered[field] = sorted(places[field], key=lambda at: (at.start not in lines[own], abs(at.start - own.start)))
+            ordered[field] = sorted(
+                places[field], key=lambda at: (at.start not in lines[own], abs(at.start - own.start))
+            )
             if names and len(lines[own]) <= _LONGEST_LINE:
                 columns[re.sub(r"\d+]", "]", field.path)][field] = _any_in(places[field], lines[own])
     for on_its_line in columns.values():
@@ -113,7 +115,9 @@ def _under_their_own_labels(places: Places, text: RowText) -> Places:
     return ordered
 
 
-def _is_another_fields(field: Extracted, labels: Sequence[set[str]], fields: Sequence[Extracted], text: RowText) -> bool:
+def _is_another_fields(
+    field: Extracted, labels: Sequence[set[str]], fields: Sequence[Extracted], text: RowText
+) -> bool:
     """Whether the text calls this value by another field's name, and gives this field's name to another value."""
     if not isinstance(field.value, Decimal | date) or any(label.issuperset(field.words) for label in labels):
         return False

@@ -50,9 +50,14 @@ def extracted_from(value: Any, kind: Any, path: str = "") -> Iterator[Extracted]
         yield from extracted_from(value.root, type(value).model_fields["root"].annotation, path)
     elif isinstance(value, Mapping | BaseModel) or dataclasses.is_dataclass(value):
         is_a_dict = isinstance(value, Mapping)
-        fields = {name: field for one in _within(kind if is_a_dict else type(value)) for name, field in _fields(one).items()}
+        fields = {
+            name: field for one in _within(kind if is_a_dict else type(value)) for name, field in _fields(one).items()
+        }
         for name in value if is_a_dict else _fields(type(value)):
-            part, (part_kind, description) = value[name] if is_a_dict else getattr(value, name), fields.get(name, (kind, ""))
+            part, (part_kind, description) = (
+                value[name] if is_a_dict else getattr(value, name),
+                fields.get(name, (kind, "")),
+            )
             if not _is_the_models_own(str(name), description):
                 yield from extracted_from(part, part_kind, f"{path}.{name}".removeprefix("."))
     elif isinstance(value, list | tuple | set | frozenset):
@@ -75,7 +80,9 @@ def looked_for(kind: Any, path: str = "", outer: tuple[Any, ...] = ()) -> dict[s
         if one in outer:  # a schema that holds itself
             continue
         if not (fields := _fields(one)):
-            is_a_choice = get_origin(one) is Literal or (isinstance(one, type) and issubclass(one, bool | Enum | timedelta))
+            is_a_choice = get_origin(one) is Literal or (
+                isinstance(one, type) and issubclass(one, bool | Enum | timedelta)
+            )
             found[path or WHOLE_ANSWER] = found.get(path or WHOLE_ANSWER, False) or not is_a_choice
         for name, (part, description) in fields.items():
             inner = f"{path}.{name}".removeprefix(".")

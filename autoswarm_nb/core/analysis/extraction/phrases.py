@@ -20,7 +20,7 @@ _CURRENCIES = {
     "cny": "¥ yuan 元",
     "inr": "₹ rupees rs",
     "krw": "₩ 원",
-    "rub": "₽ руб",
+    "rub": "₽ руб",  # noqa: RUF001
     "brl": "r$",
     "pln": "zł",
 }
@@ -70,7 +70,7 @@ class Phrases:
     def _has_the_same_numbers(self, phrase: str, place: range) -> bool:
         """False for "15 kg" in "1.5 kg", which are the same without their punctuation."""
         texts = phrase, self._text[place.start : place.stop]
-        ours, theirs = (re.findall(r"(?<![\d.])\d+[.,](\d\d?)(?![.,]?\d)", text) for text in texts)
+        ours, theirs = (re.findall(r"(?<![\d.])\d+(?:[.,]\d{3})*[.,](\d\d?)(?![.,]?\d)", text) for text in texts)
         return ours == theirs
 
     def _in_parts(self, parts: list[str]) -> list[range]:

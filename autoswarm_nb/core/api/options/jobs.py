@@ -78,10 +78,12 @@ class JobFactory:
             raise ValueError(f"--save would replace {inputs.rows}, which --map reads. Choose another name.")
         rows = Rows(inputs.rows, inputs.task or "", inputs.fill_field)
         if inputs.team is None:
-            return TableJob(self._builder(), rows, options.expected, inputs.schema, self._design())
+            return TableJob(
+                self._builder(), rows, options.expected, inputs.schema, self._design(), verify=options.verify
+            )
         team = self.team(inputs.team)
         team.context = {**(team.context or {}), **inputs.context}
-        return TableJob(team, rows, options.expected, inputs.schema, design={})
+        return TableJob(team, rows, options.expected, inputs.schema, design={}, verify=options.verify)
 
     def team(self, given: Team | Path) -> Team:
         """A copy of the team, with the options applied."""

@@ -68,7 +68,7 @@ class Options:
     earlier: str | None = _row("-c --continue RUN", "Follow up a saved .json run or, in a cell, a variable or last.")
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
-    verify: bool = _row("--verify", "Send numbers that have no source back to the agent, once.")
+    verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
     save: str | None = _row("--save PATH", "Save the run (.html, .json) or a map (.csv, .xlsx, .parquet).")
     json: bool = _row("--json", "Print the whole run as JSON or, with -N, a file for --team.", only="the command")
     max_calls: int | None = _row("--max-calls N", "Pay for at most this many calls.", count(0))
@@ -88,8 +88,8 @@ class Options:
     def check_together(self) -> None:
         if self.expected and not self.rows:
             raise OptionError("--expected names a column of the rows that --map runs on. Add --map ROWS.")
-        if self.rows and (self.no_execute or self.background or self.earlier or self.verify):
-            raise OptionError("--map waits for all its rows, so it takes no -N, --background, --continue or --verify.")
+        if self.rows and (self.no_execute or self.background or self.earlier):
+            raise OptionError("--map waits for all its rows, so it takes no -N, --background or --continue.")
         if self.earlier and (self.team or self.no_execute or self.max_agents):
             raise OptionError("--continue keeps the run's team, so it takes no --team, -N or --max-agents.")
         if self.team and self.max_agents:
