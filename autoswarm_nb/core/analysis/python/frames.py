@@ -1,0 +1,35 @@
+"""The tables as the frames that code gets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...data.tables import quoted
+from ..sql.query import whole_frame
+from ..sql.sandbox import in_sandbox
+from ..sql.tool import TableAccess
+from .source import variable_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def table_names(access: TableAccess) -> list[str]:
+    return list(access.tables)
+
+
+async def frames_of(access: TableAccess, names: Iterable[str]) -> dict[str, pd.DataFrame]:
+    """The tables by their names in the code."""
+    frames = {}
+    for name in names:
+        frame = await in_sandbox(access.tables, partial(whole_frame, query=f"SELECT * FROM {quoted(name)}"))
+        frames[variable_for(name)] = _for_numpy(frame)
+    return frames
+
+
+def _for_numpy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Whole numbers with gaps become floats, as pandas reads them from a file. statsmodels takes no other."""
+    with_gaps = [name for name, kind in frame.dtypes.items() if kind.kind in "iu" and hasattr(kind, "na_value")]
+    return frame.astype(dict.fromkeys(with_gaps, float))
