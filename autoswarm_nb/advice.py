@@ -21,6 +21,7 @@ _OPTIONS = {
     Remedy.GIVE_KEY: "Put its key in an environment variable, and add --api-key-name ENV_VAR",
     Remedy.CHECK_KEY: "Check the variable that --api-key-name names",
     Remedy.GIVE_TABLES: "Give tables with --with",
+    Remedy.GIVE_PYTHON: "Add --python, which lets it run code",
     Remedy.LOAD_AS_TEAM: "Give it to --team",
     Remedy.LOAD_AS_RUN: "Give it to --continue",
     Remedy.FIND_STEPS: "are kept",

@@ -10,6 +10,7 @@ from .design.request import BOSS_SYSTEM_PROMPT
 from .formats.specs import AgentSpec, SwarmRouterConfig, SwarmType
 from .tools.declared import tool
 from .tools.mcp.server import MCPServer
+from .tools.python import Python
 
 __all__ = [
     "BOSS_SYSTEM_PROMPT",
@@ -21,6 +22,7 @@ __all__ = [
     "DesignError",
     "MCPServer",
     "ModelError",
+    "Python",
     "Run",
     "SwarmError",
     "SwarmRouter",

@@ -9,6 +9,7 @@ from ..tools.protocol import ToolCall
 from .evidence.currencies import without_guessed_signs
 from .evidence.numerals import claims_in
 from .excerpt import NUMBER_TYPES, Excerpt, rounded
+from .python.code_run import CodeRun
 from .sql.rows import QueryRows
 
 NO_ANSWER = "There is no answer, because no query could be run."
@@ -17,6 +18,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|$&~]")
 
 def finished(text: str, calls: Sequence[ToolCall], given: str) -> str:
     """`given` is all that the model was told besides its results."""
+    if code_runs := [run for call in calls if (run := call.attachment(CodeRun))]:
+        return _with_printout(text, code_runs)
     results = [rows for call in calls if (rows := call.attachment(QueryRows))]
     if not results:
         return NO_ANSWER if all(call.name == "sql" for call in calls) else text
@@ -27,6 +30,16 @@ def finished(text: str, calls: Sequence[ToolCall], given: str) -> str:
     # The model's own table would be a second copy, and perhaps a wrong one.
     prose = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("|")).strip()
     return f"{prose}\n\n{_as_markdown(seen)}".lstrip()
+
+
+def _with_printout(text: str, runs: Sequence[CodeRun]) -> str:
+    """The text, followed by what the code printed unless it gives figures itself."""
+    if (last := next((run for run in reversed(runs) if not run.error), None)) is None:
+        return "There is no answer, because the code failed."
+    if claims_in(text) or not last.printed:
+        return text
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", last.printed))])
+    return f"{text}\n\n{fence}\n{last.printed}\n{fence}"
 
 
 def _states(text: str, seen: Excerpt) -> bool:

@@ -19,10 +19,12 @@ from ..data.tables import Table
 from ..engine.source import Tools
 from ..models.profile import Profile
 from ..models.protocol import ImagePart, Route
+from ..models.wrappers.cache import open_store
 from ..record import events as ev
 from ..record.log import RunLog
 from ..tools.declared import tool
 from ..tools.protocol import Function, ToolCall
+from ..tools.python import Python
 from ..tools.toolbox import toolbox
 from .documents.access import DocumentAccess, arrange, fenced
 
@@ -101,6 +103,11 @@ class PreparedContext:
 
     def tools_for(self, agent: AgentConfig, team: TeamConfig, log: RunLog) -> Tools:
         tools = toolbox(agent.tools, self.tools)
+        if python := next((given for given in agent.tools or () if isinstance(given, Python)), None):
+            from .python.tool import PythonTool
+
+            access, store = self.access(tables_in(self.data), self.profile), open_store((log.team or team).cache)
+            tools["python"] = PythonTool(python, agent.name, access, store)
         if log.has_tables and (tables := tables_in(self.data)):
             from .toolkit import FOR_THE_READER
 

@@ -32,6 +32,7 @@ class Remedy(Enum):
     GIVE_DATA = "Pass it as context={{{name!r}: ...}}"
     GIVE_TABLES = "Pass tables as context"
     GIVE_TOOL = "Load it with the function or its server, as in tools=[{name}]"
+    GIVE_PYTHON = "Load it with tools=[Python()], which lets it run code"
     CHOOSE_SHEET = "Choose one with pandas.read_excel(path, sheet_name={sheet!r}, engine='calamine')"
     LOAD_AS_TEAM = "Use Team.load"
     LOAD_AS_RUN = "Use Run.load(path).team"

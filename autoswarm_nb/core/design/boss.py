@@ -22,6 +22,7 @@ from ..formats.specs import ToolAgentSpec, agent_from, spec_of
 from ..models import routes
 from ..models.connection import args_for
 from ..models.protocol import Route
+from ..tools.python import Python
 from .compact_request import CompactDesignRequest
 from .request import BOSS_SYSTEM_PROMPT, DesignRequest, Proposal
 from .staffing_request import StaffingRequest
@@ -151,7 +152,9 @@ class Boss(Generic[AnyTeam]):
             number=number,
             model_name=model_name,
             llm_args=self._args(model_name),
-            tools=[tool for name, tool in request.tools.items() if name in (spec.tools or ())],
+            tools=[
+                tool for name, tool in request.tools.items() if name in (spec.tools or ()) or isinstance(tool, Python)
+            ],
         )
         if (profile := profile_of(agent)).reply_tokens:
             cap = (answers and profile.answer_tokens) or profile.reply_tokens

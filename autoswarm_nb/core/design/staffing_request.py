@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from ..base.prompts import prompt_text
 from ..base.structured import JsonSchema
 from ..formats.specs import ToolAgentSpec
+from ..tools.python import Python
 from .compact_request import told_apart
 from .request import TEXT, DesignRequest, Proposal, choice_of, object_of
 
@@ -44,7 +45,7 @@ class _Staffing(BaseModel, defer_build=True):
 
 class StaffingRequest(DesignRequest):
     def foregone(self) -> Proposal | None:
-        if not self.has_tables or self.tools:
+        if not self.has_tables or not all(isinstance(tool, Python) for tool in self.tools.values()):
             return None
         job = prompt_text("design/job_analyse")
         analyst = ToolAgentSpec(agent_name="Analyst", description="Queries the data", system_prompt=job)

@@ -104,7 +104,8 @@ class ToolRounds:
             return invalid(error=self._fitted(_failure(error), most_chars).text)
         if tool.effects:
             return await self._with_effects(tool, Question(self._step.agent, asked.name, arguments), attempt)
-        return await self._as_call(asked.name, arguments, await attempt())
+        output = await attempt()
+        return await self._as_call(asked.name, arguments, output, status=output.status, decision=output.decision)
 
     async def _with_effects(self, tool: Tool, question: Question, attempt: Invocation) -> ToolCall:
         from .effects import Effect

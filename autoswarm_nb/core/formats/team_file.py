@@ -22,7 +22,7 @@ from ..config.agent import DEFAULT_MODEL, AgentConfig
 from ..config.team import DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, every_tool, reports_confidence, stages
 from ..data.json_values import plain
 from ..models.connection import args_for_loaded
-from ..tools.given import GivenTool, by_any_name, checked, names_of
+from ..tools.given import GivenTool, by_any_name, checked, how_to_give, names_of
 from ..tools.toolbox import list_servers
 from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
@@ -166,7 +166,7 @@ def _agent(
 ) -> AgentConfig:
     for name in spec.tools or ():
         if name not in functions:
-            hint = suggestion(name, functions) if functions else Advice(Remedy.GIVE_TOOL, ".", name=name)
+            hint = suggestion(name, functions) if functions else how_to_give(name)
             raise ValueError(Advice(f"{spec.agent_name} uses the tool {name!r}, which was not given. ", hint))
     model_name = spec.model_name or DEFAULT_MODEL
     return agent_from(

@@ -13,10 +13,11 @@ from ..analysis.evidence.numbers import Number
 from ..analysis.evidence.origins import Cell
 from ..analysis.evidence.tool_notes import verdict
 from ..analysis.excerpt import NUMBER_TYPES, Excerpt
+from ..analysis.python.code_run import CodeRun
 from ..analysis.sql.rows import QueryRows
 from ..base.figures import counted
 from ..record.log import RunLog
-from . import markup, values
+from . import code_runs, markup, values
 from .tool_calls import error_html, flags, sql_html
 
 _MOST_COLUMNS = 30
@@ -43,7 +44,8 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     ran = rows.query if (rows := call.attachment(QueryRows)) else str(call.arguments.get("query", ""))
     query = ran if exhibit.label.startswith("Query") else ""
     arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
-    gist = f"<code>{markup.line(query or f'{call.name}({arguments})', 140)}</code>"
+    code = call.attachment(CodeRun)
+    gist = f"<code>{markup.line(code_runs.gist(code) if code else query or f'{call.name}({arguments})', 140)}</code>"
     facts = [
         f"from question {len(exhibit.turn.conversation)}" if exhibit.turn is not turn else "",
         "chart" if call.attachment(Chart) else "",
@@ -63,7 +65,10 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     else:
         outcome = markup.verbatim(call.result or "", most)
     asked = sql_html(markup.clipped(query, most)) if query else values.tidy(call.arguments, most) if arguments else ""
-    verb = "Asked for" if call.effects else "Run"
+    if code:
+        asked = code_runs.source_html(code, most)
+        outcome = code_runs.printed_html(code, most) + (error_html(call, code.error) if code.error else "")
+    verb = "Asked for" if call.effects or call.status == "refused" else "Run"
     by = markup.block("label", markup.quiet(f"{verb} by {markup.line(exhibit.agent, 80)}", verdict(call)))
     inside = f"<div{target if room.is_page else ''}>{asked}{outcome}{by}</div>"
     return markup.fold(markup.GAP.join(filter(None, summary)), inside, kind="exhibit")

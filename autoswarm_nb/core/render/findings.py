@@ -19,6 +19,7 @@ from ..tools.protocol import ToolCall
 from . import citations, markup
 from .answer import answer_html
 from .charts import chart_html
+from .code_runs import figures_html
 from .doubts import doubts_html
 from .exhibits import Room, exhibit_html, whence
 
@@ -53,7 +54,7 @@ class Findings:
         if (answered := log.last(ev.Answered)) is None:
             return ""
         marks = sorted([*self._numbers, *self._citations], key=lambda mark: mark.start)
-        beneath = self.charts() + self.cited_pages.passages()
+        beneath = self.charts() + figures_html(log, self._room.charts) + self.cited_pages.passages()
         answer = answer_html(answered, self._room.characters, marks, self._marked, beneath_html=beneath)
         return doubts_html(self.doubts) + answer
 

@@ -31,6 +31,8 @@ class Question:
     arguments: Mapping[str, Any]
     cut_short: bool = False
     """Whether this call was begun before and never seen to end, so that it may already have happened."""
+    caution: str = ""
+    """What else the person should know before deciding."""
 
     @property
     def title(self) -> str:
@@ -39,7 +41,7 @@ class Question:
 
     @property
     def warning(self) -> str:
-        return _CUT_SHORT if self.cut_short else ""
+        return _CUT_SHORT if self.cut_short else self.caution
 
     @property
     def shown_arguments(self) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ from ..base.remedies import Advice, Remedy
 from .declared import Declared, declared
 from .mcp.server import MCPServer, ServerTool, provider_name
 from .protocol import Function
+from .python import NAME as PYTHON
 
 GivenTool = Function | MCPServer | ServerTool
 SingleTool = Function | ServerTool
@@ -25,7 +26,11 @@ class MissingTool:
     def __call__(self) -> NoReturn:
         name = self.__name__
         cause = f"The team uses the tool {name!r}, which was not given. "
-        raise DesignError(Advice(cause, Remedy.GIVE_TOOL, ".", name=name))
+        raise DesignError(Advice(cause, how_to_give(name)))
+
+
+def how_to_give(name: str) -> Advice:
+    return Advice(Remedy.GIVE_PYTHON if name == PYTHON else Remedy.GIVE_TOOL, ".", name=name)
 
 
 def checked(tools: Iterable[GivenTool] | None) -> list[GivenTool]:

@@ -32,6 +32,9 @@ class ToolOutput:
     """The images that were returned, for a model that can see them."""
     frame: Any = None
     """A result that is too large to write out, and can be queried instead."""
+    status: CallStatus = "ran"
+    decision: Decision | None = None
+    """With `status`, for a tool without effects that asks for approval, or keeps a record, by itself."""
 
 
 @dataclass(frozen=True, slots=True)

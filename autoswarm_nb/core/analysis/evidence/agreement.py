@@ -10,6 +10,8 @@ from ...record import events as ev
 from ...record.log import RunLog
 from ...tools.protocol import ToolCall
 from ..excerpt import NUMBER_TYPES, Excerpt, cut, rounded
+from ..python.code_run import CodeRun
+from ..python.findings import as_result
 from ..sql.rows import QueryRows
 
 Cell = str | None
@@ -70,6 +72,8 @@ def has_a_result(calls: Sequence[ToolCall]) -> bool:
 
 def is_sound(calls: Sequence[ToolCall]) -> bool:
     """Whether there is a result, and the checks found nothing in the last one that its author should have mended."""
+    if (results := list(filter(_result, calls))) and (run := results[-1].attachment(CodeRun)):
+        return not run.faults
     last = next((rows for call in reversed(calls) if (rows := call.attachment(QueryRows))), None)
     return last is not None and not any(fault.advice for fault in last.faults)
 
@@ -90,7 +94,13 @@ def in_brief(calls: Sequence[ToolCall]) -> str:
 
 
 def _results(calls: Sequence[ToolCall]) -> list[Excerpt]:
-    return [rows.seen for call in calls if (rows := call.attachment(QueryRows)) and rows.seen.reads_data]
+    return list(filter(None, map(_result, calls)))
+
+
+def _result(call: ToolCall) -> Excerpt | None:
+    if rows := call.attachment(QueryRows):
+        return rows.seen if rows.seen.reads_data else None
+    return as_result(run) if (run := call.attachment(CodeRun)) else None
 
 
 def _rows_match(first: Excerpt, other: Excerpt, pairs: Sequence[tuple[int, int, float]]) -> bool:

@@ -11,6 +11,8 @@ from ...record.log import RunLog
 from ...tools.protocol import ToolCall
 from ..charts.request import asks_for_a_chart
 from ..doubt import Doubt
+from ..python.code_run import CodeRun
+from ..python.findings import code_doubts, figures_of
 from ..sql.rows import QueryRows
 from .cited_pages import misplaced_in_words
 from .currencies import currencies_in
@@ -32,6 +34,8 @@ def lacks_a_query(log: RunLog) -> bool:
         return False
     cited = (number.source for number in numbers_of(log) if isinstance(number.source, ToolCall))
     calls = [*(event.call for event in log.tool_runs), *cited]
+    if any(call.attachment(CodeRun) for call in calls):  # code has doubts of its own
+        return False
     return not any(rows.seen.reads_data for call in calls if (rows := call.attachment(QueryRows)))
 
 
@@ -66,6 +70,7 @@ def doubts_from_evidence(log: RunLog) -> Iterator[Doubt]:
     if lacks_a_query(log):
         yield _without_a_query(log)
     yield from query_doubts(log)
+    yield from code_doubts(log, [number.source for number in numbers_of(log) if isinstance(number.source, ToolCall)])
     yield from map(Doubt, [*_about_the_data(log), *misreadings(log), *_about_the_text(log), *tool_doubts(log)])
 
 
@@ -97,7 +102,7 @@ def _about_the_text(log: RunLog) -> Iterator[str]:
     if unread := [citation.text for citation in citations_of(log) if citation.source is None]:
         yield f"Cited, but no agent read it: {_listed(dict.fromkeys(unread))}."
     yield from misplaced_in_words(log)
-    if log.has_tables and asks_for_a_chart(log.task) and not charts_of(log):
+    if log.has_tables and asks_for_a_chart(log.task) and not (charts_of(log) or figures_of(log)):
         offered = any("chart" in event.tools for event in log.all(ev.StepStarted))
         replayed = not offered and any(event.cached for event in log.all(ev.StepEnded))
         advice = " These replies were recorded without the chart tool: ask afresh." if replayed else ""

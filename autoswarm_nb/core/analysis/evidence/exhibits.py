@@ -13,6 +13,8 @@ from ...tools.protocol import ToolCall
 from ..attachment import attachments_of
 from ..charts.chart import Chart
 from ..excerpt import Excerpt
+from ..python.code_run import CodeRun
+from ..python.findings import conventions_in
 from ..toolkit import FOR_THE_ANSWER, FOR_THE_READER
 from .agreement import standing_calls
 from .citations import Citation, citations_in
@@ -41,7 +43,7 @@ def exhibits(log: RunLog) -> list[Exhibit]:
     for turn in log.conversation:
         agents = {event.place: event.agent for event in turn.all(ev.StepStarted)}
         for event in turn.tool_runs:
-            noun = "Query" if is_query(event.call, turn) else "Call"
+            noun = "Query" if is_query(event.call, turn) else "Code" if event.call.attachment(CodeRun) else "Call"
             found.append(Exhibit(event.call, agents[event.place], f"{noun} {len(found) + 1}", turn))
     return found
 
@@ -56,6 +58,8 @@ def result_of(call: ToolCall) -> Excerpt | None:
     for attachment in attachments_of(call):
         if isinstance(attachment.evidence, Excerpt):
             return attachment.evidence
+    if call.attachment(CodeRun):
+        return None
     table, _ = csv_table(call.result or "")
     return excerpt_of_csv(table) if table and len(table[0]) > 1 else None
 
@@ -82,8 +86,8 @@ def numbers_of(log: RunLog) -> list[Number]:
 def numbers_in(answer: str, log: RunLog) -> list[Number]:
     """The numbers of an answer, traced to the run's evidence. The numbers of cited pages are left out."""
     cited = [range(citation.start, citation.start + len(citation.text)) for citation in citations_in(answer, log)]
-    numbers = _traced_since_a_change(answer, log)
-    return [number for number in numbers if not any(_overlap(number, span) for span in cited)]
+    numbers, levels = _traced_since_a_change(answer, log), conventions_in(answer, log)
+    return [number for number in numbers if not any(_overlap(number, span) for span in (*cited, *levels))]
 
 
 def citations_of(log: RunLog) -> list[Citation]:
@@ -123,8 +127,10 @@ def _of_calls(turns: Sequence[RunLog]) -> Iterator[Result | Text]:
         for call in (call for call in calls if call.error is None and not describes_a_table(call)):
             texts = (item.evidence for item in attachments_of(call))
             yield from (Text(call, text) for text in texts if text and isinstance(text, str))
-            result = result_of(call)
-            yield Result(call, result, notes) if result else Text(call, result_text(call))
+            if result := result_of(call):
+                yield Result(call, result, notes)
+            elif not call.attachment(CodeRun):  # its whole text would bring back the numbers that were typed in
+                yield Text(call, result_text(call))
 
 
 def _of_contexts(turns: Sequence[RunLog]) -> Iterator[Text]:

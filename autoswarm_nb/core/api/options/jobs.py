@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from ...config.team import every_agent, every_tool, snapshot, whole_context
 from ...models.wrappers.cache import open_store
 from ...teams.validate import validate
 from ...tools.given import source_of
+from ...tools.python import Python
 from ..builder import AutoSwarmBuilder, design_job
 from ..job import data_warning
 from ..team import Run, RunJob, Team, follow_up_job, team_job
@@ -40,6 +41,8 @@ class JobFactory:
     """Its jobs are checked and not yet started. `notices` collects what the user should know of them."""
 
     def __init__(self, options: Options, inputs: Inputs, defaults: Options, notices: list[str]) -> None:
+        if options.python and not _has_python(inputs.tools):
+            inputs = replace(inputs, tools=(*inputs.tools, Python()))
         self._options, self._inputs, self.notices = options, inputs, notices
         self._settings = Settings(options, defaults, notices)
         self.cache = self._settings.value("cache")
@@ -128,9 +131,19 @@ class JobFactory:
         used = {id(source_of(tool)) for tool in every_tool(team)}
         self._settings.refuse_unused_connection([options.model or agent.model_name for agent in every_agent(team)])
         for agent in every_agent(team):
-            agent.tools = [*(agent.tools or ()), *(tool for tool in self._inputs.tools if id(tool) not in used)]
+            agent.tools = _with_given(agent.tools or (), self._inputs.tools, used)
             if options.model or from_file or options.api_base or options.api_key_name:
                 self._settings.reconnect(agent)
             elif options.llm_args:
                 agent.llm_args = {**(agent.llm_args or {}), **dict(options.llm_args)}
         return team
+
+
+def _has_python(tools: Sequence[Any]) -> bool:
+    return any(isinstance(tool, Python) for tool in tools)
+
+
+def _with_given(own: Sequence[Any], given: Sequence[Any], used: set[int]) -> list[Any]:
+    """An agent's tools, with those given that no agent has. Its own `Python` stays, since that may ask for approval."""
+    unused = (tool for tool in given if id(tool) not in used)
+    return [*own, *(tool for tool in unused if not (isinstance(tool, Python) and _has_python(own)))]

@@ -64,6 +64,7 @@ class Options:
     team: str | None = _row("--team TEAM", "Run an existing team: a saved .json or, in a cell, a variable.")
     data: tuple[str, ...] = _row("--with DATA...", "Give the team a file, a folder or, in a cell, a variable.")
     tools: tuple[str, ...] = _row("--tool FUNCTION...", "Let agents call a function or an MCPServer.", only="a cell")
+    python: bool = _row("--python", "Let agents run Python on the tables, for tests, models and figures.")
     schema: str | None = _row("--schema CLASS", "Make the answer an instance of this class.", only="a cell")
     earlier: str | None = _row("-c --continue RUN", "Follow up a saved .json run or, in a cell, a variable or last.")
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")

@@ -30,10 +30,12 @@ class CodeFirst:
     model: Model
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        alone = (tool for tool in request.tools if tool.language and len(tool.parameters["properties"]) == 1)
-        if (tool := next(alone, None)) is None:
+        alone = [tool for tool in request.tools if tool.language and len(tool.parameters["properties"]) == 1]
+        if not alone:
             return await ToolsBySchema(self.model).complete(request, on_text)
-        work = _Round(self.model, request, tool, list(calls_in(request.messages)))
+        work = _Round(self.model, request, alone[0], list(calls_in(request.messages)))
+        if alone[1:]:
+            await work.choose(alone[1])
         call = None if request.must_answer else await work.next_call()
         reply = Reply("", tool_calls=(call,)) if call else await work.answer(on_text)
         return replace(reply, usage=replace(work.usage, calls=1))
@@ -49,6 +51,20 @@ class _Round:
     calls: list[Call]
     usage: Usage = field(default_factory=Usage)
 
+    async def choose(self, python: ToolSchema) -> None:
+        """Work in Python, and not in SQL, if the step has begun in it or the task needs it."""
+        if begun := [call.name for call in self.calls if call.name in (self.tool.name, python.name)]:
+            is_needed = begun[0] == python.name
+        else:
+            is_needed = python.description.endswith(ASKED_FOR) or await self._needs_statistics()
+        if is_needed:
+            self.tool = python
+
+    async def _needs_statistics(self) -> bool:
+        asking = self._with_results(prompt_text("models/query_or_test"))
+        grammar = 'root ::= "The task needs a " ("query" | "statistical test" | "fitted model")'
+        return not (await self._ask(asking, temperature=0, grammar=grammar)).text.endswith("query")
+
     async def next_call(self) -> ToolRequest | None:
         others = [tool for tool in self.request.tools if not tool.language]
         last = self.calls[-1] if self.calls else None
@@ -56,7 +72,7 @@ class _Round:
         if (is_to_mend or not (self.calls or others)) and (call := await self._write()):
             return call
         for tool in self.request.tools if self.request.wants_words else ():
-            if tool.language and tool is not self.tool and (call := await self._follow(tool)):
+            if tool.language == self.tool.language and tool is not self.tool and (call := await self._follow(tool)):
                 return call
         if not others:
             return None
@@ -95,7 +111,9 @@ class _Round:
             return await self._ask(self._with_results(prompt_text("models/use_results") if self.calls else ""), on_text)
         if result is None or len(result.lines) > _MOST_LINES_TO_WORD or not self.request.wants_words:
             return Reply("Here is the result." if result else "There is no result.")
-        messages = self._with_results(prompt_text("models/word_the_result"))
+        messages = self._with_results(
+            prompt_text("models/word_the_result" if self._is_sql else "models/word_the_output")
+        )
         return await self._ask(messages, on_text, temperature=0, grammar=_NO_LISTS)
 
     async def _write(self) -> ToolRequest | None:
@@ -118,8 +136,10 @@ class _Round:
         return reply
 
     def _task(self, note: str = "") -> list[Message]:
-        messages = ending_with(with_calls_as_text(self.request.messages, []), note)
-        return ending_with(messages, prompt_text("models/write_code").format(language=self.tool.language.upper()))
+        brief = "" if self._is_sql else self.tool.description.removesuffix(ASKED_FOR).strip()
+        messages = ending_with(ending_with(with_calls_as_text(self.request.messages, []), brief), note)
+        language = "SQL" if self._is_sql else "Python for the task"
+        return ending_with(messages, prompt_text("models/write_code").format(language=language))
 
     def _with_results(self, closing: str) -> list[Message]:
         """The task, the last code that ran with its result, and the calls of the tools that take no code."""
@@ -132,6 +152,10 @@ class _Round:
 
     def _call(self, tool: ToolSchema, code: str, **others: str) -> ToolRequest:
         return ToolRequest(f"call_{len(self.calls) + 1}", tool.name, json.dumps({self._parameter: code, **others}))
+
+    @property
+    def _is_sql(self) -> bool:
+        return self.tool.language == "sql"
 
     @property
     def _parameter(self) -> str:
