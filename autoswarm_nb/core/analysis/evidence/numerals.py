@@ -26,12 +26,15 @@ _SCALES = {
 _ALSO_A_UNIT = ("m", "mm", "b")
 _GAP = "[ \u00a0\u202f\u2009]"
 _GROUPERS = "'’ \u00a0\u202f\u2009"
+_POWER = r"(?:[-−]\d{1,3}|\+?\d{1,2})(?!\d)"
+_RAISED = "(?:⁻[⁰¹²³⁴-⁹]{1,3}|[⁰¹²³⁴-⁹]{1,2})"
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", "^(){}")
 _NUMERAL = re.compile(
     rf"""(?=[\d$€£¥₹.+\-−UEGC])
     (?:(?<![\w%)\]*])[-+−])?
     (?:(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)){_GAP}?[-−]?|(?<![A-Za-z_\d])(?<!\d\.)(?:(?<![A-Za-z]{{2}}-)|(?=\d+(?:[.,]\d|%))))
     (?P<digits>\d{{1,3}}(?:{_GAP}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*+|(?<![\w.)\]])\.\d+)
-    (?P<exponent>[eE][-+]?\d{{1,2}}(?!\d))?
+    (?P<exponent>[eE]{_POWER}|{_GAP}?(?:[×x]|\\times){_GAP}?10(?:\^(?:{_POWER}|\({_POWER}\)|\{{{_POWER}\}})|{_RAISED}))?
     (?i:{_GAP}?(?P<scale>[万亿億]|(?:{"|".join(_SCALES)})\b))?
     (?i:(?P<percent>{_GAP}?(?:%|(?:per ?cent|pct|percentage.points?|pp|prozent)\b)))?
     """,
@@ -146,7 +149,7 @@ def _read(found: re.Match[str], *, comma: bool, point: bool, in_csv: bool) -> It
         return
     unit = _with_its_unit(found)
     word = (unit["scale"] or "").lower()
-    scales = [_SCALES.get(word, 1) * float(f"1{found['exponent'] or ''}")]
+    scales = [_SCALES.get(word, 1) * _power_of_ten(found["exponent"] or "e0")]
     scales += [1.0] if word in _ALSO_A_UNIT else []
     scales += [1.0] if word and unit is not found else []  # or it has none: from 900 to 1.2k
     scales += [scales[0] / 100] if unit["percent"] else []
@@ -161,6 +164,12 @@ def _read(found: re.Match[str], *, comma: bool, point: bool, in_csv: bool) -> It
             values.append(float(f"{value * scale:.15g}"))
             spans.append(((value - below) * scale / _SLACK, (value + above) * scale * _SLACK))
     yield Numeral(*found.span(), tuple(values), tuple(spans), is_bare, bool(unit["percent"]), parts)
+
+
+def _power_of_ten(exponent: str) -> float:
+    """The value of e-5, × 10^-5 or × 10⁻⁵."""
+    power = exponent[1:] if exponent[0] in "eE" else exponent.partition("10")[2]
+    return float(f"1e{power.translate(_LOWERED)}")
 
 
 def _with_its_unit(found: re.Match[str]) -> re.Match[str]:

@@ -59,10 +59,10 @@ def typed_numbers(code: str) -> set[float]:
             continue
         if isinstance(node.value, str):
             found.update(float(number.replace(",", "")) for number in NUMBER.findall(node.value))
-        elif isinstance(node.value, float):
-            found.add(node.value)
-        elif type(node.value) is int and (node.value > _LARGEST_SETTING or node in as_they_are):
-            found.add(node.value)
+        elif isinstance(node.value, int | float):
+            is_a_setting = isinstance(node.value, int) and node.value <= _LARGEST_SETTING and node not in as_they_are
+            if not (is_a_setting or isinstance(node.value, bool)):
+                found.add(node.value)
     return found
 
 

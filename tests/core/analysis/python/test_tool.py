@@ -10,7 +10,7 @@ from autoswarm_nb import cli
 from autoswarm_nb.core import Agent, AutoSwarmBuilder, DesignError, Python, Run, SwarmError, Team, tool, views
 from autoswarm_nb.core.analysis.python.code_run import CodeRun
 from autoswarm_nb.core.analysis.python.source import as_cell, tables_read, variable_for
-from autoswarm_nb.core.tools import terminal
+from autoswarm_nb.core.tools import approval
 from autoswarm_nb.core.tools.protocol import Decision
 from autoswarm_nb.testing import FakeModel
 
@@ -112,9 +112,8 @@ def test_each_piece_of_unconfined_code_is_put_to_the_person(monkeypatch):
         asked.append(question.as_text())
         return Decision(len(asked) == 1, reason="" if len(asked) == 1 else "enough")
 
-    monkeypatch.setattr("autoswarm_nb.core.api.frontend.Frontend.approver", lambda *_, **__: person)
-    monkeypatch.setattr(terminal, "ask", person)
-    run = analysed("It is 6.06.", MEAN, "plants.height.max()")
+    with approval.asking(person):
+        run = analysed("It is 6.06.", MEAN, "plants.height.max()")
     assert ran == [(MEAN, False)]
     assert MEAN in asked[0]
     assert "cannot confine the code (no Landlock)" in asked[1]
