@@ -82,7 +82,7 @@ class Findings:
     @cached_property
     def _relevant(self) -> list[Exhibit]:
         """This turn's calls, and those earlier ones that its numbers come from. A repeated call stands once."""
-        every = exhibits(self._log)
+        every = [exhibit for turn in self._log.conversation for exhibit in exhibits(turn)]
         own = [exhibit.call for exhibit in every if exhibit.turn is self._log]
         last = {id(call) for index, call in enumerate(own, 1) if call not in own[index:]}
         return [exhibit for exhibit in every if id(exhibit.call) in last or self._cited(exhibit.call)]

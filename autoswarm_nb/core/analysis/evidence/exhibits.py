@@ -24,6 +24,7 @@ from .origins import Text
 from .results import Result, excerpt_of_csv
 
 _traced: WeakKeyDictionary[RunLog, list[Number]] = WeakKeyDictionary()
+_indexed: WeakKeyDictionary[RunLog, list[Result | Text]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,26 @@ class Exhibit:
     call: ToolCall
     agent: str
     label: str
-    """Such as "Query 2". The count runs through the whole conversation."""
+    """Such as "Query 2"."""
     turn: RunLog
 
 
-def exhibits(log: RunLog) -> list[Exhibit]:
-    """The tool calls of the whole conversation, labelled, oldest first."""
-    found: list[Exhibit] = []
-    for turn in log.conversation:
-        agents = {event.place: event.agent for event in turn.all(ev.StepStarted)}
-        for event in turn.tool_runs:
-            noun = "Query" if is_query(event.call, turn) else "Code" if event.call.attachment(CodeRun) else "Call"
-            found.append(Exhibit(event.call, agents[event.place], f"{noun} {len(found) + 1}", turn))
-    return found
+def exhibits(turn: RunLog) -> list[Exhibit]:
+    """The tool calls of one turn, labelled, in the order of the plan."""
+    agents = {event.place: event.agent for event in turn.all(ev.StepStarted)}
+    return [
+        Exhibit(event.call, agents[event.place], f"{'Query' if is_query(event.call, turn) else 'Call'} {number}", turn)
+        for number, event in enumerate(turn.tool_runs, 1)
+    ]
+
+
+def runs_by_weight(turn: RunLog) -> list[ev.ToolRan]:
+    """A turn's tool calls, those that its answer most likely rests on first: the latest, unless analysts agreed."""
+    counted = set(map(id, standing_calls(turn)))
+    runs = turn.tool_runs[::-1]
+    if (compared := turn.last(ev.Compared)) and compared.agreed:
+        runs.sort(key=lambda event: event.place)
+    return sorted(runs, key=lambda event: id(event.call) not in counted)
 
 
 def is_query(call: ToolCall, log: RunLog) -> bool:
@@ -122,15 +130,21 @@ def _traced_since_a_change(answer: str, log: RunLog) -> list[Number]:
 def _of_calls(turns: Sequence[RunLog]) -> Iterator[Result | Text]:
     """What the tools returned, latest first. Not earlier answers, whose numbers may be made up."""
     for turn in reversed(turns):
-        notes = file_notes(turn)
-        calls = (event.call for event in reversed(turn.tool_runs))
-        for call in (call for call in calls if call.error is None and not describes_a_table(call)):
-            texts = (item.evidence for item in attachments_of(call))
-            yield from (Text(call, text) for text in texts if text and isinstance(text, str))
-            if result := result_of(call):
-                yield Result(call, result, notes)
-            elif not call.attachment(CodeRun):  # its whole text would bring back the numbers that were typed in
-                yield Text(call, result_text(call))
+        if turn.end and turn not in _indexed:  # every later turn is traced to it too
+            _indexed[turn] = list(_of_one_turn(turn))
+        yield from _indexed[turn] if turn in _indexed else _of_one_turn(turn)
+
+
+def _of_one_turn(turn: RunLog) -> Iterator[Result | Text]:
+    notes = file_notes(turn)
+    calls = (event.call for event in runs_by_weight(turn))
+    for call in (call for call in calls if call.error is None and not describes_a_table(call)):
+        texts = (item.evidence for item in attachments_of(call))
+        yield from (Text(call, text) for text in texts if text and isinstance(text, str))
+        if result := result_of(call):
+            yield Result(call, result, notes)
+        elif not call.attachment(CodeRun):  # its whole text would bring back the numbers that were typed in
+            yield Text(call, result_text(call))
 
 
 def _of_contexts(turns: Sequence[RunLog]) -> Iterator[Text]:
