@@ -55,11 +55,11 @@ class Pane:
         """Show it in the current cell. `fallback` is what a saved notebook shows without widgets."""
         self._fallback = fallback or self._fallback
         self._sender, self._was_taken_off = kernel.sender(), False
-        self._output.hold_again({**self._root._repr_mimebundle_(), **self._fallback})
+        self._output.hold_again(self._with_view(self._fallback))
 
     def save_as(self, fallback: Bundle) -> None:
         self._fallback = fallback
-        self._output.show({**self._root._repr_mimebundle_(), **fallback})
+        self._output.show(self._with_view(fallback))
 
     def keep_in_sight(self, is_paying: Callable[[], bool]) -> None:
         """While `is_paying`, show the pane again in the next cell whenever it has gone from the page."""
@@ -89,6 +89,11 @@ class Pane:
         now = kernel.sender()
         is_lost_in_a_reload = now.page != self._sender.page and self._views < 2
         return self._was_taken_off or now.is_the_cell_of(self._sender) or is_lost_in_a_reload
+
+    def _with_view(self, fallback: Bundle) -> Bundle:
+        """Spelt out, since ipywidgets 7 has no method that gives it."""
+        view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
+        return {"application/vnd.jupyter.widget-view+json": view, "text/plain": "", **fallback}
 
     def _counted(self, change: Any) -> None:
         with self._settling:
@@ -127,4 +132,6 @@ def close(widget: Any) -> None:
 @cache
 def _styles() -> str:
     """A pane's stylesheets. They stand beside its contents, so that a redraw need not send them again."""
-    return f"{views.stylesheet()}<style>{resources.files(__package__).joinpath('widgets.css').read_text()}</style>"
+    return (
+        f"{views.stylesheet()}<style>{resources.files(__package__).joinpath('widgets.css').read_text('utf-8')}</style>"
+    )

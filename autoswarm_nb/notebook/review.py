@@ -1,0 +1,30 @@
+"""The public `review`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .host import kernel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .widgets.review import Review
+
+
+def review(frame: pd.DataFrame, column: Any = None) -> Review:
+    """Check a map's answers one row at a time. Yours go into the frame at once, and are kept on disk too.
+
+    `column` is needed only if the frame no longer shows which one holds the answers, as after a trip through CSV.
+    """
+    if kernel.shell() is None:
+        raise RuntimeError("review needs a notebook. Save the frame, and open it in one.")
+    from IPython.display import display
+
+    from ..core.checking.sitting import Sitting
+    from ..core.checking.table import ReviewTable
+    from .widgets.review import Review
+
+    shown = Review(Sitting(ReviewTable(frame, column)))
+    display(shown)  # type: ignore[no-untyped-call]
+    return shown
