@@ -1,6 +1,7 @@
 """Describe a task; a boss model designs a team of agents and runs it.
 
-The names here are those of `autoswarm_nb.core`, loaded on first use. Using one installs the notebook's front end.
+The names here are those of `autoswarm_nb.core`, and `review`, loaded on first use. Using one installs the notebook's
+front end.
 """
 
 from __future__ import annotations
@@ -16,15 +17,18 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from .core import *  # noqa: F403
+    from .notebook.review import review as review
 else:
 
     def __getattr__(name: str) -> Any:
         core = importlib.import_module(".core", __name__)
-        if name in core.__all__:
-            importlib.import_module(".notebook.frontend", __name__)
-        elif name != "__all__":
+        names = [*core.__all__, "review"]
+        if name == "__all__":
+            return names
+        if name not in names:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(core, name)
+        importlib.import_module(".notebook.frontend", __name__)
+        return getattr(importlib.import_module(".notebook.review", __name__) if name == "review" else core, name)
 
     def __dir__() -> list[str]:
         return __getattr__("__all__")

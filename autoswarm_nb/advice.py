@@ -30,6 +30,7 @@ _CELL = _OPTIONS | {
     Remedy.MODEL: "%%autoswarm {model}",
     Remedy.GIVE_DATA: "Add --with {name}, or --with and its file",
     Remedy.GIVE_TOOL: "Add --tool {name}",
+    Remedy.NAME_COLUMN: "%autoswarm review NAME {column}",
     Remedy.SET_CACHE: "run %config AutoSwarmMagics.cache = True",
 }
 _COMMAND = _OPTIONS | {

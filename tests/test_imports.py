@@ -75,6 +75,6 @@ AutoSwarmBuilder(model_name={server.model!r}, additional_llm_args={server.args!r
 
 
 def test_both_faces_export_the_same_names():
-    assert autoswarm_nb.__all__ == core.__all__
+    assert autoswarm_nb.__all__ == [*core.__all__, "review"]
     for name in core.__all__:
         assert getattr(autoswarm_nb, name) is getattr(core, name)

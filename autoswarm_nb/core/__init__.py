@@ -3,6 +3,7 @@
 from .api.builder import AutoSwarmBuilder
 from .api.errors import BudgetExceeded, DesignError, ModelError, SwarmError
 from .api.router import SwarmRouter, SwarmRouterConfigError, SwarmRouterRunError
+from .api.shares import shares
 from .api.team import Agent, Run, Team
 from .architectures.registry import register_architecture
 from .config.budget import Budget
@@ -32,5 +33,6 @@ __all__ = [
     "SwarmType",
     "Team",
     "register_architecture",
+    "shares",
     "tool",
 ]

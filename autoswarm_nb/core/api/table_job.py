@@ -12,6 +12,7 @@ from ..base.structured import answer_schema_of
 from ..base.usage import Usage
 from ..bulk.budget import amounts_of
 from ..bulk.map import column_of, fields_of, free_name, map_rows
+from ..bulk.marks import describe
 from ..bulk.rows import Rows
 from ..bulk.verify import what_is_left_out
 from ..config.budget import Budget, split_for_many
@@ -144,6 +145,9 @@ class TableJob:
             answers = answers.fillna({"calls": 0, "tokens": 0}).astype({"calls": int, "tokens": int})
         for name in answers.columns:
             table[free_name(name, table.columns)] = answers[name].array
+        added = zip(table.columns[self._rows.frame.shape[1] :], fields_of(self._schema) or ["answer"], strict=False)
+        answered = {self._rows.column(self._expected): self._expected} if self._expected else dict(added)
+        describe(table, self._rows, answered, self._schema, holds_rows=True)
         return table
 
 

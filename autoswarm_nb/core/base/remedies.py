@@ -36,6 +36,7 @@ class Remedy(Enum):
     CHOOSE_SHEET = "Choose one with pandas.read_excel(path, sheet_name={sheet!r}, engine='calamine')"
     LOAD_AS_TEAM = "Use Team.load"
     LOAD_AS_RUN = "Use Run.load(path).team"
+    NAME_COLUMN = "review(frame, {column!r})"
     WITH_CACHE = "with a cache"
     SET_CACHE = "set team.cache = True"
     FIND_STEPS = "are in this error's `run`"

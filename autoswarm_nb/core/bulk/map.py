@@ -15,6 +15,7 @@ from ..data.load import LoadedContext, load
 from ..data.tables import Table
 from .budget import RowCost
 from .job import RowJob, RowOutcome
+from .marks import describe
 from .progress import Reporter, hand_over, warn, why
 from .projection import in_words, project, spread_sample
 from .rows import Rows
@@ -153,4 +154,6 @@ def _frame(rows: Rows, ended: Sequence[RowOutcome | None], job: RowJob, stop: Ba
     frame["calls"] = [outcome.usage.calls for outcome in outcomes]
     frame["tokens"] = [outcome.usage.tokens for outcome in outcomes]
     frame["cost"] = [outcome.usage.cost for outcome in outcomes]
-    return frame.astype({"calls": int, "tokens": int, "cost": float})
+    frame = frame.astype({"calls": int, "tokens": int, "cost": float})
+    describe(frame, rows, dict(zip(frame.columns, fields or ["answer"], strict=False)), job.schema, holds_rows=False)
+    return frame

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..base.figures import first_few
+from ..base.remedies import Advice, Remedy
 from ..bulk.marks import BOOKKEEPING, GIVEN, REVIEWED_AS, guess_column, origin_of
 from .cells import is_extraction, key_of, labels_in, marked, own_column, spellings, value_of
 
@@ -79,7 +80,9 @@ def _answer_columns(frame: pd.DataFrame) -> list[Any]:
         return candidates
     example = (candidates or others or ["label"])[-1]
     among = f" It could be {first_few(map(repr, candidates), 5, ' or ')}." if candidates[1:] else ""
-    raise ValueError(f"Name the column that holds the answers, as in review(frame, {example!r}).{among}")
+    raise ValueError(
+        Advice("Name the column that holds the answers, as in ", Remedy.NAME_COLUMN, f".{among}", column=example)
+    )
 
 
 def root_of(path: object) -> str:

@@ -36,6 +36,8 @@ def matches(context: CompletionContext, variables: Mapping[str, Any], configured
         choices = _choices(earlier[1:], variables, configured)
     elif earlier == ["%autoswarm"]:
         choices = LINE_FORMS
+    elif earlier == ["%autoswarm", "review"]:
+        choices = [name for name, value in variables.items() if name[0] != "_" and is_frame(value)]
     found = [choice for choice in dict.fromkeys(choices) if choice.lower().startswith(word.lower())]
     # IPython replaces only what follows the last hyphen or slash. Files stay on offer beside variables.
     typed = len(word) - len(context.token)
@@ -55,7 +57,9 @@ def _choices(words: list[str], variables: Mapping[str, Any], configured: str | N
         return flags if words else [*_models(configured), *flags]
     if fits := _FITS.get(option.attribute):
         # What `from autoswarm_nb import *` brought in is no data, tool or schema.
-        names = [name for name, value in variables.items() if name[0] != "_" and name not in _OURS and fits(value)]
+        names = [
+            name for name, value in variables.items() if name[0] != "_" and not _is_ours(name, value) and fits(value)
+        ]
         return [*names, "last"] if option.attribute == "earlier" else names
     if option.attribute == "expected" and "--map" in words[:-1]:
         table = variables.get(words[words.index("--map") + 1])
@@ -63,6 +67,10 @@ def _choices(words: list[str], variables: Mapping[str, Any], configured: str | N
     if option.attribute == "architecture":
         return registry.names()
     return _models(configured) if option.attribute == "model" else ()
+
+
+def _is_ours(name: str, value: Any) -> bool:
+    return name in (*_OURS, "review") and not is_frame(value)
 
 
 def _models(configured: str | None) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from ...core.api.options.table import DASHES, Options, options_in, unknown_flag
 from .interpolation import interpolate
 
-LINE_FORMS = ("help", "architectures", "usage", "last")
+LINE_FORMS = ("help", "architectures", "usage", "last", "review")
 BY_FLAG = {flag: option for option in options_in("a cell") for flag in option.flags}
 
 

@@ -16,10 +16,12 @@ from ...core.api.team import RunJob
 from ...core.architectures import registry
 from ...core.base.limits import suggestion
 from ...core.base.usage import Usage
+from ...core.data.frames import is_frame
 from ..host import kernel
 from ..host.failures import plain_warnings
 from ..host.history import history
 from ..host.output import Output
+from ..review import review
 from ..widgets.live import LiveView
 from . import completion, run_cell
 from .cell_inputs import CellReader
@@ -52,8 +54,12 @@ class AutoSwarmMagics(Magics):
             %%autoswarm [MODEL] [options]
             The task, with {variables} from the notebook.
 
-        `%autoswarm help` lists the options. The other line forms are `architectures`, `usage` and `last`.
+        `%autoswarm help` lists the options. The other line forms are `architectures`, `usage`, `last` and
+        `review NAME`.
         """
+        if cell is None and line.split()[:1] == ["review"]:
+            _review(line.partition("#")[0].split(maxsplit=2)[1:], self._variables())
+            return None
         if cell is None:
             return _line_form(line.partition("#")[0].strip() or "help")
         with plain_warnings():
@@ -101,6 +107,20 @@ class AutoSwarmMagics(Magics):
             import nest_asyncio
 
             nest_asyncio.apply()
+
+
+def _review(words: list[str], variables: dict[str, Any]) -> None:
+    """`words` are the variable's name and perhaps the column's."""
+    frames = [name for name, value in variables.items() if is_frame(value) and not name.startswith("_")]
+    if not words:
+        raise UsageError(f"Name the result of a map, as in %autoswarm review {frames[-1] if frames else 'labelled'}.")
+    name, *column = words
+    if name not in variables:
+        raise UsageError(f"There is no variable {name}. {suggestion(name, frames)}")
+    try:
+        review(variables[name], column[0].strip(" \"'") if column else None)
+    except (ValueError, TypeError, OSError) as error:
+        raise UsageError(in_a_cell(error)) from None
 
 
 def _line_form(name: str) -> Any:
