@@ -45,9 +45,8 @@ def row_html(sitting: Sitting, draft: Answer) -> str:
     texts = {name: f'<div class="asw-cell" dir="auto">{markup.escape(text)}</div>' for name, text in cells.items()}
     row = next(iter(texts.values())) if len(texts) == 1 else markup.fields(texts.items())
     error = table.mark(position, "error")
-    top = markup.block("facts", _facts(table, position)) + (
-        markup.callout("problem", "Failed.", error) if error else ""
-    )
+    top = markup.block("facts", _facts(table, position))
+    top += markup.callout("problem", "Failed.", error) if error else ""
     if table.is_extraction:
         whole = markup.fold(markup.quiet("The whole text"), row, opened=bool(table.mark(position, "unverified")))
         return top + _beside_passages(table, position, draft) + whole
