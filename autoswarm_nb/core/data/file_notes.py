@@ -25,6 +25,10 @@ class FileNotes:
     """Notes for the model on what the table's cells no longer say, such as their units."""
     captions: list[str] = field(default_factory=list)
     """The file's own words above and below the table, such as a title that gives the unit."""
+    is_in_a_document: bool = False
+    """Whether these are the notes of a table whose rows are in a document's text too."""
+    bare_pages: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """For each page whose tables were laid out but are clear without that, its text as earlier releases sent it."""
     on_disk: dict[Path, tuple[int, int] | None] = field(default_factory=dict, compare=False, repr=False)
     """The time and size that each file had when it was read."""
 

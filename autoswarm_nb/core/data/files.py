@@ -15,6 +15,7 @@ from ..models.protocol import ImagePart
 from .documents import Document, File, Paged, PageRef, Picture, in_parts
 from .file_notes import FileNotes
 from .frames import FrameTable
+from .readers.document_tables import tables_in_files
 from .readers.input_file import InputFile, UnreadableFile, note_encoding, too_large
 
 Tables = dict[str, FrameTable]
@@ -35,18 +36,22 @@ _SAVE_AS = {
 _DEEPEST_ATTACHMENT = 5
 
 
-def read(path: Path) -> Document | Tables:
-    """What the file holds, for a context: its tables, or a document."""
+def read(path: Path) -> tuple[Document | None, Tables]:
+    """What the file holds, for a context: a document, tables, or a document and the tables in it."""
     with opened(path) as source:
         if source.suffix in _TABLES or (source.size > limits.MAX_TASK_CHARS and holds_records(source)):
-            return tables_of(source)
-        return _document(source)
+            return None, tables_of(source)
+        if source.suffix not in _PAGED:
+            return _text(source), {}
+        files = _checked_files(source)
+        printed = tables_in_files(files, files[0].reading)
+        return Paged.of(files), {f"table {number}": table for number, (_, _, table) in enumerate(printed, 1)}
 
 
 def read_as_text(path: Path) -> Document:
     """The file as a document even if it holds a table, since a template has no use for one to query."""
     with opened(path) as source:
-        return _document(source)
+        return Paged.of(_checked_files(source)) if source.suffix in _PAGED else _text(source)
 
 
 def read_many(name: str, files: Sequence[tuple[str, Path]]) -> tuple[Paged | None, Tables]:
@@ -76,6 +81,11 @@ def read_many(name: str, files: Sequence[tuple[str, Path]]) -> tuple[Paged | Non
         for warning in file_notes.warnings:
             next(iter(tables.values())).reading.warn(warning)
         return None, tables
+    for file, number, table in tables_in_files(documents, file_notes):
+        short = f"{PurePath(file).stem} table {number}"
+        tables[f"{file} table {number}" if short in tables else short] = table
+    for document in documents:
+        file_notes.bare_pages |= document.reading.bare_pages
     return Paged.of(documents, [file_notes, *(file.reading for file in documents if file.reading.warnings)]), tables
 
 
@@ -135,13 +145,11 @@ def tables_of(source: InputFile, *, as_typed: bool = False) -> Tables:
     return {"": read_parquet(source) if source.suffix == ".parquet" else read_json(source)}
 
 
-def _document(source: InputFile) -> Document:
-    if source.suffix not in _PAGED:
-        return _text(source)
+def _checked_files(source: InputFile) -> list[File]:
     files = _files(source)
     if sum(map(_characters, files)) > limits.MAX_DOCUMENT_CHARS:
         raise _too_much_text()
-    return Paged.of(files)
+    return files
 
 
 def _text(source: InputFile) -> Document:

@@ -24,12 +24,28 @@ _VALUE = re.compile(
     rf"|(?:{CURRENCY}) *-|- *(?:{CURRENCY})"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}|-?(inf|Infinity)"
 )
+_YEAR = re.compile(r"(19|20)\d\d")
 _FILLED = re.compile(r"[^\0]+")
 
 
 def is_value(cell: str) -> bool:
     """Whether the cell is a number, date or time, in any spelling."""
     return len(cell) < 60 and _VALUE.fullmatch(cell.strip()) is not None
+
+
+def is_year(cell: str) -> bool:
+    return _YEAR.fullmatch(cell.strip()) is not None
+
+
+def is_amount(cell: str) -> bool:
+    """Whether it is a value that could not be a column's name, as a year could."""
+    return is_value(cell) and not is_year(cell)
+
+
+def has_a_number(cell: str) -> bool:
+    """Whether it is a value, perhaps with a unit or a remark, as in 12 kg or 63 (18%)."""
+    words = cell.split()
+    return is_value(cell) or (0 < len(words) < 4 and is_value(words[0].partition("(")[0].rstrip("*")))
 
 
 def is_gap(cell: str) -> bool:

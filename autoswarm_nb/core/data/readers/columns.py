@@ -34,6 +34,8 @@ class CellRules:
     """Whether a column that could be read in two ways is an error. Otherwise it stays text."""
     is_stored: Callable[[str], bool] = lambda cell: False
     """Whether the file holds that cell as a number, so that its point is surely a decimal one."""
+    repeats_headings: bool = False
+    """Whether a heading over several columns is given in each of them, and not only in the first."""
 
 
 class Repeating(NamedTuple):
