@@ -9,6 +9,7 @@ from ..analysis.prepared import PreparedContext
 from ..data.documents import Paged
 from ..data.load import tables_in
 from ..engine.edition import StepInput
+from ..tools.toolbox import toolbox
 
 _FOR_TABLES = ("sql", "chart")
 
@@ -29,6 +30,8 @@ def with_old_documents(step: StepInput) -> StepInput:
     )
     gone = () if tables_in(source.data) else _FOR_TABLES
     tools = {name: tool for name, tool in step.tools.items() if not (tool.is_built_in and name in gone)}
+    readers = toolbox((), source.documents.tools(source.profile))
+    tools |= {name: tool for name, tool in readers.items() if name in tools and tools[name].is_built_in}
     return replace(step, prompt=replace(step.prompt, task=_bare(step.prompt.task, pages)), tools=tools, source=source)
 
 

@@ -65,7 +65,7 @@ def under(phrase: Phrase | Column, columns: Sequence[Phrase] | Sequence[Column])
 def columns_of(block: Sequence[Line]) -> list[Column]:
     """The fullest lines set the columns, and the others widen them or add to them."""
     columns: list[Column] = []
-    for line in sorted(reversed(block), key=len, reverse=True):
+    for line in sorted(block, key=len)[::-1]:  # of equals the lowest, which is no header
         for phrase in line:
             reached = under(phrase, columns)
             if not reached:

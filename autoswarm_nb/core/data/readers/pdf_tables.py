@@ -225,7 +225,7 @@ def _band_starts(block: Sequence[Line], page: MeasuredPage) -> list[int]:
 
 
 def _are_one_row(lines: Sequence[Cells], *, is_header: bool) -> bool:
-    """Whether the lines are a row with wrapped cells: no two values stand in one column, and some cell is not wrapped."""
+    """Whether the lines are a row with wrapped cells: no column has two values, and some cell is not wrapped."""
     columns = [[_text(cell) for cell in column if cell] for column in zip(*lines, strict=True)]
     if any(sum(map(is_amount, column)) > 1 for column in columns):
         return False
