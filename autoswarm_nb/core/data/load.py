@@ -75,8 +75,8 @@ def load(context: Mapping[str, Any]) -> LoadedContext:
 def _read(name: str, paths: Any) -> LoadedContext:
     """The document and tables in the files. A sheet, or a table in a folder, is named `name` plus its own name."""
     if isinstance(paths, os.PathLike) and not expanded(paths).is_dir():
-        found, listed = files.read(Path(paths)), [("", Path(paths))]
-        document, tables = (found, {}) if isinstance(found, Document) else (None, found)
+        listed = [("", Path(paths))]
+        document, tables = files.read(Path(paths))
     else:
         listed = files_in(expanded(paths)) if isinstance(paths, os.PathLike) else files_among(paths)
         document, tables = files.read_many(name, listed)

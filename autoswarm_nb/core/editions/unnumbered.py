@@ -14,12 +14,14 @@ from ..engine.edition import StepInput
 from ..engine.history import calls_text
 from ..engine.prompt import Prompt
 from ..tools.protocol import ToolCall
+from .unnumbered_files import with_old_documents
 
 _CROSS_CHECK = re.compile(r'\n- CrossCheck: .*|, "?CrossCheck"?(?=[],.])')
 _MOST_LISTS_TRIED = 1_000
 
 
 def rewound(step: StepInput) -> Iterator[StepInput]:
+    step = with_old_documents(step)
     step = _without_cross_check(_with_old_tables(replace(step, prompt=_with_old_turns(step.prompt))))
     # The chart tool came only when the task's words called for it, and never in 14fac83.
     chartless = {name: tool for name, tool in step.tools.items() if not (name == "chart" and tool.is_built_in)}

@@ -34,10 +34,15 @@ class DocumentAccess:
     searched: tuple[Paged, ...] = ()
     to_be_seen: tuple[str, ...] = ()
     """The files that mean little to a model that cannot see."""
+    bare_pages: Mapping[str, str] = field(default_factory=dict)
+    """As in `FileNotes`, for the earlier editions."""
 
     def __add__(self, other: DocumentAccess) -> DocumentAccess:
         return DocumentAccess(
-            {**self.shown, **other.shown}, self.searched + other.searched, self.to_be_seen + other.to_be_seen
+            {**self.shown, **other.shown},
+            self.searched + other.searched,
+            self.to_be_seen + other.to_be_seen,
+            {**self.bare_pages, **other.bare_pages},
         )
 
     def __getstate__(self) -> dict[str, object]:
@@ -95,7 +100,9 @@ def arrange(
     each = profile.tool_result_chars // 2 // max(len(searched), 1)
     outlines = {name: _outline(name, document, each) for name, document in searched.items()}
     to_be_seen = [file for item in documents.values() if isinstance(item, Paged) for file in _mostly_pictures(item)]
-    return outlines, DocumentAccess(shown, tuple(searched.values()), tuple(to_be_seen))
+    readings = [reading for document in documents.values() for reading in document.readings]
+    bare_pages = {page: bare for reading in readings for page, bare in reading.bare_pages.items()}
+    return outlines, DocumentAccess(shown, tuple(searched.values()), tuple(to_be_seen), bare_pages)
 
 
 def fenced(name: str, text: str) -> str:
