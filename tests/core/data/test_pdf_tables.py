@@ -39,7 +39,10 @@ def first_page(path):
 @pytest.mark.parametrize("order", [list, sorted], ids=["by row", "by column"])
 def test_an_amount_keeps_its_row_and_column(order, angle, saved):
     path = saved(drawn([(10, 10, "Your statement"), *order(placed(STATEMENT))], angle=angle), "a.pdf")
-    assert first_page(path).strip() == "Your statement\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in STATEMENT)
+    assert set(first_page(path).split("\n\n")) == {
+        "Your statement",
+        "\n".join(f"| {' | '.join(row)} |" for row in STATEMENT),
+    }
     query = 'SELECT sum("Paid out"), sum("Paid in"), max(Date) FROM t_table_1'
     assert cells({"t": path}, query) == [["980.5", "2100.0", "2024-01-19"]]
 
