@@ -20,7 +20,7 @@ from .agreement import standing_calls
 from .citations import Citation, citations_in
 from .given_texts import context_text, describes_a_table, file_notes, result_text
 from .numbers import Number, trace
-from .origins import Text
+from .origins import Printout, Text
 from .results import Result, excerpt_of_csv
 
 _traced: WeakKeyDictionary[RunLog, list[Number]] = WeakKeyDictionary()
@@ -139,12 +139,13 @@ def _of_one_turn(turn: RunLog) -> Iterator[Result | Text]:
     notes = file_notes(turn)
     calls = (event.call for event in runs_by_weight(turn))
     for call in (call for call in calls if call.error is None and not describes_a_table(call)):
+        if code := call.attachment(CodeRun):
+            yield Printout(call, code.evidence)
+            continue
         texts = (item.evidence for item in attachments_of(call))
         yield from (Text(call, text) for text in texts if text and isinstance(text, str))
-        if result := result_of(call):
-            yield Result(call, result, notes)
-        elif not call.attachment(CodeRun):  # its whole text would bring back the numbers that were typed in
-            yield Text(call, result_text(call))
+        result = result_of(call)
+        yield Result(call, result, notes) if result else Text(call, result_text(call))
 
 
 def _of_contexts(turns: Sequence[RunLog]) -> Iterator[Text]:

@@ -17,6 +17,7 @@ Cell = tuple[int, int]
 LUCK = 0.02
 """The chance of a match by luck, above which a match needs more than its digits."""
 
+_FEW_NUMBERS = 12
 _PERCENT_ELSEWHERE = re.compile(r"(?<![\d ]) ?%|(?<!\d )(?:pct|percent)", re.IGNORECASE)
 
 
@@ -44,3 +45,11 @@ class Text:
         # "12%" is not the 12 of "12 months", unless a heading such as "Margin (%)" may have made it one.
         exact = numeral.values[-1:] if numeral.is_percent and not self._has_bare_percentages else numeral.values
         return bool(near) and (not near.isdisjoint(exact) or chance(numeral, values) < LUCK)
+
+
+class Printout(Text):
+    """What code printed. A short one is all result, so a decimal may be rounded further, as p = 0.03 is."""
+
+    def states(self, numeral: Numeral) -> bool:
+        is_short = len(self._values) <= _FEW_NUMBERS
+        return (is_short and numeral.has_decimals and any(map(numeral.fits, self._values))) or super().states(numeral)
