@@ -19,7 +19,7 @@ from ..data.tables import Table
 from ..engine.source import Tools
 from ..models.profile import Profile
 from ..models.protocol import ImagePart, Route
-from ..models.wrappers.cache import open_store
+from ..models.wrappers.cache import Store, open_store
 from ..record import events as ev
 from ..record.log import RunLog
 from ..tools.declared import tool
@@ -94,15 +94,18 @@ class PreparedContext:
     @property
     def tools(self) -> tuple[Function, ...]:
         """The tools that the data gives every agent."""
+        return self._tools(None)
+
+    def _tools(self, store: Store | None) -> tuple[Function, ...]:
         if not (tables := tables_in(self.data)):
-            return self.documents.tools(self.profile)
+            return self.documents.tools(self.profile, store)
         from .toolkit import FOR_THE_ANSWER
 
         access = self.access(tables, self.profile)
-        return (*(make(access) for make in FOR_THE_ANSWER.values()), *self.documents.tools(self.profile))
+        return (*(make(access) for make in FOR_THE_ANSWER.values()), *self.documents.tools(self.profile, store))
 
     def tools_for(self, agent: AgentConfig, team: TeamConfig, log: RunLog) -> Tools:
-        tools = toolbox(agent.tools, self.tools)
+        tools = toolbox(agent.tools, self._tools(open_store((log.team or team).cache)))
         if python := next((given for given in agent.tools or () if isinstance(given, Python)), None):
             from .python.tool import PythonTool
 

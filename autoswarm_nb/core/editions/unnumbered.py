@@ -15,6 +15,7 @@ from ..engine.history import calls_text
 from ..engine.prompt import Prompt
 from ..tools.protocol import ToolCall
 from .unnumbered_files import with_old_documents
+from .unnumbered_search import with_old_search
 
 _CROSS_CHECK = re.compile(r'\n- CrossCheck: .*|, "?CrossCheck"?(?=[],.])')
 _MOST_LISTS_TRIED = 1_000
@@ -23,6 +24,7 @@ _MOST_LISTS_TRIED = 1_000
 def rewound(step: StepInput) -> Iterator[StepInput]:
     step = with_old_documents(step)
     step = _without_cross_check(_with_old_tables(replace(step, prompt=_with_old_turns(step.prompt))))
+    step = with_old_search(step)
     # The chart tool came only when the task's words called for it, and never in 14fac83.
     chartless = {name: tool for name, tool in step.tools.items() if not (name == "chart" and tool.is_built_in)}
     for prompt in _with_any_untraced(step.prompt):

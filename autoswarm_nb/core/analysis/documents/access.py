@@ -18,7 +18,9 @@ from ...data.files import image_of
 from ...models import tokens
 from ...models.profile import CAPABLE, Profile
 from ...models.protocol import ImagePart, Route
+from ...models.wrappers.cache import Store
 from ...tools.protocol import Function
+from .tools import Library, document_tools
 
 _MOST_TOKENS_WHOLE = 100_000
 _WINDOW_IF_UNKNOWN = 32_000
@@ -46,7 +48,7 @@ class DocumentAccess:
         )
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "images"}
+        return {name: value for name, value in vars(self).items() if name not in ("images", "library")}
 
     @cached_property
     def images(self) -> tuple[ImagePart, ...]:
@@ -60,12 +62,13 @@ class DocumentAccess:
     def picture_count(self) -> int:
         return len(self.shown) + sum(len(document.pictures) for document in self.searched)
 
-    def tools(self, profile: Profile) -> tuple[Function, ...]:
-        if not self.searched:
-            return ()
-        from .tools import document_tools
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.searched)
 
-        return document_tools(self.searched, profile)
+    def tools(self, profile: Profile, store: Store | None = None) -> tuple[Function, ...]:
+        """`store` keeps the pages' embeddings."""
+        return document_tools(self.library, profile, store) if self.searched else ()
 
     def problem_for(self, route: Route) -> str | None:
         if not self.to_be_seen or route.traits.sees_images is not False:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...base import loop
@@ -12,45 +12,62 @@ from ...data.documents import Paged, PageRef, marked, pages_in
 from ...data.files import image_of
 from ...models.profile import Profile
 from ...models.protocol import ImagePart
+from ...models.wrappers.cache import Store
 from ...tools.protocol import Function, ToolOutput
 
 if TYPE_CHECKING:
-    from ...data.search import Index
+    from ...data.search import PageIndex
 
 SEARCH, READ = "search_documents", "read_pages"
+NO_HITS = "No page has any of those words. Try others."
 
+_WORDS_ONLY = "(Only the words were matched, and not their meaning. Try other words too.)"
 _ROOM_FOR_A_NOTE = 200
 _MOST_HITS = 8
 _PASSAGE_CHARS = range(350, 1_200)
 _MOST_IMAGES = 4
 
 
-def document_tools(documents: Sequence[Paged], profile: Profile) -> tuple[Function, ...]:
+class Library:
+    """The searched documents' pages, split and indexed once for all agents, and only when one of them asks."""
+
+    def __init__(self, documents: Sequence[Paged]) -> None:
+        self._documents = documents
+        self.pictures = {ref: picture for document in documents for ref, picture in document.pictures.items()}
+
+    @cached_property
+    def pages(self) -> dict[PageRef, str]:
+        return {ref: text for document in self._documents for ref, text in pages_in(document).items()}
+
+    @cached_property
+    def index(self) -> PageIndex:
+        from ...data.search import PageIndex
+
+        return PageIndex(self.pages)
+
+
+def hits_that_fit(profile: Profile) -> tuple[int, int]:
+    """How many passages a search gives, and how long each may be."""
     room = profile.tool_result_chars - _ROOM_FOR_A_NOTE
-    pictures = {ref: picture for document in documents for ref, picture in document.pictures.items()}
+    count = min(_MOST_HITS, room // (_PASSAGE_CHARS.start + 60))
+    return count, min(room // count - 60, _PASSAGE_CHARS.stop)
 
-    @cache
-    def pages() -> dict[PageRef, str]:
-        return {ref: text for document in documents for ref, text in pages_in(document).items()}
 
-    @cache
-    def index() -> Index:
-        from ...data.search import Index
-
-        return Index(pages())
+def document_tools(library: Library, profile: Profile, store: Store | None) -> tuple[Function, ...]:
+    room, pictures = profile.tool_result_chars - _ROOM_FOR_A_NOTE, library.pictures
 
     def passages(query: str) -> ToolOutput:
-        count = min(_MOST_HITS, room // (_PASSAGE_CHARS.start + 60))
-        hits = index().search(query, count, min(room // count - 60, _PASSAGE_CHARS.stop))
-        return ToolOutput("\n\n".join(marked(*hit) for hit in hits) or "No page has any of those words. Try others.")
+        hits, lacks_meaning = library.index.search(query, *hits_that_fit(profile), store)
+        blocks = [marked(*hit) for hit in hits]
+        return ToolOutput("\n\n".join([_WORDS_ONLY, *blocks] if hits and lacks_meaning else blocks) or NO_HITS)
 
     def excerpt(file: str, first: int, last: int, skip: int) -> ToolOutput:
-        refs = _chosen(pages(), file, first, last)
+        refs = _chosen(library.pages, file, first, last)
         blocks: list[str] = []
         images: list[ImagePart] = []
         left = room
         for ref in refs:
-            text = pages()[ref][max(skip, 0) :] if ref == refs[0] else pages()[ref]
+            text = library.pages[ref][max(skip, 0) :] if ref == refs[0] else library.pages[ref]
             if blocks and (len(text) > left or (ref in pictures and len(images) == _MOST_IMAGES)):
                 blocks.append(f"(No room for more. Go on with first={ref.number}.)")
                 break
@@ -64,7 +81,7 @@ def document_tools(documents: Sequence[Paged], profile: Profile) -> tuple[Functi
         return ToolOutput("\n\n".join(blocks), images=tuple(images))
 
     async def search_documents(query: str) -> ToolOutput:
-        """Find the passages of the documents that best match some keywords. Each is headed by its file and page."""
+        """Find the passages of the documents that best match some words or a question, each under its page."""
         return await loop.in_thread(lambda: passages(query))
 
     async def read_pages(file: str, first: int, last: int | None = None, skip: int = 0) -> ToolOutput:
