@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..base.figures import first_few
@@ -49,7 +49,10 @@ class Field:
 def fields_in(frame: pd.DataFrame, column: Any = None) -> list[Field]:
     declared = origin_of(frame).get("choices", {})
     columns = [column] if column is not None else [name for name in frame.columns if str(name) in declared]
-    return [_field(frame, name, declared.get(str(name), [])) for name in columns or _answer_columns(frame)]
+    fields = [_field(frame, name, declared.get(str(name), [])) for name in columns or _answer_columns(frame)]
+    if any(declared.get(str(field.column)) for field in fields):  # then a reason that happens to repeat is no label
+        return [field if declared.get(str(field.column)) else replace(field, choices=[]) for field in fields]
+    return fields
 
 
 def our_columns(frame: pd.DataFrame) -> list[Any]:

@@ -132,6 +132,5 @@ def close(widget: Any) -> None:
 @cache
 def _styles() -> str:
     """A pane's stylesheets. They stand beside its contents, so that a redraw need not send them again."""
-    return (
-        f"{views.stylesheet()}<style>{resources.files(__package__).joinpath('widgets.css').read_text('utf-8')}</style>"
-    )
+    own = resources.files(__package__).joinpath("widgets.css").read_text("utf-8")
+    return f"{views.stylesheet()}<style>{own}</style>"

@@ -45,7 +45,7 @@ class ReviewForm:
         }
         self._progress, self._row, self._near, self._hint = w.HTML(), w.HTML(), w.HTML(), w.HTML()
         self._message = styled(w.HTML(), "aswx-message")
-        self._offer = self._button("Use them", typed.TAKE_OFFER)
+        self._offer = self._button("Use those answers", typed.TAKE_OFFER)
         self._labels = {field.column: styled(w.HBox(), "aswx-row", "aswx-labels") for field in self._fields}
         self._line = CommandLine("Your answer", self._typing, lambda line: self._attempt(partial(on_line, line)))
         self._confirm = self._button("Confirm", "", "aswx-primary", group="answer")
@@ -86,9 +86,7 @@ class ReviewForm:
         if fault := self._sitting.disk_fault:
             self._say(f"{fault} They are in the frame only, so save that before you restart.", "bad")
         elif on_offer:
-            self._say(
-                f"You checked {counted(on_offer, 'row')} of these for a question that may be the same as this one."
-            )
+            self._say(f"You checked {on_offer:,} of these rows before, perhaps for this same question.")
         elif self._restored:
             self._say(f"{counted(self._restored, 'earlier answer')} of yours went back into the frame.", "good")
         else:

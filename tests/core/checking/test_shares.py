@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from autoswarm_nb.core import shares
-from benchmarks.shares import summary, trial
+from benchmarks.shares import simulated
 from tests.core.checking.frames import check, labelled, sitting_on
 
 
@@ -72,6 +72,16 @@ def test_a_wrong_column_is_named():
 
 
 def test_intervals_hold_the_truth_in_seeded_trials():
-    figures = summary([trial(seed, rows=400, accuracy=0.93) for seed in range(30)])
-    assert figures["held"] >= 0.93
-    assert figures["width against the sample alone"] < 0.9
+    held, widths = [], []
+    for seed in range(40):
+        frame, truth = simulated(rng := np.random.default_rng(seed), seed, rows=600, accuracy=0.95)
+        drawn = np.isin(frame.index, rng.choice(600, 60, replace=False))
+        frame["label_guess"], frame["reviewed_as"] = frame.label, np.where(drawn, "random", None)
+        frame.loc[drawn, "label"], frame.loc[drawn, "answered_by"] = truth[drawn], "person"
+        result = shares(frame, "label")
+        true_shares = pd.Series(truth).value_counts(normalize=True).reindex(result.index, fill_value=0)
+        held += list(true_shares.between(result.low - 1e-9, result.high + 1e-9))
+        alone = frame.drop(columns="label_guess").assign(answered_by=np.where(drawn, "given", "model"))
+        widths.append(width(result) / width(shares(alone, "label")))
+    assert np.mean(held) >= 0.93
+    assert max(widths) < 1

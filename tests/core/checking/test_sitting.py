@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -55,8 +56,8 @@ def test_answers_come_back_into_a_new_frame_however_it_is_sorted():
 
 
 def test_a_sample_of_one_part_is_no_sample_of_the_whole():
-    check(sitting_on(labelled()[:40].copy()), "random", 30)
-    whole = labelled()
+    check(sitting_on(labelled(given=5)[:45].copy()), "random", 30)
+    whole = labelled(given=5)
     assert sitting_on(whole).restored == 30
     assert len(texts_of(whole, "random")) < 3
 
@@ -69,7 +70,8 @@ def test_a_saved_review_goes_on_where_it_was_with_the_answers_given_since(tmp_pa
     sitting.back()
     sitting.answer({"topic": "other"})
     check(sitting, "random", 5)
-    loaded = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}[suffix](path)
+    read = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="calamine"), ".parquet": pd.read_parquet}
+    loaded = read[suffix](path)
     resumed = sitting_on(loaded)
     resumed.turn_to("random")
     assert (resumed.restored, resumed.position) == (6, sitting.position)
@@ -119,7 +121,7 @@ def test_rows_that_no_longer_line_up_are_refused():
         sitting_on(result.sort_values("answer", ignore_index=True))
     frame = labelled().reset_index(drop=True)
     sitting = sitting_on(frame)
-    frame.sort_values("text", ascending=False, inplace=True, ignore_index=True)
+    frame["text"] = list(frame.text[::-1])
     with pytest.raises(ValueError, match="has changed"):
         sitting.answer({"topic": "account"})
     assert "person" not in set(frame.answered_by)
