@@ -70,7 +70,7 @@ def test_a_saved_review_goes_on_where_it_was_with_the_answers_given_since(tmp_pa
     sitting.back()
     sitting.answer({"topic": "other"})
     check(sitting, "random", 5)
-    read = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="calamine"), ".parquet": pd.read_parquet}
+    read = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="openpyxl"), ".parquet": pd.read_parquet}
     loaded = read[suffix](path)
     resumed = sitting_on(loaded)
     resumed.turn_to("random")
