@@ -1,4 +1,4 @@
-"""What choosing examples adds to a row, and whether a map with them stays linear.
+"""What choosing examples by words adds to a row, and whether a map with them stays linear.
 
 python -m benchmarks.examples_speed
 """
@@ -7,7 +7,7 @@ import random
 import time
 
 from autoswarm_nb.core import Agent, Team
-from autoswarm_nb.core.teams.examples import Examples
+from autoswarm_nb.core.teams.lookup import Lookup
 from autoswarm_nb.testing import FakeModel
 
 TEMPLATE = "Which team should handle this ticket? {text}"
@@ -32,16 +32,18 @@ def main():
     examples = [
         {"task": TEMPLATE.format(text=text), "answer": f"team {n % 9}"} for n, text in enumerate(texts(10_000, 0))
     ]
-    print(f"Indexing 10,000 examples: {cpu_seconds(lambda: Examples(examples)):.2f} s")
-    index, tasks = Examples(examples), [TEMPLATE.format(text=text) for text in texts(2_000, 1)]
-    print(f"Choosing: {cpu_seconds(lambda: list(map(index.nearest, tasks))) / 2:.3f} ms a row")
+    print(f"Indexing 10,000 examples: {cpu_seconds(lambda: Lookup(examples, 'words').opinions(['a'])):.2f} s")
+    index, tasks = Lookup(examples, "words"), [TEMPLATE.format(text=text) for text in texts(2_000, 1)]
+    print(f"Choosing: {cpu_seconds(lambda: index.opinions(tasks)) / 2:.3f} ms a row")
+    with_examples = Team([Agent()], examples=examples)
+    with_examples.matched_by = "words"
     with FakeModel(lambda request: "team 1"):
         Team([Agent()]).map(["warm"], TEMPLATE)
         for count in (1_000, 10_000):
             rows = texts(count, 2)
             plain, shown = (
                 1000 * cpu_seconds(lambda team=team, rows=rows: team.map(rows, TEMPLATE)) / count
-                for team in (Team([Agent()]), Team([Agent()], examples=examples))
+                for team in (Team([Agent()]), with_examples)
             )
             print(f"A map of {count:,} rows: {plain:.2f} ms a row without examples, {shown:.2f} with them")
 

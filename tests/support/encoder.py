@@ -8,6 +8,7 @@ import numpy as np
 from autoswarm_nb.core.data.nearness import vectors
 from autoswarm_nb.core.data.nearness.words import words_of
 from autoswarm_nb.core.models.local.encoders import DIMENSIONS
+from autoswarm_nb.core.teams import lookups
 
 
 class StandInEncoder:
@@ -28,6 +29,7 @@ def stand_in(monkeypatch):
     monkeypatch.delenv("AUTOSWARM_EMBEDDINGS", raising=False)
     monkeypatch.setattr(vectors, "_loaded", lambda name: encoder)
     monkeypatch.setattr(vectors, "_remembered", {})
+    monkeypatch.setattr(lookups, "_kept", {})
     return encoder
 
 

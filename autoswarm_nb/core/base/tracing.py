@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from .usage import Usage
@@ -64,9 +65,22 @@ class Span:
 
 
 _UNTRACED = nullcontext(Span())
+_is_paused = ContextVar("is_paused", default=False)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Record no spans, for a trial run that does no work."""
+    token = _is_paused.set(True)
+    try:
+        yield
+    finally:
+        _is_paused.reset(token)
 
 
 def span(name: str, attributes: Mapping[str, str | float], *, client: bool = False) -> AbstractContextManager[Span]:
+    if _is_paused.get():
+        return _UNTRACED
     # Whoever set a tracer provider has imported the API, so nobody else pays for that import.
     if "opentelemetry.trace" not in sys.modules and not _ENVIRONMENT_NAMES_A_PROVIDER:
         return _UNTRACED

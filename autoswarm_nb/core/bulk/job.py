@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -78,6 +78,13 @@ class RowJob:
         _, for_each = split_for_many(self.team.budget)
         log = RunLog(task, self.team, self.context.text)
         return Plan(log, self._work, for_each, self.store, self.team.max_concurrency, EARLIER)
+
+    @property
+    def has_examples(self) -> bool:
+        return self._ready.has_examples
+
+    async def read_ahead(self, tasks: Iterable[str]) -> None:
+        await self._ready.read_ahead([task for task in tasks if task and not isinstance(task, FileTask)], self.store)
 
     def as_sent(self, task: str) -> tuple[str, DocumentAccess]:
         """A row's text, fitted to the team's models, and the images and long documents that go with it."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Self, TypeVar, cast
 
 from ..base import loop
@@ -22,6 +23,9 @@ from .progress import Progress, Report, Reporter
 from .row_scheduler import RowScheduler, Task
 
 T = TypeVar("T")
+
+_READ_AHEAD = 2000
+"""How many rows are looked up in a team's examples at a time."""
 
 
 class Workload:
@@ -50,6 +54,16 @@ class Workload:
 
     def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
         """Run the rows. Raises whatever stops them early: an interrupt, the budget's end, or a fault all would meet."""
+        if not job.has_examples:
+            return self._run(job, tasks, row_cost)
+        waiting = iter(tasks)
+        while some := list(islice(waiting, _READ_AHEAD)):
+            ahead = loop.submit(job.read_ahead(task for _, task in some))
+            loop.wait(ahead, lambda: self._tick(is_paying=False))
+            self._run(job, some, row_cost)
+        return None
+
+    def _run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
         self.remaining.check_time()
         scheduler = RowScheduler(job, self.remaining.left, job.team.max_concurrency, row_cost, self._record)
         scheduler.run(tasks, lambda: self._tick(is_paying=scheduler.spent["calls"] > 0))

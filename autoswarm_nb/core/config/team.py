@@ -19,6 +19,7 @@ from .flow import left_out
 
 Context = Mapping[str, Any] | None
 
+BY_WORDS = "words"
 DEFAULT_MIN_CONFIDENCE = 0.75
 """The confidence below which a task is escalated. Two votes in three are not enough, and four in five are."""
 
@@ -28,6 +29,10 @@ class TeamConfig:
     """The class of the agents that are made for this kind of team: by the boss, from a file, or as helpers."""
     data_names: tuple[str, ...] = ()
     """The names in `context` when the team was saved. A file keeps the names, and not the data."""
+    matched_by: str | None = None
+    """How the nearest examples are found: "words", or an embedding model. By default their language chooses a model."""
+    shows_examples: bool = True
+    """If not, the agents never see the examples, which only weigh the confidence of their answer."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ from ..engine.plan import Plan
 from ..formats.specs import joined_rules
 from ..record.steps import steps_of
 from ..teams.examples import without_shared_ends
-from ..teams.lookup import Lookup
+from ..teams.labels import are_labels
 from ..teams.plan import plan_team
 from ..tools.given import by_name
 from .baselines import instructions_of, like, rules_of, single_agent, tools_of
@@ -47,7 +47,7 @@ class Candidates(Generic[AnyTeam]):
         tasks, scorer = evaluation.tasks, evaluation.scorer
         labelled = [{"task": tasks[at], "answer": scorer.right_answer(at)} for at in rows if scorer.columns]
         self._examples = [*(team.examples or ()), *labelled]
-        self.has_labels = bool(labelled) and Lookup(labelled).has_labels
+        self.has_labels = bool(labelled) and are_labels([example["answer"] for example in labelled])
         self._labelled = labelled
 
     def without_a_model(self) -> Iterator[AnyTeam]:

@@ -19,16 +19,19 @@ from ..base.paths import expanded
 from ..base.remedies import Advice, Remedy
 from ..base.structured import describe
 from ..config.agent import DEFAULT_MODEL, AgentConfig
-from ..config.team import DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, every_tool, reports_confidence, stages
+from ..config.team import BY_WORDS, DEFAULT_MIN_CONFIDENCE, AnyTeam, TeamConfig, every_tool, reports_confidence, stages
 from ..data.json_values import plain
 from ..models.connection import args_for_loaded
+from ..teams.examples import check_matching, matching_of
 from ..tools.given import GivenTool, by_any_name, checked, how_to_give, names_of
 from ..tools.toolbox import list_servers
 from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
-VERSION = 2
-"""The newest format. Version 2 adds examples and cascades; a team with neither is written as version 1."""
+VERSION = 3
+"""The newest format. Version 2 adds examples and cascades, and 3 examples that are matched by meaning or not shown.
+A team is written in the oldest that can hold it.
+"""
 
 
 class _SavedAgent(ToolAgentSpec, extra="forbid"):
@@ -52,11 +55,19 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     escalate: _SavedTeam | None = None
     examples: list[dict[str, Any]] | Literal["same"] | None = None
     """The examples, or "same" for those of the stage before."""
+    matched_by: str = BY_WORDS
+    shows_examples: bool = True
 
 
 def as_json(team: TeamConfig) -> str:
-    saved = {"autoswarm_team": VERSION if reports_confidence(team) else 1, **_stage_data(team, None, every_tool(team))}
+    saved = {"autoswarm_team": _version_for(team), **_stage_data(team, None, every_tool(team))}
     return _SavedTeam.model_validate(saved).model_dump_json(indent=2, exclude_unset=True)
+
+
+def _version_for(team: TeamConfig) -> int:
+    if any(stage.examples and (stage.matched_by != BY_WORDS or not stage.shows_examples) for stage in stages(team)):
+        return 3
+    return 2 if reports_confidence(team) else 1
 
 
 def save(team: TeamConfig, path: str | os.PathLike[str]) -> str:
@@ -118,6 +129,9 @@ def _stage(
         escalate=_stage(kind, saved.escalate, llm_args, functions, examples) if saved.escalate else None,
     )
     team.data_names, team.min_confidence = tuple(saved.data), saved.min_confidence
+    if examples:
+        check_matching(saved.matched_by)
+        team.matched_by, team.shows_examples = saved.matched_by, saved.shows_examples
     return team
 
 
@@ -138,6 +152,10 @@ def _stage_data(team: TeamConfig, earlier_examples: object, tools: Sequence[Give
         data["data"] = names
     if examples := plain(team.examples, otherwise=str):
         data["examples"] = "same" if examples == earlier_examples else examples
+        if team.matched_by != BY_WORDS:
+            data["matched_by"] = matching_of(team)
+        if not team.shows_examples:
+            data["shows_examples"] = False
     if team.escalate is not None:
         data |= {"min_confidence": team.min_confidence, "escalate": _stage_data(team.escalate, examples, tools)}
     return data

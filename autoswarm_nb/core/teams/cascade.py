@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,20 +12,27 @@ from ..architectures import registry
 from ..architectures.graphs import Layer, layered
 from ..base.errors import ModelError
 from ..base.structured import OutputSchema, as_text
-from ..config.team import TeamConfig, every_tool, reports_confidence, stage_names, stages
+from ..config.team import TeamConfig, every_agent, every_tool, reports_confidence, stage_names, stages
+from ..editions import EARLIER
+from ..editions.unnumbered_examples import was_recorded
 from ..engine import branches
 from ..engine.coordinator import Coordinator, Procedure
 from ..engine.prompt import Turn
 from ..engine.session import Session
+from ..models.wrappers.cache import Store
 from ..record import events as ev
+from ..record.log import RunLog
 from ..tools.toolbox import servers_running
 from .confidence import confidence_from, evidence_for
 from .examples import Neighbour
-from .lookup import Lookup, in_schema
+from .lookup import in_schema
+from .lookups import Lookups
 from .side_effects import check_effects
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_MOST_PROBED = 50
 
 
 @dataclass(frozen=True)
@@ -54,9 +61,33 @@ class ReadyTeam:
         for stage in stages(self.team):
             Coordinator(session, stage, self.context, self.answer_schema)
 
+    @property
+    def has_examples(self) -> bool:
+        return any(stage.examples for stage in stages(self.team))
+
+    async def read_ahead(self, tasks: Sequence[str], store: Store | None) -> None:
+        """Find what the examples say about many tasks at once. A task that was left out is looked up in its turn."""
+        if not self._lookups.by_level:
+            await self._make_lookups((RunLog(task, self.team) for task in tasks[:_MOST_PROBED]), store)
+        await self._lookups.read_ahead(tasks)
+
     async def run(self, session: Session) -> None:
+        if self.has_examples and not self._lookups.by_level:
+            await self._make_lookups([session.log], session.store)
         async with servers_running(every_tool(self.team)):
             await self._run(session)
+
+    async def _make_lookups(self, logs: Iterable[RunLog], store: Store | None) -> None:
+        """By meaning, unless the cache shows that an earlier release ran these tasks, which matched by words."""
+        was_by_words = None
+        is_open = any(stage.examples and stage.matched_by is None for stage in stages(self.team))
+        if is_open and store is not None and not store.fresh and every_agent(self.team):
+            by_words = replace(self)
+            await by_words._lookups.make(store, by_words=True)  # noqa: SLF001 - of the same class
+            for log in logs:
+                if (was_by_words := await was_recorded(by_words.run, log, store, EARLIER)) is not None:
+                    break
+        await self._lookups.make(store, by_words=bool(was_by_words))
 
     async def _run(self, session: Session) -> None:
         attributes = {
@@ -77,16 +108,17 @@ class ReadyTeam:
 
     async def _attempt(self, session: Session, stage: TeamConfig, level: int) -> Turn | None:
         """The stage's answer, or None if the task goes on to the next."""
-        log, lookup = session.log, self._lookups[level]
+        log, lookup = session.log, self._lookups.by_level[level] if stage.examples else None
         branches.begin(branches.WORK + level)
         if not (self.assessed or reports_confidence(self.team)):
             return await self._answer(session, stage, (), weighed=False)
         name, first = stage_names(self.team)[level], len(log.events)
-        nearest = lookup.nearest(log.task, hide_itself=self.scored) if lookup else []
+        opinion = await self._lookups.opinion(lookup, log.task) if lookup else None
+        nearest = opinion.nearest if opinion and stage.shows_examples else []
         if nearest:
             log.emit(ev.ExamplesShown(level, tuple((n.position, n.likeness) for n in nearest)))
-        if lookup and not stage.agents:
-            answer = lookup.turn(name, nearest, self.answer_schema)
+        if lookup and opinion and not stage.agents:
+            answer = lookup.turn(name, opinion, self.answer_schema)
         else:
             try:
                 answer = await self._answer(session, stage, nearest, weighed=True)
@@ -96,7 +128,7 @@ class ReadyTeam:
                 log.emit(ev.Assessed(level, name, None, None, {}, passed_on=True))
                 return None
         labels = lookup is not None and lookup.has_labels
-        evidence = evidence_for(answer, log.events[first:], nearest, examples_are_labels=labels)
+        evidence = evidence_for(answer, log.events[first:], opinion, examples_are_labels=labels)
         confidence = confidence_from(evidence)
         passed_on = stage.escalate is not None and (confidence is None or confidence < stage.min_confidence)
         log.emit(ev.Assessed(level, name, answer.text, confidence, evidence, passed_on))
@@ -116,8 +148,8 @@ class ReadyTeam:
         return await verified(answer, session.log, coordinator)
 
     @cached_property
-    def _lookups(self) -> list[Lookup | None]:
-        return [Lookup(stage.examples) if stage.examples else None for stage in stages(self.team)]
+    def _lookups(self) -> Lookups:
+        return Lookups(self.team, scored=self.scored)
 
 
 def graph_of(team: TeamConfig) -> nx.DiGraph[str]:

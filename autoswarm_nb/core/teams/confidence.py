@@ -7,12 +7,11 @@ from statistics import fmean
 
 from ..engine.prompt import Turn
 from ..record import events as ev
-from .examples import Neighbour
-from .lookup import support
+from .lookup import Opinion
 
 
 def evidence_for(
-    answer: Turn, events: Sequence[ev.Event], nearest: Sequence[Neighbour], *, examples_are_labels: bool
+    answer: Turn, events: Sequence[ev.Event], opinion: Opinion | None, *, examples_are_labels: bool
 ) -> dict[str, float]:
     """Each kind of evidence that the stage's `events` offer, from 0 to 1."""
     evidence = {}
@@ -22,8 +21,8 @@ def evidence_for(
         evidence["votes"] = max(tallies[-1].values()) / cast
     elif ends and ends[-1].probability is not None:
         evidence["probability"] = ends[-1].probability
-    if nearest and (examples_are_labels or not evidence):
-        evidence["examples"] = support(answer.text if answer.value is None else answer.value, nearest)
+    if opinion and opinion.nearest and (examples_are_labels or not evidence):
+        evidence["examples"] = opinion.support(answer.text if answer.value is None else answer.value)
     return {kind: round(share, 3) for kind, share in evidence.items()}
 
 

@@ -87,6 +87,7 @@ def _most_tokens(stage: TeamConfig, size: TaskSize) -> tuple[int, int]:
         caps.append(caps[0] if routes[0].traits.profile.reply_tokens else DEFAULT_MAX_TOKENS)
     window = max(route.traits.context_window or float("inf") for route in routes)
     prompt = max(tokens.likely(system_prompt(agent, stage.rules)) for agent in stage.agents)
-    example = max((tokens.likely(e["task"] + as_text(e["answer"])) for e in stage.examples or ()), default=0)
+    shown = stage.examples if stage.shows_examples else None
+    example = max((tokens.likely(e["task"] + as_text(e["answer"])) for e in shown or ()), default=0)
     opening = size.most + prompt + SHOWN * example + _INSTRUCTION_TOKENS
     return sum(int(min(opening + call * max(caps), max(window, opening))) for call in range(most)), most * max(caps)

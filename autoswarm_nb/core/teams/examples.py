@@ -5,17 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import islice
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from ..config.team import BY_WORDS, TeamConfig
 from ..data.json_values import is_missing, plain
-from ..data.nearness.words import WordIndex, spelling
+from ..data.nearness.language import encoder_for
+from ..data.nearness.words import spelling
+from ..models.local.encoders import ENCODERS
+from ..models.wrappers.cache import Store
+
+if TYPE_CHECKING:
+    from ..data.nearness.index import Index
 
 SHOWN = 4
 MAX_EXAMPLES = 100_000
 
-_MOST_HIDDEN = 60
+_NEARLY = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,27 +32,54 @@ class Neighbour:
     """Its task, less the opening and the closing that all the examples share."""
     answer: Any
     likeness: float
+    """From 0 to 1. Only the same text, but for case, spacing and punctuation, has 1."""
 
 
 class Examples:
-    def __init__(self, examples: Sequence[Mapping[str, Any]]) -> None:
-        self._examples = examples
-        self._index = _index_of(tuple(example["task"] for example in examples))
+    def __init__(
+        self, examples: Sequence[Mapping[str, Any]], matched_by: str | None = None, store: Store | None = None
+    ) -> None:
+        from ..data.nearness.index import Index
 
-    def nearest(self, task: str, *, hide_itself: bool = False) -> list[Neighbour]:
-        """The examples most like the task, best first. `hide_itself` leaves out any whose text stands in the task."""
-        found: Iterator[tuple[int, float]] = self._index.ranked(task, SHOWN + _MOST_HIDDEN if hide_itself else SHOWN)
-        if hide_itself:
-            whole = f" {spelling(task)} "
-            found = (hit for hit in found if f" {spelling(self._index.texts[hit[0]])} " not in whole)
-        return [Neighbour(at, self._index.texts[at], self._answer(at), like) for at, like in islice(found, SHOWN)]
+        self.answers = [plain(example["answer"], otherwise=str) for example in examples]
+        self._opening, texts, self._closing = without_shared_ends([example["task"] for example in examples])
+        self.index: Index = Index(texts, by=matched_by, store=store)
+
+    def own_text(self, task: str) -> str:
+        """The task without the template that the examples share."""
+        own = task.removeprefix(self._opening).removesuffix(self._closing)
+        return own.strip() or task
+
+    def nearest(self, tasks: Sequence[str], count: int) -> Iterator[list[Neighbour]]:
+        """For each task the examples most like it, best first."""
+        texts = [self.own_text(task) for task in tasks]
+        for text, positions, likenesses in zip(texts, *self.index.nearest(texts, count), strict=True):
+            found = dict.fromkeys(self._by_spelling.get(spelling(text), [])[:count], 1.0)
+            for position, likeness in zip(positions.tolist(), likenesses.clip(0, _NEARLY).tolist(), strict=True):
+                found.setdefault(position, likeness)
+            yield [Neighbour(at, self.index.texts[at], self.answers[at], like) for at, like in found.items()][:count]
 
     @cached_property
-    def answers(self) -> list[Any]:
-        return [self._answer(position) for position in range(len(self._examples))]
+    def spellings(self) -> list[str]:
+        return [spelling(text) for text in self.index.texts]
 
-    def _answer(self, position: int) -> Any:
-        return plain(self._examples[position]["answer"], otherwise=str)
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, text in enumerate(self.spellings):
+            positions.setdefault(text, []).append(position)
+        return positions
+
+
+def matching_of(stage: TeamConfig) -> str:
+    """How a stage's examples are to be matched. Unless it says, their language chooses an embedding model."""
+    tasks = [example["task"] for example in stage.examples or ()]
+    return stage.matched_by or encoder_for(without_shared_ends(tasks)[1])
+
+
+def check_matching(matched_by: object) -> None:
+    if matched_by not in (None, BY_WORDS, *ENCODERS):
+        raise ValueError(f"matched_by must be one of {', '.join([BY_WORDS, *ENCODERS])}, not {matched_by!r}.")
 
 
 def check_examples(examples: Any) -> None:
@@ -77,18 +110,6 @@ def without_shared_ends(texts: Sequence[str]) -> tuple[str, list[str], str]:
         [text.removesuffix(closing).strip() or whole for text, whole in zip(rest, texts, strict=True)],
         closing,
     )
-
-
-class _Index:
-    def __init__(self, tasks: Sequence[str]) -> None:
-        self._opening, self.texts, self._closing = without_shared_ends(tasks)
-        self._words = WordIndex(self.texts)
-
-    def ranked(self, task: str, count: int) -> Iterator[tuple[int, float]]:
-        return self._words.ranked(task.removeprefix(self._opening).removesuffix(self._closing), count)
-
-
-_index_of = lru_cache(maxsize=8)(_Index)
 
 
 def _shared_start(texts: Sequence[str]) -> str:

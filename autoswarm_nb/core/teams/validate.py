@@ -8,7 +8,7 @@ from ..base.limits import MAX_AGENTS, MAX_LOOPS, check_count
 from ..config.agent import AgentConfig, check_agent
 from ..config.budget import check_budget
 from ..config.team import TeamConfig, check_unique, stages
-from .examples import check_examples
+from .examples import check_examples, check_matching
 
 
 def validate(team: TeamConfig) -> None:
@@ -29,6 +29,7 @@ def _validate_stage(team: TeamConfig) -> None:
     check_budget(team.budget)
     if team.examples is not None:
         check_examples(team.examples)
+    check_matching(team.matched_by)
     if not (isinstance(team.min_confidence, int | float) and 0 <= team.min_confidence <= 1):
         raise ValueError(f"min_confidence must be from 0 to 1, not {team.min_confidence!r}.")
     architecture = registry.find(team.architecture)

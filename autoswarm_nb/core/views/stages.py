@@ -25,7 +25,8 @@ def examples_section(team: TeamConfig) -> str:
         for text, example in zip(_own_texts(team)[:_MOST_EXAMPLES], examples, strict=False)
     ]
     table = markup.grid(["Task", "Answer"], rows) + markup.more(len(examples) - len(rows), "in team.examples")
-    use = "each run is shown the nearest" if team.agents else "the nearest give the answer"
+    use = "each run is shown the nearest" if team.shows_examples else "they only weigh the confidence"
+    use = use if team.agents else "they give the answer"
     return markup.section("Examples", f"{counted(len(examples), 'labelled row')}; {use}", table)
 
 

@@ -92,6 +92,7 @@ class Form:
         _fill(self, stage, self._OF_A_STAGE)
         examples = counted(len(stage.original.examples or ()), "example")
         use = "are shown to the agents" if stage.agents else "give the answer, with no model"
+        use = use if stage.original.shows_examples or not stage.agents else "weigh the answer's confidence"
         self.examples.value = markup.escape(f"{examples}, kept through every edit. Those nearest to the task {use}.")
         reveal(self.examples, shown=bool(stage.original.examples))
         reveal(self.stage, shown=len(draft.stages) > 1)

@@ -64,7 +64,8 @@ def test_every_architecture_takes_examples_and_can_be_escalated_to(server, archi
     ],
 )
 def test_nearness_works_in_other_scripts(texts, query, first):
-    assert Examples([{"task": text, "answer": 1} for text in texts]).nearest(query)[0].position == first
+    [nearest] = Examples([{"task": text, "answer": 1} for text in texts]).nearest([query], 1)
+    assert nearest[0].position == first
 
 
 @pytest.mark.parametrize("as_example", ["Ticket {text}", "{text}", "Old wording, {text}. Thanks!", "TICKET  {text}"])
@@ -190,7 +191,7 @@ def test_a_later_stage_shares_its_replies_with_the_same_team_alone(server, tmp_p
 
 def test_saving_says_that_the_file_holds_rows_and_only_then_is_it_version_2(server, tmp_path, capsys):
     cascade = Team([], examples=EXAMPLES, escalate=team_of(server, examples=EXAMPLES, name="Clerk"), name="Lookup")
-    cascade.min_confidence = 0.6
+    cascade.min_confidence, cascade.matched_by, cascade.escalate.matched_by = 0.6, "words", "words"
     cascade.save(path := tmp_path / "team.json")
     assert "team.json now holds 6 labelled rows of your data" in capsys.readouterr().err
     assert path.read_text() == SAMPLE.read_text()

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...config.team import BY_WORDS
 from ...models.wrappers.cache import Store
 from .language import encoder_for
-from .vectors import NoEncoder, Vectors, embed
+from .vectors import NoEncoder, TurnedOff, Vectors, embed
 from .words import WordIndex
 
-WORDS = "words"
+WORDS = BY_WORDS
 _PAIRS_AT_ONCE = 16_000_000
 
 Nearest = tuple[NDArray[np.intp], NDArray[np.float64]]
@@ -20,7 +22,8 @@ Nearest = tuple[NDArray[np.intp], NDArray[np.float64]]
 
 
 class Index:
-    """Likeness by meaning, or by words if the model cannot be had. Then `by` is WORDS, and `note` is for the user.
+    """Likeness by meaning, or by words if the model cannot be had. Then `by` is WORDS, and `note` is for the user,
+    unless they turned embeddings off.
 
     `by` names an embedding model, or WORDS. By default the language of the texts chooses.
     """
@@ -28,31 +31,38 @@ class Index:
     def __init__(self, texts: Sequence[str], *, by: str | None = None, store: Store | None = None) -> None:
         self.texts = texts
         self.by = by or encoder_for(texts)
+        self.fell_back = False
         self.note = ""
-        self.vectors: Vectors | None = None
         self._store = store
-        self._words: WordIndex | None = None
-        if self.by != WORDS:
-            try:
-                self.vectors = embed(texts, self.by, store)
-            except NoEncoder as error:
-                self._use_words(error)
+        self.vectors: Vectors | None = self.vectors_of(texts)
+
+    def vectors_of(self, texts: Sequence[str]) -> Vectors | None:
+        """Vectors that can be compared with this index's own, or None if it goes by words."""
+        if self.by == WORDS:
+            return None
+        try:
+            return embed(texts, self.by, self._store)
+        except NoEncoder as error:
+            self.by, self.vectors, self.fell_back = WORDS, None, True
+            self.note = "" if isinstance(error, TurnedOff) else words_note(error)
+            return None
 
     def nearest(self, queries: Sequence[str], count: int) -> Nearest:
         count = min(count, len(self.texts))
-        if self.vectors is not None:
-            try:
-                return nearest_vectors(embed(queries, self.by, self._store), self.vectors, count)
-            except NoEncoder as error:  # the texts' own vectors came from the cache
-                self._use_words(error)
-        self._words = self._words or WordIndex(self.texts)
+        wanted = self.vectors_of(queries)
+        if wanted is not None and self.vectors is not None:
+            return nearest_vectors(wanted, self.vectors, count)
         positions, likeness = _empty(len(queries), count)
         for row, query in enumerate(queries if count else ()):
             positions[row], likeness[row] = zip(*self._words.ranked(query, count), strict=True)
         return positions, likeness
 
-    def _use_words(self, error: NoEncoder) -> None:
-        self.by, self.vectors, self.note = WORDS, None, words_note(error)
+    @cached_property
+    def _words(self) -> WordIndex:
+        return _word_index(tuple(self.texts))
+
+
+_word_index = lru_cache(maxsize=4)(WordIndex)
 
 
 def words_note(error: NoEncoder) -> str:

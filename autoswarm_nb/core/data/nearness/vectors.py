@@ -37,10 +37,14 @@ class NoEncoder(Exception):
     """The embedding model cannot be had. The message says why."""
 
 
+class TurnedOff(NoEncoder):
+    """The user wants no embedding model."""
+
+
 def embed(texts: Sequence[str], encoder: str, store: Store | None = None) -> Vectors:
     """A row of length 1 for each text. Only its first 256 tokens are read. It may download the model, and says so."""
     if os.environ.get("AUTOSWARM_EMBEDDINGS", "").lower() in ("off", "0", "false", "no"):
-        raise NoEncoder("AUTOSWARM_EMBEDDINGS is off.")
+        raise TurnedOff("AUTOSWARM_EMBEDDINGS is off.")
     vectors = np.empty((len(texts), DIMENSIONS), np.float32)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         packed = _packed_vectors(texts[start : start + _TEXTS_AT_ONCE], encoder, store)
