@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from ..analysis.charts.chart import Chart
     from ..analysis.evidence.numbers import Number
+    from ..analysis.queries import Query
 
 _STEP_COLUMNS = (
     *("agent", "purpose", "model", "status", "output", "error"),
@@ -127,11 +128,25 @@ class BaseRun(Displayed):
 
         return charts_of(self.log)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the conversation so far: as a page to send (.html), or as the whole record (.json)."""
+    @property
+    def queries(self) -> list[Query]:
+        """This question's queries that ran, in order, each with its `sql` and `to_frame()`."""
+        from ..analysis.queries import queries_of
+
+        return queries_of(self.log)
+
+    @property
+    def table(self) -> pd.DataFrame | None:
+        """Every row of the result that the answer rests on. None if it rests on no query."""
+        from ..analysis.basis import main_result
+
+        return rows.to_frame() if (rows := main_result(self.log)) else None
+
+    def save(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the conversation so far: as a report (.html), a notebook (.ipynb), or the whole record (.json)."""
         from .saving import save
 
-        save(self.log, path)
+        save(self.log, path, title)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each step."""

@@ -28,10 +28,8 @@ def answer_html(
     most: int,
     numbers: Sequence[Number] = (),
     decorate: Decorate = lambda number, html, may_link: html,
-    *,
-    beneath_html: str = "",
 ) -> str:
-    """The answer with its numbers marked. `beneath_html` must be read with it, and so comes before its raw text."""
+    """The answer with its numbers marked."""
     is_text = isinstance(answered.value, str)
     text = answered.value if is_text else as_text(answered.value)
     numbers = numbers[:_MOST_MARKS] if text == answered.text else ()
@@ -39,12 +37,17 @@ def answer_html(
         text = _bracketed(text, numbers, is_json=not is_text or _is_json_object(text))
     room = most + 4 * len(numbers)
     html = prose.reply(text, room) if is_text else values.tidy(values.as_spelled(text), room)
-    capped = ' style="max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
+    capped = ' style="position:relative;max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
     whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
     brief = " asw-brief" if len(answered.text) <= _BRIEF_ANSWER_CHARS else ""
-    raw = prose.raw(answered.text, html, most)
     html = _decorated(html, numbers, decorate) if numbers else html
-    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}{beneath_html}{raw}'
+    return f'<div class="asw-answer{brief}"{capped}>{html}</div>{markup.block("more", whole)}'
+
+
+def raw_html(answered: ev.Answered, most: int) -> str:
+    """The answer character for character, folded. Nothing when that is how it is shown already."""
+    is_text = isinstance(answered.value, str)
+    return prose.raw(answered.text, prose.reply(answered.text, most) if is_text else "<table>", most)
 
 
 def _bracketed(text: str, numbers: Sequence[Number], *, is_json: bool) -> str:

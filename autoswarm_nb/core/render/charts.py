@@ -8,13 +8,21 @@ from ..analysis.charts.chart import Chart
 from . import markup
 
 _ALT_CHARS = 1_000
+_MOST_POINTS_DRAWN_TWICE = 400
 
 
 def chart_html(chart: Chart) -> str:
+    """The chart, and a narrow drawing of it that the stylesheet shows in its place where there is little room."""
     words = markup.shortened(chart.plot.alt_text, _ALT_CHARS)
     try:
-        picture = base64.b64encode(chart.svg.encode()).decode()
+        pictures = [_image(chart.svg, words, 'style="max-width:100%;min-width:440px;border-radius:8px"')]
+        if len(chart.plot.points) <= _MOST_POINTS_DRAWN_TWICE:
+            pictures.append(_image(chart.narrow_svg, words, 'class="asw-narrow" hidden style="display:none"'))
     except (ValueError, ImportError) as error:  # a chart must not hide a paid answer
         return markup.callout("caution", "This chart could not be drawn.", f"{words}\n{markup.shortened(error)}")
-    image = f'alt="{markup.escape(words, quote=True)}" src="data:image/svg+xml;base64,{picture}"'
-    return markup.block("chart", f'<img {image} style="max-width:100%;border-radius:8px">')
+    return markup.block("chart", *pictures)
+
+
+def _image(svg: str, words: str, attributes: str) -> str:
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return f'<img alt="{markup.escape(words, quote=True)}" src="{source}" {attributes}>'

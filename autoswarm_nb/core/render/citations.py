@@ -37,8 +37,10 @@ class Citations:
         if not may_link or cited.passages not in self._shown:
             return f'<span class="asw-traced" title="{hint}">{html}</span>'
         place = self._shown.index(cited.passages)
-        link = f'href="#{self._anchor}-{place}" title="{hint}" tabindex="0"'
-        return f'<a class="asw-traced asw-cites-{place}" {link}>{html}</a>'
+        if self._is_page:
+            return f'<a class="asw-traced" href="#{self._anchor}-{place}" title="{hint}">{html}</a>'
+        # In a notebook a link would scroll, perhaps to another cell's copy.
+        return f'<span class="asw-traced asw-cites-{place}" title="{hint}" tabindex="0">{html}</span>'
 
     def objection(self, number: Number) -> str:
         """Why a number is to be marked, or "" if it is on the page that it cites, or cites none."""
@@ -55,21 +57,17 @@ class Citations:
         passages, numerals = alike[0].passages, [numeral for cited in alike for numeral in cited.numerals]
         first, *others = (page for page, _ in passages)
         label = markup.line(", ".join([str(first)[1:-1], *(str(page.number) for page in others)]), 80)
-        # A browser opens a fold when a link leads inside it. A notebook only scrolls, and only to what is in sight.
-        target = f' id="{self._anchor}-{place}"'
         lacks = dict.fromkeys(one.number.text for cited in alike for one in cited.misplaced)
         flag = markup.mark(f"does not have {', '.join(lacks)}", "warn") if lacks else ""
-        summary = [
-            f"<b{'' if self._is_page else target}>{label}</b>{flag}",
-            markup.span("who", markup.quiet(markup.line(passages[0][1], 100))),
-        ]
         quotes = [
             (markup.quiet(markup.line(page)) if others else "")
             + f'<div dir="auto" style="{_QUOTE}">{_lit(text, numerals)}</div>'
             for page, text in passages
         ]
-        inside = f"<div{target if self._is_page else ''}>{''.join(quotes)}</div>"
-        return markup.fold(markup.GAP.join(summary), inside, kind="exhibit")
+        if self._is_page:
+            return markup.block("exhibit", f'<p id="{self._anchor}-{place}"><b>{label}</b>{flag}</p>', *quotes)
+        gist = markup.span("who", markup.quiet(markup.line(passages[0][1], 100)))
+        return markup.fold(f"<b>{label}</b>{flag}{markup.GAP}{gist}", "".join(quotes), kind="exhibit")
 
 
 def rule() -> str:

@@ -34,7 +34,7 @@ _STYLES = {
     "details": f"padding:6px 16px;border-top:{_RULE}",
     "summary": "margin-top:10px",
     "evidence": "margin-top:10px",
-    "chart": "margin-top:10px",
+    "chart": "margin-top:10px;overflow-x:auto",
     "cards": "display:flex;flex-wrap:wrap;gap:8px",
     "streams": "display:flex;flex-wrap:wrap;gap:8px",
     "card": _CARD,

@@ -1,4 +1,7 @@
-"""A conversation as one page, for someone who has no Python. It holds no script and loads nothing."""
+"""A conversation as a report for someone who has no Python: the findings, and then the evidence as an appendix.
+
+It is one page that holds no script and loads nothing.
+"""
 
 from __future__ import annotations
 
@@ -6,82 +9,87 @@ from collections.abc import Sequence
 
 from ..analysis.doubts import agreement_words
 from ..analysis.evidence.cautions import MEANING_OF_TRACED
-from ..base.figures import counted, money, spend_parts
-from ..base.usage import Usage
+from ..base.figures import counted, first_few, listed
 from ..config.team import every_agent
-from ..record import events as ev
 from ..record.log import RunLog
-from ..record.steps import steps_of
 from . import findings, markup
-from .doubts import doubts_mark
 from .exhibits import Room
 from .findings import Findings
+from .front_matter import cost_of, data_of, date_of, title_of
 
-_ROOM = Room(characters=2_000_000, calls=200, rows=200, charts=50, is_page=True)
-_TITLE_CHARS = 120
+_ROOM = Room(characters=2_000_000, calls=200, rows=12, charts=50, is_page=True)
 _QUESTION_CHARS = 5_000
+_MOST_DATA_IN_THE_HEADER = 4
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
-def report(log: RunLog) -> str:
-    turns = log.conversation
-    title = markup.line(log.team.name if log.team and log.team.name != "Team" else turns[0].task, _TITLE_CHARS)
-    data = list(dict.fromkeys(name for turn in turns for name in turn.data))
-    facts = [counted(len(turns), "question"), f"Data: {markup.line(', '.join(data))}" if data else "", *_cost(turns)]
+def report(log: RunLog, title: str | None = None) -> str:
+    turns, data, heading = log.conversation, data_of(log), markup.escape(title_of(log, title))
+    found = [Findings(turn, _ROOM) for turn in turns]
+    numbered = list(enumerate(zip(turns, found, strict=True), 1))
     body = [
-        f'<header><h1 dir="auto">{title}</h1>{markup.quiet(*facts)}</header>',
-        *(_turn(number, turn, log) for number, turn in enumerate(turns, 1)),
-        f"<footer>{_method(log)}</footer>",
+        _header(heading, log, data, found),
+        *(_finding(number, *pair, is_alone=len(turns) == 1) for number, pair in numbered),
+        '<aside class="asw-appendix"><h2>Appendix</h2>',
+        *(_evidence(number, *pair) for number, pair in numbered),
+        _about_the_data(data),
+        _method(log),
+        "</aside>",
     ]
     styles = "".join(map(markup.css, ("style.css", "findings.css", "report.css")))
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
-        f'<title>{title}</title><style>{styles}</style></head>\n<body><main class="asw">\n'
+        f'<title>{heading}</title><style>{styles}</style></head>\n<body><main class="asw">\n'
         + "\n".join(body)
         + "\n</main></body></html>\n"
     )
 
 
-def _turn(number: int, turn: RunLog, latest: RunLog) -> str:
-    found = Findings(turn, _ROOM, latest)
-    badges = found.badge() + doubts_mark(found.doubts)
+def _header(heading: str, log: RunLog, data: dict[str, str], found: Sequence[Findings]) -> str:
+    sources = first_few((f"{name} ({size})" for name, size in data.items()), _MOST_DATA_IN_THE_HEADER, "; ")
+    doubted = [f'<a href="#finding-{number}">{number}</a>' for number, one in enumerate(found, 1) if one.doubts]
+    count = counted(sum(len(one.doubts) for one in found), "doubt")
+    warning = f"<b>Read with care.</b> The checks raised {count}, at finding{'s' if doubted[1:] else ''}"
+    parts = [
+        markup.block("date", date_of(log)),
+        f'<h1 dir="auto">{heading}</h1>',
+        markup.block("sources", sources and f"Data: {markup.line(sources, markup.NOTICE_CHARS)}"),
+        f'<p class="asw-care">{warning} {listed(doubted)}.</p>' if doubted and found[1:] else "",
+    ]
+    return f"<header>{''.join(parts)}</header>"
+
+
+def _finding(number: int, turn: RunLog, found: Findings, *, is_alone: bool) -> str:
     question = markup.escape(markup.clipped(turn.task.strip(), _QUESTION_CHARS)).replace("\n", "<br>")
     parts = [
-        markup.block("label", markup.quiet(f"Question {number}"), badges),
-        f'<h2 dir="auto">{question}</h2>',
+        "" if is_alone else markup.span("ordinal", str(number)),
+        f'<p class="asw-asked" dir="auto">{question}</p>',
         found.answer() or findings.unanswered(turn) + found.charts(),
-        found.evidence(),
-        markup.notices([words] if (words := agreement_words(turn)) else []),
-        markup.block("facts", markup.quiet(*_cost([turn]))) if latest.previous else "",
+        markup.notices(found.news()),
     ]
-    return f"<section>{''.join(parts)}</section>"
+    return f'<section class="asw-finding" id="finding-{number}">{"".join(parts)}</section>'
 
 
-def _cost(turns: Sequence[RunLog]) -> list[str]:
-    steps = [step for turn in turns for step in steps_of(turn.events)]
-    designs = [event.usage for turn in turns for event in turn.all(ev.DesignedBefore)]
-    usage = sum([*designs, *(turn.usage for turn in turns)], Usage())
-    models = markup.line(", ".join(sorted({step.model for step in steps})))
-    replayed = sum(step.cached for step in steps)
-    if replayed and not usage.calls:
-        paid = sum((event.usage for turn in turns for event in turn.all(ev.Replayed)), Usage()).cost
-        return [f"Replies from {models}", "replayed for free", f"about {money(paid)} when first asked" if paid else ""]
-    free = f"{counted(replayed, 'step')} replayed for free" if replayed else ""
-    return [models, *spend_parts(usage), "with the team’s design" if designs else "", free]
+def _evidence(number: int, turn: RunLog, found: Findings) -> str:
+    inside = found.evidence() + found.cited_pages.passages()
+    notes = markup.notices([words] if (words := agreement_words(turn)) else [])
+    question = markup.quiet(f"<bdi>{markup.line(turn.task, 120)}</bdi>")
+    return f"<section><h3>Evidence for finding {number} {question}</h3>{inside}{notes}</section>" if inside + notes else ""
+
+
+def _about_the_data(data: dict[str, str]) -> str:
+    table = markup.fields((name, markup.line(size)) for name, size in data.items())
+    return f"<section><h3>The data</h3>{table}</section>" if len(data) > _MOST_DATA_IN_THE_HEADER else ""
 
 
 def _method(log: RunLog) -> str:
-    """Who answered and what they were given. Documents are named, and not copied in."""
     note = "Language models wrote these answers."
     if any(turn.has_evidence for turn in log.conversation):
-        note += f" Underlined numbers are traced, and highlighted ones are not. {MEANING_OF_TRACED}"
-    if (team := log.team) is None:
-        return markup.paragraph(note)
-    agents = markup.fields(
-        (agent.name, markup.DOT.join(map(markup.line, filter(None, [agent.description, agent.model_name]))))
-        for agent in every_agent(team)
-    )
-    aside = markup.quiet(counted(len(every_agent(team)), "agent"), markup.line(team.architecture))
-    return markup.paragraph(note) + markup.fold(f"<b>The team</b>{markup.GAP}{aside}", agents)
+        note += f" Code looked for the source of each number, and boxed those that have none. {MEANING_OF_TRACED}"
+    team = log.team
+    agents = first_few((agent.agent_name for agent in every_agent(team)), 12) if team else ""
+    facts = [("Agents", markup.line(agents))] if agents else []
+    facts.append(("Models and cost", markup.DOT.join(map(markup.line, filter(None, cost_of(log.conversation))))))
+    return f"<footer><h3>How this was made</h3>{markup.paragraph(note)}{markup.fields(facts)}</footer>"

@@ -47,10 +47,10 @@ def builder_text(builder: AutoSwarmBuilder) -> str:
 
 
 def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) -> str:
-    steps, replay = run.steps, is_replay(run)
+    steps, replay, doubts = run.steps, is_replay(run), run.doubts
     if answered := run.log.last(ev.Answered):
-        doubts = _notices([f"Doubt: {doubt}" for doubt in run.doubts[:_MOST_LINES]])
-        lead = "\n\n".join(filter(None, [doubts, clipped(answered.text, most)]))
+        warnings = _notices([f"Doubt: {doubt}" for doubt in doubts[:_MOST_LINES]])
+        lead = "\n\n".join(filter(None, [warnings, clipped(answered.text, most)]))
     elif run.error is not None:
         lead = f"{type(run.error).__name__}: {clipped(str(run.error), PARAGRAPH_CHARS)}"
     else:
@@ -60,7 +60,7 @@ def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) ->
         flags = "".join(f" [{text}]" for text, _ in marks(steps[index], replay=replay))
         rows.append(f"  {index}. {shortened(steps[index].agent, 80)}{flags}: {gist(steps[index])}")
     record = lines(
-        f"{_title(run.team) if run.team else 'Team design'} [{runs.status(run)}]",
+        f"{_title(run.team) if run.team else 'Team design'} [{runs.status(run, doubts)}]",
         *rows,
         _more(len(steps) - len(rows)),
         _tally(run),

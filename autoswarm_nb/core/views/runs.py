@@ -1,11 +1,12 @@
-"""A run: the answer first, then the team, the steps and what they were given."""
+"""A run: its doubts, its answer and one line of cost, which opens to all the rest."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from ..analysis.doubt import Doubt
 from ..analysis.doubts import agreement_words, is_analysis
 from ..api.team import Run
 from ..base.figures import counted, duration, first_few, spend_parts
@@ -14,69 +15,78 @@ from ..config.team import TeamConfig, every_agent
 from ..record import events as ev
 from ..record.steps import Step
 from ..render import markup
-from ..render.answer import answer_html
+from ..render.answer import answer_html, raw_html
 from ..render.doubts import doubts_html
 from . import teams, timeline
 from .context import context_html
 from .stages import assessments, shown_examples
 from .steps import is_replay, steps_html
 
-if TYPE_CHECKING:
-    from ..render.findings import Findings
-
 RUN_CHARS = 120_000
 
-_MOST_STEPS_OPEN = 16
+_ONE_LINE = 120
 _MOST_TALLY_ROWS = 12
 _TONES = {"Running": "busy", "Designing": "busy", "Failed": "bad", "Stopped": "warn"}
+_FROM_THE_CACHE = "The replies came from the cache. In a cell, --fresh asks again."
+_TAKE_AWAY = markup.block(
+    "notice", markup.quiet("The result is a frame in <code>run.table</code>, and the SQL is in <code>run.queries</code>.")
+)
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """What differs between the views of a design, a plain run and an analysis. Each str is HTML."""
+
+    lead: str
+    doubts: Sequence[Doubt] = ()
+    news: Sequence[str] = ()
+    """Sentences that stand in sight, under the answer."""
+    notes: Sequence[str] = ()
+    evidence: str = ""
+    earlier: str = ""
+    styles: str = ""
 
 
 def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> str:
     """A whole run, with about `room` characters of its steps, and the other parts in proportion."""
-    steps, team = run.steps, run.team
-    found, opening = None, ""
+    steps, team, most = run.steps, run.team, room // 3
     if team is not None and is_design(run):
-        lead = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
-        middle = teams.text_section("Rules", "every agent gets these", team.rules)
-    elif is_analysis(run.log):
-        found, opening, lead = _analysis(run, steps, room // 3)
-        middle = _team(run, team, room // 3) if team else ""
+        parts = _Parts(markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team)))
+        about_the_team = teams.text_section("Rules", "every agent gets these", team.rules)
     else:
-        lead = _outcome(run, steps, room // 3) + _tally(run)
-        middle = _team(run, team, room // 3) if team else ""
-    order = "in the order of the plan" if is_replay(run) else ""
-    return "".join(
-        [
-            heading(run, found),
-            opening,
-            markup.block("body", lead, teams.overruled(run), markup.notices(remarks(run)), summary([run], notices)),
-            middle,
-            shown_examples(run),
-            markup.section(
-                counted(len(steps), "step"),
-                order,
-                steps_html(run, steps, room) if steps else "",
-                opened=(1 < len(steps) <= _MOST_STEPS_OPEN and not run.previous) or run.status == "failed",
-            ),
-            teams.text_section("Task", markup.line(run.task, 90), run.task),
-            context_html(run.log, room // 3),
-        ]
-    )
+        parts = _analysis(run, steps, most) if is_analysis(run.log) else _plain(run, steps, most)
+        about_the_team = _team(run, team, most) if team else ""
+    answered, has_failed = run.log.last(ev.Answered), run.status == "failed"
+    details = [
+        markup.notices([*remarks(run), *parts.notes, *([_FROM_THE_CACHE] if is_replay(run) else [])]),
+        parts.evidence,
+        raw_html(answered, most) if answered else "",
+        parts.earlier,
+        teams.text_section(_question(run) or "Task", markup.line(run.task, 90), run.task),
+        about_the_team,
+        shown_examples(run),
+        markup.section(counted(len(steps), "step"), "", steps_html(run, steps, room) if steps else "", opened=has_failed),
+        context_html(run.log, most),
+    ]
+    body = markup.block("body", parts.lead, _tally(run), teams.overruled(run), markup.notices([*parts.news, *notices]))
+    cost = markup.DOT.join(map(markup.line, figures([run])))
+    is_cut_short = has_failed or run.status == "cancelled"
+    return heading(run, parts.doubts) + parts.styles + body + markup.details(cost, "".join(details), opened=is_cut_short)
 
 
-def heading(run: Run, found: Findings | None = None) -> str:
-    word = status(run)
-    title, subtitle = (teams.title_of(run.team), teams.architecture_name(run.team)) if run.team else ("Team design", "")
-    tone = _TONES.get(word, "warn" if run.doubts else "good")
-    return markup.heading(title, subtitle, word, tone, found.badge() if found else "")
+def heading(run: Run, doubts: Sequence[Doubt] = ()) -> str:
+    word = status(run, doubts)
+    title = teams.title_of(run.team) if run.team else "Team design"
+    subtitle = teams.architecture_name(run.team) if run.team and is_design(run) else _question(run)
+    return markup.heading(title, subtitle, word, _TONES.get(word, "warn" if doubts else "good"))
 
 
-def status(run: Run) -> str:
+def status(run: Run, doubts: Sequence[Doubt]) -> str:
     if run.status == "running":
         return "Running" if run.team else "Designing"
     if run.status == "done":
-        word = "Designed, not run" if is_design(run) else "Replayed" if is_replay(run) else "Done"
-        return f"{word}, with {counted(len(doubts), 'doubt')}" if (doubts := run.doubts) else word
+        word = "Designed, not run" if is_design(run) else "Done"
+        return f"{word}, with {counted(len(doubts), 'doubt')}" if doubts else word
     return "Failed" if run.status == "failed" else "Stopped"
 
 
@@ -103,7 +113,7 @@ def figures(runs: Sequence[Run]) -> list[str]:
     if not models and all(run.status == "done" for run in runs):
         return ["No model was called"]
     if all(map(is_replay, runs)):
-        return [f"Replies from {named}", "replayed for free, with no calls"]
+        return [named, "replayed for free"]
     replayed = sum(event.cached for run in runs for event in run.log.all(ev.StepEnded))
     stopped = any(event.status == "cancelled" for run in runs for event in run.log.all(ev.StepEnded))
     parts = [
@@ -116,22 +126,36 @@ def figures(runs: Sequence[Run]) -> list[str]:
     return [part for part in parts if part]
 
 
-def _analysis(run: Run, steps: Sequence[Step], most: int) -> tuple[Findings, str, str]:
-    """The findings, what stands above the body, and the body."""
+def _question(run: Run) -> str:
+    return f"Question {len(run.log.conversation)}" if run.previous else ""
+
+
+def _plain(run: Run, steps: Sequence[Step], most: int) -> _Parts:
+    if (answered := run.log.last(ev.Answered)) is None:
+        return _Parts(_without_an_answer(run, steps))
+    doubts = run.doubts
+    return _Parts(doubts_html(doubts) + answer_html(answered, most), doubts)
+
+
+def _analysis(run: Run, steps: Sequence[Step], most: int) -> _Parts:
+    from ..analysis.basis import main_result
     from ..render import findings
     from ..render.exhibits import Room
     from .thread import earlier_turns
 
-    log = run.log
-    found = findings.Findings(log, Room(most))
-    question = findings.question_html(len(log.conversation), log.task, markup.PARAGRAPH_CHARS) if log.previous else ""
-    outcome = found.answer() or _outcome(run, steps, most) + found.charts()
-    return found, findings.styles() + earlier_turns(log, most), question + outcome + _tally(run) + found.evidence()
+    found = findings.Findings(run.log, Room(most))
+    return _Parts(
+        lead=found.answer() or _without_an_answer(run, steps) + found.charts(),
+        doubts=found.doubts,
+        news=[" · ".join(news)] if (news := found.news()) and sum(map(len, news)) < _ONE_LINE else news,
+        notes=found.notes(),
+        evidence=found.evidence() + (_TAKE_AWAY if main_result(run.log) else ""),
+        earlier=earlier_turns(run.log, most),
+        styles=findings.styles(),
+    )
 
 
-def _outcome(run: Run, steps: Sequence[Step], most: int) -> str:
-    if answered := run.log.last(ev.Answered):
-        return doubts_html(run.doubts) + answer_html(answered, most)
+def _without_an_answer(run: Run, steps: Sequence[Step]) -> str:
     kept = sum(step.status == "done" for step in steps)
     finished = f"{counted(kept, 'step')} finished, and {'is' if kept == 1 else 'are'} kept below." if kept else ""
     if run.error is not None:
@@ -159,9 +183,7 @@ def _tally(run: Run) -> str:
 def _team(run: Run, team: TeamConfig, room: int) -> str:
     rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
-    aside = markup.DOT.join(
-        filter(None, [counted(len(every_agent(team)), "agent"), markup.line(team.description, 120)])
-    )
+    aside = markup.DOT.join([counted(len(every_agent(team)), "agent"), teams.architecture_name(team)])
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
     inside = teams.stage_sections(team) if team.escalate else agents + rules
-    return markup.section("Team", aside, drawn + inside, opened=len(every_agent(team)) > 1 and not run.previous)
+    return markup.section("Team", aside, markup.paragraph(team.description) + drawn + inside)

@@ -18,8 +18,6 @@ from ..host.output import Bundle
 from ..widgets.live import NOTHING, LiveView
 from ..widgets.watching import result_of
 
-_REPLAYED = "Nothing has changed, so this was replayed for free. Add --fresh to ask again."
-
 _in_the_background: dict[Run, kernel.Sender] = {}
 
 
@@ -35,13 +33,12 @@ def perform(job: RunJob[Any], options: Options, factory: JobFactory, namespace: 
                 team.cache = factory.cache
         if options.out and namespace.get(options.out) is run:
             namespace[options.out] = result
-        replayed = [_REPLAYED] if run.status == "done" and not run.usage.calls and run.steps else []
         saved = [_saved(run.log, options.save, options.out)] if options.save else []
         is_raised = isinstance(run.error, SwarmError) and not options.background
         if is_raised and not (has_anything_to_show(run) or saved):
             return NOTHING
         shown = retold(run, in_a_cell, is_raised=is_raised) if result is run else result
-        return views.bundle(shown, notices=[*notices, *replayed, *saved])
+        return views.bundle(shown, notices=[*notices, *saved])
 
     history.add(run)
     if options.out:

@@ -1,0 +1,33 @@
+"""What is kept of a table that a conversation read: enough to name it in a report, and to check its successor."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..data.load import tables_in
+from ..data.tables import Table, quoted, sealed
+from ..record.log import RunLog, TableOutline
+from .basis import code_of, is_on_tables
+
+
+def outlines_of(turn: RunLog) -> dict[str, TableOutline]:
+    """Of the tables that the turn's queries and code read. A run file of version 1 has none."""
+    tables = tables_in(turn.data)
+    if not tables:
+        return dict(turn.outlines)
+    codes = [code_of(event.call) for event in turn.tool_runs if is_on_tables(event.call)]
+    return {name: outline_of(tables[name]) for name in named_in(codes, tables)}
+
+
+def outline_of(table: Table) -> TableOutline:
+    with sealed({"rows": table}) as connection:
+        types = map(str, connection.sql(f"FROM {quoted('rows')}").types)
+        return TableOutline(table.reading.file, table.length, dict(zip(table.columns, types, strict=True)))
+
+
+def named_in(codes: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Those of the tables' or columns' names that some of the code has as a word."""
+    text = "\n".join(codes).casefold()
+    words = set(re.findall(r"\w+", text))
+    return [name for name in names if name.casefold() in (words if re.fullmatch(r"\w+", name) else text)]
