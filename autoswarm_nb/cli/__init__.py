@@ -86,7 +86,7 @@ def _conclude(run: Run, options: Options) -> None:
     if options.save:
         from ..core.api.saving import save_and_say
 
-        terminal.tell(save_and_say(run.log, options.save))
+        terminal.tell(save_and_say(run.log, options.save, options.title))
     elif run.charts:
         terminal.tell("To see the chart, add --save report.html")
 

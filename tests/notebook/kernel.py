@@ -70,7 +70,8 @@ class Kernel:
         self.client.stop_channels()
         self._manager.shutdown_kernel(now=True)
 
-    def start(self, code, attended=True, run_all=False):
+    def start(self, code, attended=True, run_all=False, cell_id=None):
+        self.client.session.metadata = {"cellId": cell_id} if cell_id else {}
         cell = Cell(
             self.client.execute(textwrap.dedent(code).lstrip("\n"), allow_stdin=attended, stop_on_error=run_all)
         )

@@ -14,6 +14,8 @@ from .charts.chart import Chart
 from .evidence.agreement import standing_calls
 from .evidence.exhibits import charts_of, numbers_of, runs_by_weight
 from .excerpt import NUMBER_TYPES
+from .python.code_run import CodeRun
+from .python.findings import figures_of
 from .sql.rows import QueryRows
 
 
@@ -24,7 +26,9 @@ def is_on_tables(call: ToolCall) -> bool:
 
 def code_of(call: ToolCall) -> str:
     """The SQL as it ran, or the Python."""
-    return rows.query if (rows := call.attachment(QueryRows)) else str(call.arguments.get("code", ""))
+    if rows := call.attachment(QueryRows):
+        return rows.query
+    return run.code if (run := call.attachment(CodeRun)) else ""
 
 
 def cited_calls(turn: RunLog) -> list[ToolCall]:
@@ -43,8 +47,9 @@ def basis_of(turn: RunLog) -> list[ToolCall]:
         return _without_repeats(ran)
     used = {*map(id, cited_calls(turn))} & {*map(id, ran)}
     used = used or {id(next(event.call for event in runs_by_weight(turn) if is_on_tables(event.call)))}
-    charts = charts_of(turn)
+    charts, figures = charts_of(turn), set(figures_of(turn))
     used |= {id(call) for call in ran if call.attachment(Chart) in charts}
+    used |= {id(call) for call in ran if (code := call.attachment(CodeRun)) and figures & {*code.figures}}
     for call in reversed(ran):
         kept = [other for other in ran if id(other) in used]
         if _is_named(call, kept, turn.answer_text or "") or _gave_a_value_to(call, kept):

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..analysis.sql.rows import QueryRows
 from ..base.atomic import write_atomically
+from ..base.limits import MAX_RUN_FILE_BYTES
 from ..base.paths import expanded
 from ..config.agent import route_of
 from ..config.team import Context, TeamConfig, every_agent
@@ -21,20 +22,21 @@ from ..record.log import RunLog
 from ..teams.freshness import changed_since
 from ..tools.given import GivenTool, servers_in
 
-SUFFIXES = (".html", ".htm", ".json")
+SUFFIXES = (".html", ".htm", ".ipynb", ".json")
 
 
 def checked_path(path: str | os.PathLike[str]) -> Path:
     """Free to call, so that a wrong name is refused before the run is paid for."""
     file = expanded(path).resolve()
     if file.suffix.lower() not in SUFFIXES:
-        raise ValueError(f"A run is saved as .html, to send, or as .json, to load again. {file.name} is neither.")
+        kinds = ".html, to send, as .ipynb, to run again, or as .json, to load again"
+        raise ValueError(f"A run is saved as {kinds}. {file.name} is none of those.")
     if file.is_dir():
         raise IsADirectoryError(f"{path} is a directory. Name a file.")
     return file
 
 
-def save(log: RunLog, path: str | os.PathLike[str]) -> None:
+def save(log: RunLog, path: str | os.PathLike[str], title: str | None = None) -> None:
     file = checked_path(path)
     if log.status == "running":
         raise ValueError("The run is still going. Save it after run.wait().")
@@ -43,17 +45,23 @@ def save(log: RunLog, path: str | os.PathLike[str]) -> None:
     else:
         from ..render.report import report
 
-        text = report(log)
+        text = report(log, title)
     # A key can reach a task or a document by the user's own slip.
-    write_atomically(file, connection.scrub(text, _secrets(log)).encode(errors="backslashreplace"))
+    content = connection.scrub(text, _secrets(log)).encode(errors="backslashreplace")
+    if file.suffix.lower() == ".json" and len(content) > MAX_RUN_FILE_BYTES:
+        raise ValueError(
+            f"{file.name} was not written: at {len(content) / 1e6:,.0f} MB it could not be loaded again, since the "
+            f"limit is {MAX_RUN_FILE_BYTES / 1e6:,.0f} MB. Save an earlier turn (run.previous), or a report (.html)."
+        )
+    write_atomically(file, content)
 
 
-def save_and_say(log: RunLog, path: str | os.PathLike[str]) -> str:
+def save_and_say(log: RunLog, path: str | os.PathLike[str], title: str | None = None) -> str:
     """For --save, which is given before anyone knows how the run will end."""
     file = checked_path(path)
     if log.status == "running" or (log.status != "done" and file.exists()):
         return f"{file.name} was not written over, because the run did not finish."
-    save(log, file)
+    save(log, file, title)
     return f"Saved as {file.name}."
 
 

@@ -6,10 +6,12 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from ..analysis.outlines import outlines_of
 from ..architectures import registry
 from ..base.limits import MAX_RUN_FILE_BYTES
 from ..base.paths import expanded
@@ -19,22 +21,24 @@ from ..config.team import TeamConfig
 from ..data.documents import restored
 from ..data.load import tables_in
 from ..record import events as ev
-from ..record.log import RunLog
+from ..record.log import RunLog, TableOutline
 from ..record.steps import steps_of
 from ..tools.given import GivenTool, MissingTool
 from . import event_forms, team_file
 from .json_file import check_version, read_json
 
 VERSION = 2
-"""Version 2 added fingerprints, the faults of a query and some events. A file of version 1 only lacks them."""
+"""Version 2 holds a document once, and added dates, outlines, fingerprints, faults and some events."""
 
 
 class _SavedTurn(BaseModel, extra="forbid", defer_build=True):
     task: str
     team: dict[str, Any] | None
     context: str
-    data: dict[str, str | None]
-    """The text of each document, and null for each table."""
+    data: dict[str, str | Literal[True] | None]
+    """The text of each document, or true if it is that of the turn before. Null for each table."""
+    day: date | None = None
+    outlines: dict[str, TableOutline] = {}
     fingerprints: dict[str, str] = {}
     verify: bool
     events: list[dict[str, Any]] = Field(min_length=1)
@@ -87,7 +91,9 @@ def _turn_as_data(log: RunLog) -> dict[str, Any]:
         "task": log.task,
         "team": log.team and json.loads(team_file.as_json(log.team)),
         "context": log.context,
-        "data": {name: item if isinstance(item, str) else None for name, item in log.data.items()},
+        "data": {name: _document(log, name) for name in log.data},
+        "day": log.day and log.day.isoformat(),
+        "outlines": {name: vars(outline) for name, outline in outlines_of(log).items()},
         "fingerprints": {
             **log.fingerprints,
             **{name: table.fingerprint for name, table in tables_in(log.data).items()},
@@ -97,13 +103,29 @@ def _turn_as_data(log: RunLog) -> dict[str, Any]:
     }
 
 
+def _document(log: RunLog, name: str) -> str | Literal[True] | None:
+    if not isinstance(text := log.data[name], str):
+        return None
+    return True if log.previous and log.previous.data.get(name) == text else text
+
+
+def _restored_data(saved: _SavedTurn, previous: RunLog | None) -> dict[str, object]:
+    data: dict[str, object] = {}
+    for name, text in saved.data.items():
+        if text is not True:
+            data[name] = None if text is None else restored(name, text, saved.context)
+        elif previous and isinstance(previous.data.get(name), str):
+            data[name] = previous.data[name]
+        else:
+            raise ValueError(f"the text of {name} is missing.")
+    return data
+
+
 def _turn(saved: _SavedTurn, previous: RunLog | None, parts: TeamParts) -> RunLog:
     team = None if saved.team is None else _team(saved.team, parts)
     log = RunLog(saved.task, team, saved.context)
     log.previous, log.verify, log.fingerprints = previous, saved.verify, saved.fingerprints
-    log.data = {
-        name: None if text is None else restored(name, text, saved.context) for name, text in saved.data.items()
-    }
+    log.data, log.day, log.outlines = _restored_data(saved, previous), saved.day, saved.outlines
     for number, data in enumerate(saved.events, 1):
         try:
             log.emit(event_forms.from_data(data, team))

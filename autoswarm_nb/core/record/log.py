@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
 from typing import Any, TypeVar
 
 from loguru import logger
@@ -18,6 +20,15 @@ E = TypeVar("E", bound=ev.Event)
 Listener = Callable[[ev.Event], None]
 
 
+@dataclass(frozen=True)
+class TableOutline:
+    source: str
+    """Its file's name or its kind of database, if it has either."""
+    rows: int | None
+    types: dict[str, str]
+    """Of its columns."""
+
+
 class RunLog:
     def __init__(self, task: str, team: TeamConfig | None = None, context: str = "") -> None:
         self.task = task
@@ -27,6 +38,9 @@ class RunLog:
         """What the context describes: texts, and tables. A table is None once the run has been saved or pickled."""
         self.fingerprints: Mapping[str, str] = {}
         """Of a loaded run's tables."""
+        self.outlines: Mapping[str, TableOutline] = {}
+        """Of those of a loaded run's tables that it read."""
+        self.day: date | None = date.today()
         self.data_for_follow_ups: Mapping[str, object] = {}
         """What a loaded run was given. Its own answer does not rest on it."""
         self.previous: RunLog | None = None

@@ -37,7 +37,9 @@ def answer_html(
         text = _bracketed(text, numbers, is_json=not is_text or _is_json_object(text))
     room = most + 4 * len(numbers)
     html = prose.reply(text, room) if is_text else values.tidy(values.as_spelled(text), room)
-    capped = ' style="position:relative;max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
+    capped = (
+        ' style="position:relative;max-height:640px;overflow:auto"' if len(answered.text) > _LONG_ANSWER_CHARS else ""
+    )
     whole = markup.quiet("The whole answer is in run.answer.") if len(answered.text) > most else ""
     brief = " asw-brief" if len(answered.text) <= _BRIEF_ANSWER_CHARS else ""
     html = _decorated(html, numbers, decorate) if numbers else html

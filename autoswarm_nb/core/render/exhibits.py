@@ -13,10 +13,11 @@ from ..analysis.evidence.numbers import Number
 from ..analysis.evidence.origins import Cell
 from ..analysis.evidence.tool_notes import verdict
 from ..analysis.excerpt import Excerpt
+from ..analysis.python.code_run import CodeRun
 from ..analysis.sql.rows import QueryRows
 from ..base.figures import counted
 from ..record.log import RunLog
-from . import markup, values
+from . import code_runs, markup, values
 from .results import result_html, speller
 from .tool_calls import error_html, flags, sql_html
 
@@ -54,12 +55,16 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     else:
         outcome = markup.verbatim(call.result or "", most)
     asked = sql_html(markup.clipped(query, most)) if query else values.tidy(call.arguments, most) if arguments else ""
+    line = query or f"{call.name}({arguments})"
+    if code := call.attachment(CodeRun):
+        asked, line = code_runs.source_html(code, most), code_runs.gist(code)
+        outcome = code_runs.printed_html(code, most) + (error_html(call, code.error) if code.error else "")
     label = f"<b>{label_of(exhibit, turn)}</b>{flags(call)}"
     if room.is_page:
         head = f'<p id="{anchor}">{label} {facts} {markup.quiet(verdict(call))}</p>'
         return markup.block("exhibit", head, markup.block("pair", asked, f"<div>{outcome}</div>"))
-    gist = markup.span("who", markup.quiet(f"<code>{markup.line(query or f'{call.name}({arguments})', 140)}</code>"))
-    verb = "Asked for" if call.effects else "Run"
+    gist = markup.span("who", markup.quiet(f"<code>{markup.line(line, 140)}</code>"))
+    verb = "Asked for" if call.effects or call.status == "refused" else "Run"
     by = markup.block("label", markup.quiet(f"{verb} by {markup.line(exhibit.agent, 80)}", verdict(call)))
     summary = markup.GAP.join(filter(None, [label, gist, markup.span("figures", facts)]))
     return markup.fold(summary, asked + outcome + by, kind="exhibit")

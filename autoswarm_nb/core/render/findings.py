@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from ..analysis.basis import basis_of, cited_calls
+from ..analysis.basis import basis_of, cited_calls, code_of
 from ..analysis.doubts import doubts_of
 from ..analysis.evidence.cautions import MEANING_OF_TRACED, remarks
 from ..analysis.evidence.citations import DOCUMENT_TOOLS, Citation
-from ..analysis.evidence.exhibits import Exhibit, charts_of, citations_of, exhibits, numbers_of, result_of
+from ..analysis.evidence.exhibits import Exhibit, charts_of, citations_of, exhibits, numbers_of
 from ..analysis.evidence.numbers import Number
-from ..analysis.sql.rows import QueryRows
 from ..base.figures import counted
 from ..record import events as ev
 from ..record.log import RunLog
@@ -55,7 +54,8 @@ class Findings:
     def charts(self) -> str:
         charts = charts_of(self._log)
         shown = charts[-self._room.charts :]
-        return "".join(map(chart_html, shown)) + markup.more(len(charts) - len(shown), "charts, in run.charts")
+        hidden = markup.more(len(charts) - len(shown), "charts, in run.charts")
+        return "".join(map(chart_html, shown)) + hidden + figures_html(self._log, self._room.charts)
 
     def news(self) -> list[str]:
         """What was done on the user's behalf. How a file was read is said at the first question only."""
@@ -88,8 +88,8 @@ class Findings:
         if self._room.is_page:  # a search returns passages that nobody cited
             wanted = cited | {id(exhibit.call) for exhibit in own if exhibit.call.effects}
             every = [exhibit for exhibit in every if exhibit.call.name not in DOCUMENT_TOOLS]
-            results = [rows.seen for call in cited_calls(log) if (rows := call.attachment(QueryRows))]
-            wanted |= {id(call) for call in basis_of(log) if result_of(call) not in results}
+            codes = set(map(code_of, cited_calls(log)))
+            wanted |= {id(call) for call in basis_of(log) if code_of(call) not in codes}
         else:
             calls = [exhibit.call for exhibit in own]
             repeats = [call for call in calls if id(call) in cited]

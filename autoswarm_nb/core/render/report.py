@@ -76,7 +76,9 @@ def _evidence(number: int, turn: RunLog, found: Findings) -> str:
     inside = found.evidence() + found.cited_pages.passages()
     notes = markup.notices([words] if (words := agreement_words(turn)) else [])
     question = markup.quiet(f"<bdi>{markup.line(turn.task, 120)}</bdi>")
-    return f"<section><h3>Evidence for finding {number} {question}</h3>{inside}{notes}</section>" if inside + notes else ""
+    return (
+        f"<section><h3>Evidence for finding {number} {question}</h3>{inside}{notes}</section>" if inside + notes else ""
+    )
 
 
 def _about_the_data(data: dict[str, str]) -> str:

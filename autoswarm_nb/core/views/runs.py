@@ -29,7 +29,8 @@ _MOST_TALLY_ROWS = 12
 _TONES = {"Running": "busy", "Designing": "busy", "Failed": "bad", "Stopped": "warn"}
 _FROM_THE_CACHE = "The replies came from the cache. In a cell, --fresh asks again."
 _TAKE_AWAY = markup.block(
-    "notice", markup.quiet("The result is a frame in <code>run.table</code>, and the SQL is in <code>run.queries</code>.")
+    "notice",
+    markup.quiet("The result is a frame in <code>run.table</code>, and the SQL is in <code>run.queries</code>."),
 )
 
 
@@ -65,13 +66,17 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         teams.text_section(_question(run) or "Task", markup.line(run.task, 90), run.task),
         about_the_team,
         shown_examples(run),
-        markup.section(counted(len(steps), "step"), "", steps_html(run, steps, room) if steps else "", opened=has_failed),
+        markup.section(
+            counted(len(steps), "step"), "", steps_html(run, steps, room) if steps else "", opened=has_failed
+        ),
         context_html(run.log, most),
     ]
     body = markup.block("body", parts.lead, _tally(run), teams.overruled(run), markup.notices([*parts.news, *notices]))
     cost = markup.DOT.join(map(markup.line, figures([run])))
     is_cut_short = has_failed or run.status == "cancelled"
-    return heading(run, parts.doubts) + parts.styles + body + markup.details(cost, "".join(details), opened=is_cut_short)
+    return (
+        heading(run, parts.doubts) + parts.styles + body + markup.details(cost, "".join(details), opened=is_cut_short)
+    )
 
 
 def heading(run: Run, doubts: Sequence[Doubt] = ()) -> str:

@@ -23,7 +23,7 @@ from ..host.history import history
 from ..host.output import Output
 from ..review import review
 from ..widgets.live import LiveView
-from . import completion, run_cell
+from . import completion, run_cell, threads
 from .cell_inputs import CellReader
 from .line import LINE_FORMS, parse
 
@@ -67,11 +67,14 @@ class AutoSwarmMagics(Magics):
                 options = parse(line, self._variables())
                 reader = CellReader(options, self._variables())
                 defaults = Options(cache=self.cache, **{name: getattr(self, name) for name in _OPTION_TRAITS})
-                factory = JobFactory(options, reader.read(cell), defaults, reader.notices)
+                inputs = reader.read(cell)
+                later = threads.place(inputs, options, reader.notices)
+                factory = JobFactory(options, inputs, defaults, reader.notices)
                 job = factory.table_job() if options.rows else factory.run_job()
             except (ValueError, TypeError, OSError) as error:
                 raise UsageError(" ".join(in_a_cell(error).split())) from None
             if isinstance(job, RunJob):
+                threads.remember(job.run, later)
                 run_cell.perform(job, options, factory, self.shell.user_ns)
                 return None
             from . import table_cell

@@ -33,7 +33,7 @@ def perform(job: RunJob[Any], options: Options, factory: JobFactory, namespace: 
                 team.cache = factory.cache
         if options.out and namespace.get(options.out) is run:
             namespace[options.out] = result
-        saved = [_saved(run.log, options.save, options.out)] if options.save else []
+        saved = [_saved(run.log, options.save, options.title, options.out)] if options.save else []
         is_raised = isinstance(run.error, SwarmError) and not options.background
         if is_raised and not (has_anything_to_show(run) or saved):
             return NOTHING
@@ -74,11 +74,13 @@ def _stop_what_it_repeats(run: Run) -> list[str]:
     return ["This cell’s earlier run was still going, and has been stopped."] if repeated else []
 
 
-def _saved(log: RunLog, path: str, variable: str | None) -> str:
+def _saved(log: RunLog, path: str, title: str | None, variable: str | None) -> str:
     from ...core.api.saving import save_and_say
 
     try:
-        return save_and_say(log, path)
+        return save_and_say(log, path, title)
+    except ValueError as error:
+        return str(error)
     except OSError as error:  # it must not hide the answer
         again = f"{variable}.save(path)" if variable else "run = %autoswarm last, then run.save(path)"
         return f"{Path(path).name} could not be written: {error.strerror}. Try again with {again}."

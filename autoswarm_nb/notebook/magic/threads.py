@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ...core import Run
+from ...core.api.options.jobs import Inputs
+from ...core.api.options.table import Options
 from ..host import kernel
 
 _asked_by: WeakKeyDictionary[Run, kernel.Sender] = WeakKeyDictionary()
@@ -13,33 +14,26 @@ _comes_before: WeakKeyDictionary[Run, list[Run]] = WeakKeyDictionary()
 """For a turn that replaced one in the middle of a thread, the turns that came after."""
 
 
-@dataclass(frozen=True)
-class Position:
-    """Where a cell's question goes in a thread."""
-
-    follows: Run
-    later: list[Run]
-
-    @property
-    def notices(self) -> list[str]:
-        if not self.later:
-            return []
-        first = len(self.follows.log.conversation) + 2
-        return [f"The answers from question {first} on were given before this one. Run their cells to renew them."]
-
-
-def position_after(given: Run, *, is_rolling: bool) -> Position:
-    """The place of this cell's question. A thread is rolling when its cells read and set one name, as with `last`."""
-    turns = [*_turns_up_to(given), *(_comes_before.get(given, []) if is_rolling else [])]
+def place(inputs: Inputs, options: Options, notices: list[str]) -> list[Run]:
+    """Set `inputs.earlier` to the turn that this cell's question follows, and return the turns that come after it."""
+    if not isinstance(given := inputs.earlier, Run):
+        return []
+    # Cells that each have a name of their own branch off where they say. Those that share one make a single thread.
+    is_one_thread = options.earlier in (options.out, "last")
+    turns = [*_turns_up_to(given), *(_comes_before.get(given, []) if is_one_thread else [])]
     own = next((index for index, turn in enumerate(turns) if index and _is_this_cells(turn)), len(turns))
     follows = turns[0]
     for turn in turns[1:own]:
         follows = turn if turn.previous is follows else _moved_behind(follows, turn)
-    return Position(follows, turns[own + 1 :] if is_rolling else [])
+    inputs.earlier, later = follows, turns[own + 1 :] if is_one_thread else []
+    if turns[own:] and turns[own].task != inputs.task:
+        renew = " The later answers were given before it: run their cells to renew them." if later else ""
+        notices.append(f"This replaces what the cell asked before. To add a question, use a new cell.{renew}")
+    return later
 
 
-def remember(run: Run, position: Position) -> None:
-    _asked_by[run], _comes_before[run] = kernel.sender(), position.later
+def remember(run: Run, later: list[Run]) -> None:
+    _asked_by[run], _comes_before[run] = kernel.sender(), later
 
 
 def _turns_up_to(run: Run) -> list[Run]:

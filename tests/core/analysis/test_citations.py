@@ -38,12 +38,12 @@ def test_a_citation_leads_to_the_passage_that_it_is_about(answered, tmp_path):
     run.save(tmp_path / "report.html")
     report = BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "lxml")
     for page in (view_of(run), view_of(Run.load(tmp_path / "run.json")), report):
-        (link,) = page.select(".asw-answer a")
-        fold = page.select_one(link["href"]).find_parent("details")
-        assert link.text == fold.summary.b.text == "supply.pdf, p. 5"
+        (link,), (fold,) = page.select(".asw-answer .asw-traced:-soup-contains(pdf)"), page.select(".asw-passages > *")
+        assert link.text == fold.b.text == "supply.pdf, p. 5"
         assert "Late deliveries cost <b>750</b> euros a day." in fold.div.text
         assert [lit.text for lit in fold.div.select("b")] == ["750"]
         assert "Unquoted" not in fold.text
+    assert fold.select(link["href"])
     assert "Unquoted" not in str(report)
     assert not run.doubts
 

@@ -121,7 +121,7 @@ def test_a_last_query_that_failed(server):
 def test_a_repair_is_shown_to_the_agent_and_the_reader(server):
     run = run_of(server, sql("SELECT count(*) AS n FROM customers WHERE country = 'usa'"), "2.")
     assert "ran as: SELECT COUNT(*) AS n FROM customers WHERE country = 'USA'" in run.steps[0].tool_calls[0].result
-    evidence = run_html(run).partition('class="asw-evidence"')[2].partition("asw-summary")[0]
+    evidence = run_html(run).partition('class="asw-evidence"')[2].partition("run.table")[0]
     assert "USA" in evidence
     assert "usa" not in evidence
 
@@ -137,7 +137,7 @@ def test_a_title_and_a_note_reach_the_model_and_the_reader(server, tmp_path, sep
     text = "Sales 2025 in thousands of GBP\n\nregion,sales\nNorth,70\nSouth,90\nNote: before refunds,\n"
     (file := tmp_path / "sales.csv").write_text(text.replace(",", separator), "utf-8")
     run = run_of(server, sql("SELECT sum(sales) FROM t"), "They came to $160.", context={"t": file})
-    for shown in (server.requests[0].prompt, run_html(run).partition("asw-summary")[0], run_text(run)):
+    for shown in (server.requests[0].prompt, run_html(run).partition('class="asw-details"')[0], run_text(run)):
         assert "Sales 2025 in thousands of GBP" in shown
         assert "Note: before refunds" in shown
     assert texts(run) == ["The answer speaks of dollars, and the data of pounds."]

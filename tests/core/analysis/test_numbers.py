@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from autoswarm_nb.core import Budget, Team, views
 from autoswarm_nb.core.analysis.evidence.numbers import trace
 from autoswarm_nb.core.analysis.evidence.origins import Text
-from tests.core.analysis.helpers import DATA, TOTALS, analysed, asked, says, sources, sql
+from tests.core.analysis.helpers import BY_REGION, DATA, TOTALS, analysed, asked, says, sources, sql
 from tests.core.analysis.tracing import found
 from tests.core.bulk.helpers import team_of
 from tests.core.views.pages import cells, page, run_saying, texts
@@ -149,13 +149,12 @@ def test_a_run_with_nothing_to_check_against_is_not_marked():
 def test_the_view_leads_from_a_number_to_its_query_and_marks_the_rest(server):
     run = analysed(server, "**$37,500** in [South, 37500](https://example.com), or 31.7%.", sql())
     soup = page(run)
-    [link] = soup.select(".asw-answer strong > a.asw-traced")
-    assert (link.text, link["title"]) == ("$37,500", "Query 1: total for South is 37500")
-    exhibit = soup.select_one(f".asw-body > .asw-evidence > details:has({link['href']})")
-    assert cells(exhibit.table) == [line.split(",") for line in TOTALS.splitlines()]
-    assert (texts(exhibit, ".asw-cited"), texts(soup, ".asw-untraced")) == (["37500"], ["31.7%"])
-    assert not soup.select("a a")
-    assert texts(soup, ".asw-head .asw-warn") == ["1 of 3 numbers untraced", "Done, with 1 doubt"]
+    [number] = soup.select(".asw-answer strong > .asw-traced")
+    assert (number.text, number["title"]) == ("$37,500", f"Total for South is 37,500\nQuery 1, row 2 of 2: {BY_REGION}")
+    exhibit = soup.select_one(".asw-details .asw-exhibit")
+    assert cells(exhibit.table) == [["region", "total"], ["North", "37,350"], ["South", "37,500"]]
+    assert (texts(exhibit, ".asw-cited"), texts(soup, ".asw-untraced")) == (["37,500"], ["31.7%"])
+    assert texts(soup, ".asw-head .asw-warn") == ["Done, with 1 doubt"]
     for text in (soup.text, views.bundle(run)["text/plain"]):
         assert "No source was found for: 31.7%." in text
         assert "That does not make it right." in text

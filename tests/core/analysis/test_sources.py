@@ -117,7 +117,7 @@ def test_a_typed_in_row_stays_marked_in_a_table_and_in_a_saved_run(server, tmp_p
 
 def test_the_view_lights_both_cells_of_a_difference(server):
     soup = page(analysed(server, "South sold 150 more than North.", sql()))
-    assert (texts(soup, ".asw-traced"), texts(soup, ".asw-cited")) == (["150"], ["37350", "37500"])
+    assert (texts(soup, ".asw-traced"), texts(soup, ".asw-cited")) == (["150"], ["37,350", "37,500"])
 
 
 @dataclass

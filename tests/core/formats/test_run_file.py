@@ -39,7 +39,7 @@ def test_a_loaded_run_is_the_same_run(run, path):
     loaded = autoswarm_nb.Run.load(path)
     assert loaded._repr_mimebundle_() == views.bundle(run)
     assert (loaded.steps, loaded.previous.steps, loaded.usage) == (run.steps, run.previous.steps, run.usage)
-    assert loaded.charts[0]._repr_mimebundle_()["text/html"].count("<img") == 1
+    assert loaded.charts[0]._repr_mimebundle_()["text/html"].count("<img") == 2
     loaded.save(again := path.with_name("again.json"))
     assert again.read_bytes() == path.read_bytes()
 
@@ -161,7 +161,7 @@ def test_whatever_is_spoilt_the_file_is_refused_or_can_be_shown(path):
 
 def test_a_save_that_fails_leaves_the_old_file(run, path, monkeypatch):
     path.write_text("old")
-    with pytest.raises(ValueError, match="neither"):
+    with pytest.raises(ValueError, match="none of those"):
         run.save(path.with_suffix(".pdf"))
     with pytest.raises(ValueError, match="still going"):
         Run("Not begun").save(path)
@@ -179,12 +179,12 @@ def test_the_report_stands_alone(server, run, path):
         assert KEY not in file.read_text("utf-8")
         assert server.url not in file.read_text("utf-8")
     soup = BeautifulSoup(page_path.read_text("utf-8"), "html.parser")
-    assert texts(soup, "h2") == ["Which region sells most?", "Plot that", f"{hostile} [hidden]"]
+    assert texts(soup, ".asw-asked") == ["Which region sells most?", "Plot that", f"{hostile} [hidden]"]
     assert not soup.select("script, link, iframe, [onerror]")
-    assert [image["src"][:19] for image in soup.select("[src]")] == ["data:image/svg+xml;"]
+    assert [image["src"][:19] for image in soup.select("[src]")] == ["data:image/svg+xml;"] * 2
     assert all(soup.select(link["href"]) for link in soup.select("a.asw-traced"))
-    assert (texts(soup, ".asw-untraced")[0], len(soup.select(".asw-exhibit"))) == ("31.7%", 4)
-    assert f"5 calls · {sum(turn.usage.tokens for turn in (last, run, run.previous)):,} tokens" in soup.header.text
+    assert (texts(soup, ".asw-untraced")[0], len(soup.select(".asw-exhibit"))) == ("31.7%", 2)
+    assert f"5 calls · {sum(turn.usage.tokens for turn in (last, run, run.previous)):,} tokens" in soup.footer.text
 
 
 def test_a_team_that_is_loaded_without_its_data_says_so_before_it_runs(server, path):
@@ -223,4 +223,4 @@ def test_a_conversation_on_the_command_line(server, tmp_path, monkeypatch, capsy
     calls = server.usage.calls
     assert autoswarm("--continue", "run.json", "--save", "report.html")[0] == 0
     assert autoswarm("More", "--continue", "run.json", "--save", "report.pdf")[0] == 1
-    assert (Path("report.html").read_text("utf-8").count("<h2"), server.usage.calls) == (2, calls)
+    assert (Path("report.html").read_text("utf-8").count('<p class="asw-asked"'), server.usage.calls) == (2, calls)

@@ -218,7 +218,7 @@ def test_the_raw_text_is_one_fold_away_in_a_view_and_in_a_report(tmp_path):
     run = run_saying(said)
     run.save(tmp_path / "report.html")
     for soup in (page(run), parsed((tmp_path / "report.html").read_text("utf-8"))):
-        raw = soup.select_one(".asw-answer ~ details.asw-raw")
+        raw = soup.select_one(".asw-details > .asw-in > details.asw-raw")
         assert raw.pre.text.strip() == said.strip()
         assert raw.find_parent("details") is None
         assert soup.select(".asw-answer math msup")

@@ -132,10 +132,9 @@ def test_the_thread_folds_its_earlier_turns(server):
     assert not turn.has_attr("open")
     assert "Which region sells most?" in texts(turn, "summary")[0]
     assert texts(turn, "summary")[0].endswith("1 doubt")
-    assert texts(soup, ".asw-question b") == ["And <b>North</b>?"]
-    assert "from question 1" in texts(soup, ".asw-body .asw-exhibit > summary")[0]
+    assert "Question 2 · And <b>North</b>?" in texts(soup, ".asw-section > summary")
+    assert "Query 1 of question 1" in texts(soup, ".asw-exhibit > summary")[0]
     assert texts(soup, ".asw-status") == ["Done"]
-    ids = [element["id"] for element in soup.select("[id]")]
-    assert len(set(ids)) == len(ids) == 2
+    assert not soup.select("[id], [href]"), "the same run may stand in two cells"
     assert tools_of(server.requests[-1]) == ["sql", "chart"]
     assert second.log.data == DATA

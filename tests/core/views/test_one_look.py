@@ -50,10 +50,19 @@ def test_the_doubt_and_the_answer_then_the_cost_with_the_detail_folded(make, ser
     # A run's doubts stand above its answer. A score's caution qualifies it, and follows.
     order = ORDER if make in (tuning, comparison) else [ORDER[1], ORDER[0], *ORDER[2:]]
     assert kinds == sorted(kinds, key=order.index)
-    assert {"asw-answer", "asw-caution", "asw-summary"} <= set(kinds)
-    assert "call" in body.select_one(".asw-summary").text
+    assert {"asw-answer", "asw-caution"} <= set(kinds)
+    assert "call" in soup.select_one(".asw-summary, .asw-details > summary").text
     assert set(texts(soup, "details[open] > summary > b")) <= {"The winner"}
     assert soup.select(".asw-head .asw-status.asw-good") == []
+
+
+def test_in_sight_are_only_the_answer_and_one_line_of_cost(server):
+    run = asked(server, analysed(server, "37,500", sql()), "And then?", "North has **37,350**.", sql("FROM no"), sql())
+    soup = page(run)
+    [fold] = soup.select(".asw > details")
+    assert "run.table" in fold.div.extract().text
+    assert texts(soup, ".asw > *")[:2] == ["Team · Question 2 · Done", "North has 37,350."]
+    assert fold.text.startswith("Details · openai/mock · 2 calls")
 
 
 def test_a_call_that_was_not_allowed_is_a_doubt_and_is_said_once(server):

@@ -40,8 +40,10 @@ def test_the_answer_comes_first_and_then_the_team_and_the_steps(server):
     soup = parsed(bundle["text/html"])
     assert soup.select_one(".asw-body").div["class"][0] == "asw-answer"
     assert texts(soup, ".asw-answer") == ["B says so"]
-    assert texts(soup, ".asw-section > summary > b") == ["Team", "2 steps", "Task"]
-    assert texts(soup, ".asw-summary .asw-facts")[0].startswith("openai/gpt-5.4 · 2 calls · 2,200 tokens · $0.0080 · ")
+    assert texts(soup, ".asw-section > summary > b") == ["Task", "Team", "2 steps"]
+    assert texts(soup, ".asw-details > summary .asw-facts")[0].startswith(
+        "openai/gpt-5.4 · 2 calls · 2,200 tokens · $0.0080 · "
+    )
     assert texts(soup, ".asw-notice") == ["Filled in: region"]
     assert [pre.text for pre in soup.select(".asw-step")[1].select("pre")] == [
         message["content"] for message in server.requests[1].messages
@@ -67,7 +69,8 @@ def test_a_replay_says_so_and_is_the_same_bytes_each_time(server, tmp_path, arch
     paid, first, second = (views.bundle(team.run("Go")) for _ in range(3))
     assert first == second
     for form in first:
-        assert "Replies from openai/mock · replayed for free" in first[form]
+        assert "openai/mock · replayed for free" in first[form]
+        assert first[form].lower().count("replayed") == 1
         assert "replayed" not in paid[form]
         assert not re.search(r"\d s\b", first[form])
 

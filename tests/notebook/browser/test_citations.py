@@ -29,13 +29,14 @@ def test_a_citation_opens_its_passage_in_the_notebook_and_in_the_report(lab, bro
     output = lab.run(0)
     with browser.new_page() as report:
         report.goto((lab.folder / "cited.html").as_uri())
-        for view in (output, report):
-            delay, rent = view.locator(".asw-passages .asw-in [dir]").all()
-            assert not is_in_sight(delay)
-            view.get_by_role("link", name="supply.pdf, p. 2").click()
-            assert is_in_sight(delay)
-            assert not is_in_sight(rent)
-            assert "Late deliveries cost 750 euros a day." in delay.inner_text()
+        delay, rent = output.locator(".asw-passages .asw-in [dir]").all()
+        assert not is_in_sight(delay)
+        output.locator(".asw-cites-0").click()
+        assert is_in_sight(delay)
+        assert not is_in_sight(rent)
+        assert "Late deliveries cost 750 euros a day." in delay.inner_text()
+        report.get_by_role("link", name="supply.pdf, p. 2").click()
+        expect(report.locator(".asw-exhibit:has(:target)")).to_contain_text("Late deliveries cost 750 euros a day.")
 
     lab.command("docmanager:save")
     lab.close_all()
@@ -47,6 +48,5 @@ def test_a_citation_opens_its_passage_in_the_notebook_and_in_the_report(lab, bro
     fold = untrusted.locator(".asw-passages details").first
     expect(fold.locator("summary")).to_contain_text("Late deliveries cost 750 euros")
     expect(untrusted.locator("style")).to_have_count(0)
-    untrusted.get_by_role("link", name="supply.pdf, p. 2").click()
     fold.locator("summary").click()
     assert is_in_sight(fold.locator(".asw-in"))

@@ -108,15 +108,18 @@ run.save("report.html")
 """
 
 
-def test_a_traced_number_shows_its_query_in_the_notebook_and_in_the_report(lab, browser):
+def test_a_traced_number_shows_its_cell_in_place_and_in_the_report_leads_to_it(lab, browser):
     lab.open(ANALYSIS)
     output = lab.run(0)
-    with browser.new_page() as report:
+    number = output.locator(".asw-traced")
+    before = number.bounding_box()
+    number.click()
+    assert "SELECT" in number.evaluate("number => getComputedStyle(number, '::after').content")
+    assert number.bounding_box() == before
+    with browser.new_page(viewport={"width": 360, "height": 500}) as report:
         report.goto((lab.folder / "report.html").as_uri())
         for view in (output, report):
-            assert (
-                view.locator(".asw-chart img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
-            )
-            assert not view.locator(".asw-cited").evaluate("cell => cell.checkVisibility()")
-            view.locator("a.asw-traced").click()
-            assert view.locator(".asw-cited").evaluate("cell => cell.checkVisibility()")
+            shrinking = "image => image.decode().then(() => image.width / image.naturalWidth)"
+            assert view.locator(".asw-chart img:visible").evaluate(shrinking) > 0.95
+        report.locator("a.asw-traced").click()
+        expect(report.locator(".asw-cited")).to_be_in_viewport()

@@ -98,10 +98,6 @@ class JobFactory:
     def _follow_up(self, given: Run | Path) -> RunJob[Run]:
         inputs, from_file = self._inputs, isinstance(given, Path)
         earlier = Run.load(given, context=inputs.context, tools=inputs.tools) if isinstance(given, Path) else given
-        if earlier.previous is not None and earlier.task == inputs.task and not from_file:
-            # With `-c run -o run` or `-c last`, a cell that is run twice would follow itself, and pay again.
-            earlier = earlier.previous
-            self.notices.append("This was already the last question, so it was asked again in its place.")
         team = earlier.team and self._adjusted(snapshot(earlier.team), from_file=from_file)
         return follow_up_job(earlier, inputs.task or "", None if from_file else inputs.context, inputs.schema, team)
 

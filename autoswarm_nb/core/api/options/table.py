@@ -70,7 +70,8 @@ class Options:
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
     verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
-    save: str | None = _row("--save PATH", "Save the run (.html, .json) or a map (.csv, .xlsx, .parquet).")
+    save: str | None = _row("--save PATH", "Save the run (.html, .ipynb, .json) or a map (.csv, .xlsx, .parquet).")
+    title: str | None = _row("--title TEXT", "The title of a saved report or notebook.")
     json: bool = _row("--json", "Print the whole run as JSON or, with -N, a file for --team.", only="the command")
     max_calls: int | None = _row("--max-calls N", "Pay for at most this many calls.", count(0))
     max_usd: float | None = _row("--max-usd X", "Spend at most this many dollars.", dollars)
@@ -93,6 +94,8 @@ class Options:
             raise OptionError("--map waits for all its rows, so it takes no -N, --background or --continue.")
         if self.earlier and (self.team or self.no_execute or self.max_agents):
             raise OptionError("--continue keeps the run's team, so it takes no --team, -N or --max-agents.")
+        if self.title and not (self.save or "").lower().endswith((".html", ".htm", ".ipynb")):
+            raise OptionError("--title names a saved report or notebook. Add --save report.html, or analysis.ipynb.")
         if self.team and self.max_agents:
             raise OptionError("--max-agents is about designing a team, and --team runs one that exists. Drop one.")
         if self.no_execute and (self.save or self.verify):
