@@ -33,6 +33,8 @@ _SYSTEM_CALLS = """
 """
 """All that computing needs. There is no way here to make a socket, start a program or signal another process."""
 _CLONE_THREAD = 0x10000
+_OWN_LIBRARIES = "/proc/self/maps"
+"""The list of what this process has loaded, which scikit-learn reads."""
 
 
 def confine_on_linux(readable: list[str]) -> None:
@@ -48,6 +50,8 @@ def confine_on_linux(readable: list[str]) -> None:
         files.allow(path, rules=FSAccess.READ_FILE | FSAccess.READ_DIR if Path(path).is_dir() else FSAccess.READ_FILE)
     files.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
     files.allow(Path.cwd())
+    os.open(_OWN_LIBRARIES, os.O_RDONLY)  # it stays open, since a rule for /proc lapses once the kernel drops the file
+    files.allow(_OWN_LIBRARIES, rules=FSAccess.READ_FILE)
 
     calls = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     for name in _SYSTEM_CALLS.split():

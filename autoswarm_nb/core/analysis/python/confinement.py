@@ -11,7 +11,8 @@ from pathlib import Path
 _CHILD = Path(__file__).with_name("child.py")
 _SYSTEM_FILES = (
     *("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/etc/ld.so.cache", "/nix/store"),
-    *("/usr/share/zoneinfo", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
+    *("/usr/share/zoneinfo", "/etc/mime.types", "/dev/urandom"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
     *("/System/Library", "/opt/homebrew/Cellar", "/usr/local/Cellar"),
 )
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "SYSTEMROOT")
@@ -27,7 +28,7 @@ _SEATBELT = """(version 1)
 
 
 def readable() -> list[str]:
-    """The Python installation, and the system's libraries.
+    """The Python installation, the system's libraries, and what those read to count cores and memory.
 
     Not all of `sys.prefix` or `sys.path`: those may be the user's project, and conda keeps variables in its prefix.
     """

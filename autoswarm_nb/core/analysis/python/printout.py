@@ -10,11 +10,14 @@ LEVEL = 0.05
 """The level of significance, where nobody names another."""
 
 _P_VALUE = re.compile(r"(?:(?<![a-z])p[-_ ]?val(?:ue)?|\bp)['\"]? *[=:] *(\d+(?:\.\d+)?(?:e-?\d+)?)", re.IGNORECASE)
+_WHEN_FITTED = re.compile(r"^(?:Date: +\w{3}, \d\d \w{3} \d{4}|Time: +\d\d:\d\d:\d\d)", re.MULTILINE)
 _NOT_A_NUMBER = re.compile(r"(?:[=:(] *|^)nan\b", re.MULTILINE)
 
 
 def without_numbers(printed: str, numbers: Collection[float]) -> str:
-    return NUMBER.sub(lambda found: "_" if float(found[0].replace(",", "")) in numbers else found[0], printed)
+    """The output with a blank for each of these numbers, and for the date and time that head a model's summary."""
+    undated = _WHEN_FITTED.sub("_", printed)
+    return NUMBER.sub(lambda found: "_" if float(found[0].replace(",", "")) in numbers else found[0], undated)
 
 
 def figures_in(printed: str) -> list[str]:

@@ -135,14 +135,16 @@ async def _watch(process: subprocess.Popen[bytes], scratch: Path, most_bytes: in
 
 
 def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
-    """The process with its children. On Windows, what was started may be only a launcher."""
+    """The process with its children, which only unconfined code can have."""
     own = psutil.Process(process.pid)
-    return [*own.children(recursive=True), own] if sys.platform == "win32" else [own]
+    return [*own.children(recursive=True), own]
 
 
 def _memory_of(process: subprocess.Popen[bytes]) -> int:
     with suppress(psutil.Error):
-        return sum(member.memory_info().rss for member in _family(process))
+        # On Windows, what was started may be only a launcher.
+        members = _family(process) if sys.platform == "win32" else [psutil.Process(process.pid)]
+        return sum(member.memory_info().rss for member in members)
     return 0
 
 

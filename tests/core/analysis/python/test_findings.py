@@ -19,6 +19,8 @@ TEST = "print(stats.ttest_1samp(plants.height, 6))"
         (TEST, "low 5.1734 high 6.9541", "The 95% CI is 5.17 to 6.95, at the 0.05 level.", []),
         (TEST, "pvalue=0.0123", "The p-value is 0.021, which is below 0.05.", ["0.021"]),
         (TEST, "pvalue=0.0123", "The p-value is 0.0123, which is below 0.05.", []),
+        (TEST, "pvalue=0.0312", "So p = 0.03, and not 0.04.", ["0.04"]),
+        (TEST, "Time:    23:07:37   Log-Likelihood: -24.2", "There are 37.", ["37"]),
         (TEST, "pvalue=1.2345e-05", "So p = 1.23e-05.", []),
         (TEST, "pvalue=1.2345e-05", "So p = 1.23 × 10⁻⁵, or 1.2 x 10^-5.", []),
         (TEST, "pvalue=1.2345e-05", "So p = 1.23 × 10⁻⁸.", ["1.23 × 10⁻⁸"]),

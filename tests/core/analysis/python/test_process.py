@@ -81,6 +81,11 @@ def test_code_has_threads_a_scratch_folder_and_none_of_the_environment(monkeypat
     assert "hunter2" not in environment
 
 
+def test_scikit_learn_can_see_which_libraries_are_loaded():
+    outcome = run("import threadpoolctl; {pool['num_threads'] for pool in threadpoolctl.threadpool_info()} <= {1}")
+    assert (outcome.printed, outcome.error) == ("True", "")
+
+
 def test_a_project_on_the_path_or_around_the_environment_is_not_readable(monkeypatch, tmp_path):
     (tmp_path / "lib").mkdir()
     monkeypatch.syspath_prepend(tmp_path)

@@ -1,6 +1,8 @@
 import base64
 import io
 import pickle
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -79,6 +81,12 @@ def test_a_replay_runs_no_code_until_the_rows_change(monkeypatch, tmp_path):
     assert (last_call(first).status, last_call(again).status) == ("ran", "replayed")
     analysed("It is 6.06.", MEAN, cache=tmp_path, context={"plants": PLANTS[::-1]})
     assert len(ran) == 2
+
+
+def test_the_sample_of_a_record_still_replays(monkeypatch, tmp_path):
+    ran = printing(monkeypatch, "It ran again.")
+    shutil.copytree(Path(__file__).parents[3] / "samples" / "python-1", tmp_path, dirs_exist_ok=True)
+    assert (last_call(analysed("It is 6.06.", MEAN, cache=tmp_path)).result, ran) == ("mean: 6.06375", [])
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"autoswarm_python": 1, "outcome": {"figures": ["<"]}}'])
