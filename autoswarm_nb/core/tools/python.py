@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn
 
+from ..base.display import Displayed
 from .protocol import ToolError
 
 NAME = "python"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Python:
+class Python(Displayed):
     """Runs Python on the tables, for statistical tests, models and figures that SQL cannot give.
 
     Give it as `Agent(tools=[Python()])`. The code has a process of its own, with no network and none of your files.

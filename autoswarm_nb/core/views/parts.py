@@ -20,6 +20,7 @@ from ..teams.estimate import Estimate
 from ..tools.declared import Declared
 from ..tools.mcp.server import MCPServer
 from ..tools.protocol import ToolCall
+from ..tools.python import Python
 from . import comparisons, returns, runs, steps, teams, tools
 
 _ROOM = 40_000
@@ -51,6 +52,8 @@ def part_html(subject: object) -> str:
             return markup.heading(subject.name, "Tool call") + markup.block("body", calls_html([subject], _ROOM))
         case Declared():
             return tools.tool_html(subject)
+        case Python():
+            return tools.python_html(subject)
         case MCPServer():
             return tools.server_html(subject)
         case Number():

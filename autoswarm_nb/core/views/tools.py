@@ -5,6 +5,7 @@ from typing import Any
 from ..render import markup
 from ..tools.declared import Declared
 from ..tools.mcp.server import MCPServer, ServerTool
+from ..tools.python import Python
 
 _MOST_TOOLS = 60
 _WHO_IS_ASKED = {
@@ -18,6 +19,17 @@ def tool_html(tool: Declared[..., Any]) -> str:
     replay = "A replay answers from the record." if tool.effects else "It runs again in a replay."
     body = markup.block("body", markup.paragraph(tool.description), markup.notices([replay]))
     return markup.heading(tool.name, "Tool", *_standing(tool)) + body
+
+
+def python_html(python: Python) -> str:
+    what = "Runs an agent’s code on the tables, in a process with no network and none of your files."
+    if python.approve is None:
+        who = "You are asked before each piece of code only where the system cannot confine it."
+    else:
+        who = (
+            f"{'Your function decides on' if callable(python.approve) else 'You are asked before'} each piece of code."
+        )
+    return markup.heading("Python", "Tool") + markup.block("body", markup.paragraph(what), markup.notices([who]))
 
 
 def server_html(server: MCPServer) -> str:

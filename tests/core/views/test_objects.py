@@ -38,6 +38,7 @@ EXAMPLES = {
     "AutoSwarmBuilder": lambda: autoswarm_nb.AutoSwarmBuilder(NAME),
     "Budget": lambda: autoswarm_nb.Budget(usd=0.5),
     "MCPServer": lambda: autoswarm_nb.MCPServer("python", "server.py", only=[NAME]),
+    "Python": lambda: autoswarm_nb.Python(approve=True),
     "Run": analysis,
     "SwarmRouter": lambda: autoswarm_nb.SwarmRouter(agents=[agent()]),
     "SwarmRouterConfig": lambda: autoswarm_nb.SwarmRouterConfig(
@@ -54,7 +55,7 @@ def test_every_public_class_has_a_view(name, shown):
     assert type(subject) is kind
     soup = shown(subject)
     assert soup.select_one(".asw > .asw-head")
-    assert ("$0.5" if name == "Budget" else NAME) in soup.text
+    assert {"Budget": "$0.5", "Python": "You are asked before each piece of code."}.get(name, NAME) in soup.text
 
 
 def test_shared_classes_are_still_the_cores_own():

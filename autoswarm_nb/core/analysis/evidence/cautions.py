@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ...base.figures import first_few
+from ...base.figures import counted, first_few
 from ...models.local.profiles import TOO_SMALL_FOR_TABLES
 from ...record import events as ev
 from ...record.log import RunLog
@@ -63,6 +63,8 @@ def evidence_in_words(log: RunLog) -> list[str]:
     traced = sum(number.source is not None for number in numbers)
     count = f"Numbers traced: {traced:,} of {len(numbers):,}. {MEANING_OF_TRACED if traced else ''}".strip()
     charts = [chart.plot.alt_text for chart in charts_of(log)]
+    if figures := figures_of(log):
+        charts.append(f"The code drew {counted(len(figures), 'figure')}, which a notebook or a saved .html shows.")
     return [*charts, *([count] if numbers else []), *remarks(log)]
 
 

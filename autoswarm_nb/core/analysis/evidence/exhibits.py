@@ -42,9 +42,15 @@ def exhibits(turn: RunLog) -> list[Exhibit]:
     """The tool calls of one turn, labelled, in the order of the plan."""
     agents = {event.place: event.agent for event in turn.all(ev.StepStarted)}
     return [
-        Exhibit(event.call, agents[event.place], f"{'Query' if is_query(event.call, turn) else 'Call'} {number}", turn)
+        Exhibit(event.call, agents[event.place], f"{_noun(event.call, turn)} {number}", turn)
         for number, event in enumerate(turn.tool_runs, 1)
     ]
+
+
+def _noun(call: ToolCall, turn: RunLog) -> str:
+    if call.attachment(CodeRun):
+        return "Code"
+    return "Query" if is_query(call, turn) else "Call"
 
 
 def runs_by_weight(turn: RunLog) -> list[ev.ToolRan]:
