@@ -13,6 +13,7 @@ from .attachment import attachments_of
 from .charts.chart import Chart
 from .evidence.agreement import standing_calls
 from .evidence.exhibits import charts_of, numbers_of, runs_by_weight
+from .evidence.row_names import is_year
 from .excerpt import NUMBER_TYPES
 from .python.code_run import CodeRun
 from .python.findings import figures_of
@@ -33,7 +34,8 @@ def code_of(call: ToolCall) -> str:
 
 def cited_calls(turn: RunLog) -> list[ToolCall]:
     """The calls that the answer's numbers come from, the most used first. Some may be an earlier turn's."""
-    numbers = numbers_of(turn) if turn.has_evidence else []
+    every = numbers_of(turn) if turn.has_evidence else []
+    numbers = [number for number in every if not is_year(number.text)] or every  # any result by year has those
     sources = [number.source for number in numbers if isinstance(number.source, ToolCall)]
     sources += [call for number in numbers for call, _ in number.cells if call is not number.source]
     uses = Counter(map(id, sources))

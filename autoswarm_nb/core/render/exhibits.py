@@ -59,7 +59,9 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     if code := call.attachment(CodeRun):
         asked, line = code_runs.source_html(code, most), code_runs.gist(code)
         outcome = code_runs.printed_html(code, most) + (error_html(call, code.error) if code.error else "")
-    label = f"<b>{label_of(exhibit, turn)}</b>{flags(call)}"
+    # The report leaves out failed calls, so its numbers would have gaps.
+    name = exhibit.label.partition(" ")[0] if room.is_page and exhibit.turn is turn else label_of(exhibit, turn)
+    label = f"<b>{'Python' if code and room.is_page else name}</b>{flags(call)}"
     if room.is_page:
         head = f'<p id="{anchor}">{label} {facts} {markup.quiet(verdict(call))}</p>'
         return markup.block("exhibit", head, markup.block("pair", asked, f"<div>{outcome}</div>"))

@@ -116,6 +116,8 @@ class Findings:
             why = "From the data as it was before it changed" if number.is_old else "No source was found"
             return f'<span class="asw-untraced" title="{why}" style="{_UNTRACED}">{html}</span>'
         exhibit = next((exhibit for exhibit in self._relevant if exhibit.call is source), None)
+        if exhibit is None and isinstance(source, ToolCall) and source.name not in DOCUMENT_TOOLS:
+            return html
         hint = whence(number, exhibit, self._log) if exhibit else _ELSEWHERE["task" if source == "task" else "context"]
         title = markup.escape(hint, quote=True)
         for place, shown in enumerate(self._shown if may_link and self._room.is_page else ()):

@@ -188,7 +188,7 @@ def _tally(run: Run) -> str:
 def _team(run: Run, team: TeamConfig, room: int) -> str:
     rules = markup.fold(markup.quiet("Rules for every agent"), markup.verbatim(team.rules, room)) if team.rules else ""
     agents = markup.fold(markup.quiet("Agents and their prompts"), teams.cards(teams.specs_of(team), room))
-    aside = markup.DOT.join([counted(len(every_agent(team)), "agent"), teams.architecture_name(team)])
+    aside = markup.DOT.join([counted(len(every_agent(team)), "agent"), markup.line(teams.architecture_title(team))])
     drawn = teams.drawing(team, lambda graph: timeline.states(run, graph, done=""))
     inside = teams.stage_sections(team) if team.escalate else agents + rules
     return markup.section("Team", aside, markup.paragraph(team.description) + drawn + inside)

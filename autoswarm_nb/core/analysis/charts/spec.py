@@ -164,6 +164,7 @@ def _bars(spec: Spec, plot: Plot) -> None:
         return
     for value, text in zip(values, figures, strict=True):
         value["text"] = text
+    encoding["y" if upright else "x"]["axis"]["grid"] = upright  # a line would cross the figures
     placed = {"baseline": "bottom", "dy": -4} if upright else {"align": "left", "dx": 4}
     spec["layer"] = [{"mark": "bar"}, {"mark": {"type": "text", **placed}, "encoding": {"text": {"field": "text"}}}]
 

@@ -31,7 +31,7 @@ def query_doubts(log: RunLog) -> Iterator[Doubt]:
             mends = [mend.casefold() for mend in (fault.value, fault.column) if mend]
             if mends and not any(mend in other.query.casefold() for other in later for mend in mends):
                 yield Doubt(f"{fault.text} The answer rests on a query that does not ask for it.", call)
-    queries = [call for call in calls if call.name == "sql" and is_query(call, log)]
+    queries = [call for call in calls if is_query(call, log) and (call.name == "sql" or call.error is None)]
     if own and queries and queries[-1].error and not own[-1][1].faults:
         yield Doubt(f"The last query failed, so the answer rests on earlier ones. {cause_of(queries[-1])}", queries[-1])
 
