@@ -41,6 +41,7 @@ def faults(database, query, question="", must_read=None):
         ("FROM customers WHERE country IS DISTINCT FROM 'US'", "The nearest values are 'USA'"),
         ("SELECT country, max(id) FROM customers GROUP BY 1 ORDER BY 2 DESC LIMIT 1", "rows that have no country"),
         ("SELECT count(total > 10) FROM orders", "counts every row"),
+        ("SELECT total FROM customers c JOIN orders o ON c.name = 'Bob'", "pairs every row with every row of orders"),
         ("SELECT sum(year) FROM orders", "adds up ids or years"),
         ("SELECT sum(customer_id) FROM orders", "adds up ids or years"),
         ("SELECT count(*) FROM customers WHERE country = 'United States'", "The nearest values are 'USA'"),

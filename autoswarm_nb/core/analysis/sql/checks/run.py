@@ -8,7 +8,7 @@ from sqlglot.errors import SqlglotError
 
 from ..links import Links
 from ..parsed import Database, Parsed
-from . import arithmetic, filters, groups, joins, limits, omissions, times
+from . import arithmetic, filters, groups, joins, limits, omissions, pairings, times
 from .fault import Fault
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def check(
         *(groups.missing_groups(parsed, question) if must_read else ()),
         *(groups.one_figure_for_all(parsed, question) if must_read else ()),
         *joins.unrelated_keys(parsed),
+        *pairings.unconditional_joins(parsed),
         # An unknown value is the usual cause of an empty result, and says more.
         *(list(filters.unknown_values(parsed, question)) or filters.empty_filters(parsed)),
         *arithmetic.ratios_of_one(parsed),
