@@ -34,8 +34,8 @@ def readable() -> list[str]:
     """
     prefixes = [Path(sys.prefix), Path(sys.base_prefix)]
     own = [prefix / part for prefix in prefixes for part in ("lib", "lib64", "share/zoneinfo")]
-    paths = [sysconfig.get_path("stdlib"), *_package_folders(), *own, *_SYSTEM_FILES]
-    return list(dict.fromkeys(str(Path(path).resolve()) for path in paths if Path(path).exists()))
+    paths = [*own, *map(Path, [sysconfig.get_path("stdlib"), *_package_folders(), *_SYSTEM_FILES])]
+    return list(dict.fromkeys(str(path.resolve()) for path in paths if path.exists()))
 
 
 def command(scratch: Path, *, confined: bool) -> list[str]:
