@@ -23,6 +23,12 @@ _MOST_LINES_TO_WORD = 14
 """A longer result stands alone. The model would copy it slowly, or misread it."""
 _NO_LISTS = r"""root ::= line ("\n\n" line)*
 line ::= [^-*#|`\n0-9 ] [^\n]* [^:\n] | [0-9]+ ([^.\n] | "." [0-9]) [^\n]*"""
+_ANY_SQL = r'root ::= "```sql\n" [^`]+ "```"'
+_ONE_TEST = r"""root ::= "```python\n" step{0,4} "print(" ("stats." | "smf.") rest "```"
+step ::= [a-z] [a-z0-9_]{0,30} " = " rest
+rest ::= [^\n#`]+ "\n"
+"""
+"""A few steps, then a test or a model. Left free, it imports what does not exist and writes four times as much."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +126,7 @@ class _Round:
         """Code that has not been tried. It is asked for afresh, since the model copies any code that it is shown."""
         faults = " ".join(dict.fromkeys(call.fault for call in self._tries if call.fault))
         messages = self._task(prompt_text("models/mend_code").format(faults=faults) if faults else "")
-        grammar = f'root ::= "```{self.tool.language}\\n" [^`]+ "```"'
+        grammar = _ANY_SQL if self._is_sql else _ONE_TEST
         tried = {_gist(self._code(call)) for call in self._tries}
         for heat in (0, _HEAT_FOR_A_NEW_TRY):
             reply = await self._ask(messages, temperature=heat, grammar=grammar, max_tokens=_MOST_CODE_TOKENS)
