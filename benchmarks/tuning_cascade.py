@@ -25,7 +25,7 @@ def answered_reviews(options):
     rows = pd.read_csv(options.path, sep="\t", names=["text", "mood"], quoting=csv.QUOTE_NONE).drop_duplicates("text")
     rows = rows.sample(options.rows, random_state=0).replace({"mood": {0: "negative", 1: "positive"}})
     agent = Agent("Reader", model_name=options.model, temperature=0, max_tokens=8)
-    team = Team([agent], cache=options.cache, max_concurrency=1)
+    team = Team([agent], cache=options.cache, max_concurrency=24)
     return rows.assign(said=team.map(rows, TEMPLATE).answer.str.lower().str.strip(" ."))
 
 

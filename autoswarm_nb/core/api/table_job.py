@@ -4,36 +4,34 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import SwarmError
 from ..base.prompts import prompt_text
+from ..base.remedies import Advice
 from ..base.structured import answer_schema_of
 from ..base.usage import Usage
 from ..bulk.budget import amounts_of
-from ..bulk.map import column_of, fields_of, free_name, map_rows
+from ..bulk.map import fields_of, free_name, map_rows
 from ..bulk.marks import describe
 from ..bulk.rows import Rows
 from ..bulk.verify import what_is_left_out
 from ..config.budget import Budget, split_for_many
-from ..config.team import every_tool, snapshot
-from ..data.json_values import is_missing
-from ..evaluation.label_schema import schema_for
+from ..config.team import every_agent, every_tool, snapshot
 from ..evaluation.scoring import Scorer
-from ..evaluation.splitting import split_rows
+from ..evaluation.splitting import distinct_rows
 from ..evaluation.tune import TRIES_EACH_ROW, tune
 from ..evaluation.tuning import Tuning
 from ..teams.side_effects import refuse_effects
 from ..teams.validate import validate
 from .builder import AutoSwarmBuilder, design_job
 from .frontend import installed
+from .label_gaps import LabelGaps
 from .team import Team, faults_with_runs
 
 if TYPE_CHECKING:
     import pandas as pd
-
-GIVEN = "given"
-"""The `answered_by` of a row that came with its label."""
 
 _TUNING_SHARE = 0.5
 
@@ -50,21 +48,20 @@ class TableJob:
         design: Mapping[str, Any],
         *,
         verify: bool = False,
+        target: float | None = None,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
-        self._rows = rows
-        self._expected = expected
-        self._schema = schema_for(self._rows.values(expected)) if expected and schema is None else schema
+        self._rows, self._expected, self._target = rows, expected, target
+        self._gaps = LabelGaps(rows, expected, schema) if expected else None
+        self._schema = self._gaps.schema if self._gaps else schema
         answer_schema_of(self._schema)
         self._verify = verify
         if verify:
             what_is_left_out(self._schema)  # as map would, but before a design is paid for
-        self._unlabelled = list(range(len(self._rows)))
-        if expected:
-            scorer = Scorer(self._rows, expected, self._schema)
+        if self._gaps and expected:
+            scorer = Scorer(self._gaps.labelled, expected, self._schema)
             scorer.check_matched()
-            split_rows(list(self._rows.tasks()), scorer, 0)
-            self._unlabelled = [position for position in self._unlabelled if not scorer.is_labelled(position)]
+            distinct_rows(list(self._gaps.labelled.tasks()), scorer, 0)
             tools = every_tool(start) if isinstance(start, Team) else design["tools"]
             refuse_effects(tools, TRIES_EACH_ROW)  # as tune would, but before a design is paid for
         self._budget, _ = split_for_many(start.budget)
@@ -79,16 +76,34 @@ class TableJob:
             self._design = design_job(start, task, **design)
 
     def run(self, on_tuned: Callable[[Tuning], object]) -> pd.DataFrame:
-        """The table, with the answers beside it or, for `expected`, in that column's gaps."""
+        """The table, with the answers beside it or, for `expected`, in that column's gaps.
+
+        `on_tuned` gets the tuning once its gaps are filled, or once it is clear that they will not be.
+        """
         self._began = time.monotonic()
-        team = self._team()
-        if self._expected:
-            team = self._tuned(team, self._expected, on_tuned)
+        if not (self._gaps and self._expected):
+            return self._mapped(self._team(), self._rows)
+        if self._gaps.notice:
+            installed().tell(self._gaps.notice)
+        tuning = self._tuned(self._team(), self._gaps, self._expected)
+        if tuning.was_interrupted or (tuning.objection and self._gaps.to_ask):
+            on_tuned(tuning)
+            if tuning.was_interrupted:
+                raise KeyboardInterrupt("Interrupted while tuning, so no rows were filled in.")
+            raise SwarmError(Advice("No rows were filled in. ", tuning.objection))
+        if self._gaps.to_ask and every_agent(tuning.team):  # so that a long fill can be interrupted in time
+            best = tuning.scores[0]
+            installed().tell(f"Filling in the gaps with “{best.name}”, which scored {best.accuracy:.0%} on the test.")
+        table = self._mapped(snapshot(tuning.team), self._rows.only(self._gaps.to_ask))
+        self.tuning = replace(tuning, filled=self._gaps.summary(table))
+        on_tuned(self.tuning)
+        return table
+
+    def _mapped(self, team: Team, rows: Rows) -> pd.DataFrame:
         team.budget = self._budget_left()
-        rest = self._rows.only(self._unlabelled)
         try:
             with faults_with_runs():
-                answers = map_rows(team, rest, self._schema, None, installed(), project_first=True, verify=self._verify)
+                answers = map_rows(team, rows, self._schema, None, installed(), project_first=True, verify=self._verify)
         except SwarmError as error:
             if error.results is not None:
                 error.results = self._joined_to_table(error.results, team.name)
@@ -106,17 +121,21 @@ class TableJob:
         self._spent += self._design.run.usage
         return snapshot(team)
 
-    def _tuned(self, team: Team, expected: str, on_tuned: Callable[[Tuning], object]) -> Team:
-        budget = self._budget_left(_TUNING_SHARE if self._unlabelled else 1)
+    def _tuned(self, team: Team, gaps: LabelGaps, expected: str) -> Tuning[Team]:
         with faults_with_runs():
-            self.tuning = tuning = tune(team, self._rows, expected, self._schema, budget=budget, reporter=installed())
-        self._spent += tuning.usage
-        on_tuned(tuning)
-        if tuning.was_interrupted:
-            raise KeyboardInterrupt("Interrupted while tuning, so no rows were filled in.")
-        if not (tuning.scores and tuning.scores[0].correct):
-            raise SwarmError("The best team got no labelled row right, so no rows were filled in.")
-        return snapshot(tuning.team)
+            self.tuning = tune(
+                team,
+                gaps.labelled,
+                expected,
+                self._schema,
+                target=self._target,
+                budget=self._budget_left(_TUNING_SHARE if gaps.to_ask else 1),
+                reporter=installed(),
+                picked=gaps.picked,
+                whole_budget=self._budget,
+            )
+        self._spent += self.tuning.usage
+        return self.tuning
 
     def _budget_left(self, share: float = 1) -> Budget:
         used = amounts_of(self._spent) | {"seconds": time.monotonic() - self._began}
@@ -128,29 +147,14 @@ class TableJob:
         return Budget(**left)
 
     def _joined_to_table(self, answers: pd.DataFrame, team_name: str) -> pd.DataFrame:
-        table = self._rows.frame.copy()
-        answers = answers.set_axis(self._unlabelled).reindex(range(len(table)))
-        if self._expected:
-            is_given = ~answers.index.isin(self._unlabelled)
-            fields = fields_of(self._schema)
-            filled = answers.pop(answers.columns[fields.index(self._expected) if self._expected in fields else 0])
-            pairs = zip(self._rows.values(self._expected), filled.astype(object), is_given, strict=True)
-            table[self._rows.column(self._expected)] = column_of(
-                [_native(old if given else new) for old, new, given in pairs]
-            )
-            if "answered_by" in answers:
-                answers.loc[is_given, "answered_by"] = GIVEN
-            else:
-                answers.insert(0, "answered_by", [GIVEN if given else team_name for given in is_given])
-            answers = answers.fillna({"calls": 0, "tokens": 0}).astype({"calls": int, "tokens": int})
-        for name in answers.columns:
-            table[free_name(name, table.columns)] = answers[name].array
-        added = zip(table.columns[self._rows.frame.shape[1] :], fields_of(self._schema) or ["answer"], strict=False)
-        answered = {self._rows.column(self._expected): self._expected} if self._expected else dict(added)
+        if self._gaps and self._expected:
+            table = self._gaps.filled(answers, team_name)
+            answered = {self._rows.column(self._expected): self._expected}
+        else:
+            table = self._rows.frame.copy()
+            for name in answers.columns:
+                table[free_name(name, table.columns)] = answers[name].array
+            added = table.columns[self._rows.frame.shape[1] :]
+            answered = dict(zip(added, fields_of(self._schema) or ["answer"], strict=False))
         describe(table, self._rows, answered, self._schema, holds_rows=True)
         return table
-
-
-def _native(value: Any) -> Any:
-    """Python's own numbers, and None for a gap, so that given labels and answers make one type of column."""
-    return None if is_missing(value) else value.item() if type(value).__module__ == "numpy" else value

@@ -24,6 +24,9 @@ REVIEWED_AS = "reviewed_as"
 RANDOM = "random"
 DOUBTFUL = "doubtful"
 
+SURE = 0.8
+"""A row with less confidence is doubtful."""
+
 BOOKKEEPING = ("answered_by", "confidence", "error", "calls", "tokens", "cost")
 
 _ORIGIN = "autoswarm"
@@ -32,6 +35,11 @@ _ORIGIN = "autoswarm"
 def guess_column(column: object) -> str:
     """The column that keeps the model's answers as they were when the review began."""
     return f"{column}_guess"
+
+
+def filled_column(column: object) -> str:
+    """The column that keeps what the last run filled in, by which the next one knows a person's corrections."""
+    return f"{column}_filled"
 
 
 class Origin(dict[str, Any]):

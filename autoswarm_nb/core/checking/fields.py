@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.figures import first_few
 from ..base.remedies import Advice, Remedy
-from ..bulk.marks import BOOKKEEPING, GIVEN, REVIEWED_AS, guess_column, origin_of
+from ..bulk.marks import BOOKKEEPING, GIVEN, REVIEWED_AS, filled_column, guess_column, origin_of
 from .cells import is_extraction, key_of, labels_in, marked, own_column, spellings, value_of
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def our_columns(frame: pd.DataFrame) -> list[Any]:
     verification = ("unverified", "evidence") if is_extraction(frame) else ()
     ours = {own_column(frame, name) for name in (*BOOKKEEPING, REVIEWED_AS, *verification)}
     ours -= set(origin_of(frame).get("choices", ()))  # a schema may have a `confidence` of its own
-    ours.update(map(guess_column, frame.columns))
+    ours.update(map(guess_column, frame.columns), map(filled_column, frame.columns))
     return [name for name in frame.columns if name in ours]
 
 
@@ -68,7 +68,7 @@ def _answer_columns(frame: pd.DataFrame) -> list[Any]:
     """For a frame that does not say where it came from."""
     ours = our_columns(frame)
     others = [name for name in frame.columns if name not in ours]
-    if reviewed := [name for name in others if guess_column(name) in frame.columns]:
+    if reviewed := [name for name in others if {guess_column(name), filled_column(name)} & set(frame.columns)]:
         return reviewed
     if is_extraction(frame):
         found = [value_of(cell) for name in ("evidence", "unverified") for cell in frame[own_column(frame, name)]]

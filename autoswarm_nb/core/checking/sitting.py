@@ -10,16 +10,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..bulk.marks import DOUBTFUL, GIVEN, PERSON, RANDOM, REVIEWED_AS, guess_column
+from ..bulk.marks import DOUBTFUL, GIVEN, PERSON, RANDOM, REVIEWED_AS, SURE, guess_column
 from .cells import key_of, marked, value_of
 from .journal import Entry, Journal
 from .table import Answer, ReviewTable
 
 if TYPE_CHECKING:
     import numpy as np
-
-_SURE = 0.8
-"""A row with less confidence is doubtful, and so is the least sure tenth."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +148,7 @@ class Sitting:
         confidence = pd.to_numeric(self.table.marks("confidence"), errors="coerce").to_numpy(float, na_value=np.nan)
         rated = np.flatnonzero(is_open & (confidence < 1))
         rated = rated[np.argsort(confidence[rated], kind="stable")]
-        unsure = rated[: max(int((confidence[rated] < _SURE).sum()), int(is_open.sum()) // 10)]
+        unsure = rated[: max(int((confidence[rated] < SURE).sum()), int(is_open.sum()) // 10)]
         in_order = [*np.flatnonzero(is_open & is_unverified), *unsure, *np.flatnonzero(is_open & has_no_answer)]
         return np.array(list(dict.fromkeys(in_order)), dtype=int)
 

@@ -31,8 +31,14 @@ def single_agent(team: AnyTeam, *, model_name: str | None = None, sampled: bool 
     )
     if profile_of(agent) is not profile_of(first):
         agent.max_tokens = profile_of(agent).reply_tokens or DEFAULT_MAX_TOKENS
-    examples = next((stage.examples for stage in stages(team) if stage.examples), None)
-    return like(team, [agent], rules=rules_of(team), examples=examples)
+    alone = like(team, [agent], rules=rules_of(team))
+    if taught := next((stage for stage in stages(team) if stage.examples), None):
+        alone.examples, alone.matched_by, alone.shows_examples = (
+            taught.examples,
+            taught.matched_by,
+            taught.shows_examples,
+        )
+    return alone
 
 
 def like(

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
-from ..architectures.votes import answer_key
 from ..base.errors import DesignError
 from ..base.prompts import prompt_text
 from ..base.structured import as_data, as_text
 from ..bulk.map import models_of
-from ..config.team import AnyTeam, TeamConfig, every_agent, snapshot
+from ..config.team import BY_WORDS, AnyTeam, TeamConfig, every_agent, snapshot, stages
 from ..design.boss import Boss, Design, boss_and_request
 from ..design.plan import plan_design
 from ..design.request import BOSS_SYSTEM_PROMPT
 from ..engine.plan import Plan
 from ..formats.specs import joined_rules
+from ..models.wrappers.cache import open_store
 from ..record.steps import steps_of
-from ..teams.examples import without_shared_ends
-from ..teams.labels import are_labels
+from ..teams.examples import MAX_EXAMPLES, Examples, without_shared_ends
+from ..teams.labels import are_labels, label_key
+from ..teams.lookup import label_fields
 from ..teams.plan import plan_team
 from ..tools.given import by_name
 from .baselines import instructions_of, like, rules_of, single_agent, tools_of
@@ -29,6 +30,8 @@ VOTES = 3
 BOSS_DESIGNS = {"A new chain": ("SequentialWorkflow", 2), "A new panel": ("MixtureOfAgents", 3)}
 """The designs that the boss is asked for: each one's architecture, and its most agents, which bound its cost."""
 
+_Team = TypeVar("_Team", bound=TeamConfig)
+
 _DESIGN_TOKENS = 8000
 _CASES_SHOWN = 6
 _CASE_CHARS = 600
@@ -37,26 +40,54 @@ _FEWEST_WORKED_EXAMPLES = 3
 
 class Candidates(Generic[AnyTeam]):
     def __init__(
-        self, team: AnyTeam, evaluation: Evaluation, rows: Sequence[int], template: str, models: Sequence[str]
+        self,
+        team: AnyTeam,
+        evaluation: Evaluation,
+        rows: Sequence[int],
+        template: str,
+        models: Sequence[str],
+        *,
+        is_earlier: bool = False,
     ) -> None:
-        """`rows` are those of the search. No other row reaches a design."""
+        """`rows` are those of the search. No other row reaches a design. `is_earlier` is for an earlier release's."""
+        self.is_earlier = is_earlier
         self._team = team
         self._evaluation = evaluation
         self._template = template
         self._models = list(dict.fromkeys([models_of(team)[0], *models]))
-        tasks, scorer = evaluation.tasks, evaluation.scorer
-        labelled = [{"task": tasks[at], "answer": scorer.right_answer(at)} for at in rows if scorer.columns]
-        self._examples = [*(team.examples or ()), *labelled]
-        self.has_labels = bool(labelled) and are_labels([example["answer"] for example in labelled])
-        self._labelled = labelled
+        self._labelled = self._as_examples(rows)
+        self._examples = [*(team.examples or ()), *self._labelled]
+        answers = [example["answer"] for example in self._labelled]
+        self.has_labels = bool(answers) and are_labels(answers)
+        self._can_classify = bool(answers and label_fields([example["answer"] for example in self._examples]))
+        self._matched_by, self.note = BY_WORDS, ""
+        if self._labelled and not is_earlier:
+            index = Examples(self._examples, None, open_store(team.cache)).index
+            self._matched_by, self.note = index.by, index.note
 
-    def without_a_model(self) -> Iterator[AnyTeam]:
+    def without_a_model(self) -> dict[str, AnyTeam]:
+        """The designs that cost nothing, by their columns in a tuning's rows."""
+        teams = {}
+        if self._matched_by != BY_WORDS:
+            teams["classifier"] = self._lookup("Classifier" if self._can_classify else "Nearest by meaning")
         if self._labelled:
-            yield like(self._team, [], name="Nearest examples", examples=self._examples)
+            teams["lookup"] = self._lookup("Nearest examples", matched_by=BY_WORDS)
         if self.has_labels:
-            counts = Counter(answer_key(example["answer"]) for example in self._labelled)
-            commonest = max(self._labelled, key=lambda example: counts[answer_key(example["answer"])])
-            yield like(self._team, [], name="Commonest label", examples=[commonest])
+            counts = Counter(label_key(example["answer"]) for example in self._labelled)
+            commonest = max(self._labelled, key=lambda example: counts[label_key(example["answer"])])
+            teams["commonest"] = self._lookup("Commonest label", matched_by=BY_WORDS, examples=[commonest])
+        return teams
+
+    def with_every_label(self, winner: TeamConfig, rows: Sequence[int]) -> TeamConfig:
+        """The winner with all of these rows as its examples. One that has none gets them to weigh its confidence."""
+        team = snapshot(winner)
+        examples = [*(self._team.examples or ()), *self._as_examples(rows)][:MAX_EXAMPLES]
+        for stage in stages(team):
+            if stage.examples == self._examples:
+                stage.examples = examples
+            elif not stage.examples and stage.escalate is None and (self.has_labels or self._can_classify):
+                stage.examples, stage.matched_by, stage.shows_examples = examples, self._matched_by, False
+        return team
 
     def one_agent(self, name: str = "One agent", **settings: Any) -> AnyTeam:
         team = single_agent(self._team, **settings)
@@ -71,13 +102,13 @@ class Candidates(Generic[AnyTeam]):
             if not self.has_labels or model != self._models[0]:
                 yield steady
             if self._labelled:
-                yield _changed(steady, f"One agent{on} with examples", examples=self._examples)
+                yield self._taught(steady, f"One agent{on} with examples")
         vote = _changed(
             self.one_agent(sampled=True), f"Vote of {VOTES}", architecture="MajorityVoting", max_loops=VOTES
         )
         yield self._with_labels(vote)
         if self._labelled and len(every_agent(self._team)) > 1 and self._team.agents:
-            yield _changed(self._team, "Starting team with examples", examples=self._examples)
+            yield self._taught(self._team, "Starting team with examples")
 
     def design_plan(self, name: str) -> Plan[AnyTeam]:
         """A plan for the boss to design a team, which gets the starting team's tools and all that it was told."""
@@ -128,10 +159,21 @@ class Candidates(Generic[AnyTeam]):
         if is_shown_whole or len(right) < _FEWEST_WORKED_EXAMPLES:
             return None
         examples = [{"task": self._evaluation.tasks[at], "answer": as_data(answer)} for at, answer in right.items()]
-        return _changed(parent.team, name, examples=examples)
+        return self._taught(parent.team, name, examples=examples)
 
     def _with_labels(self, team: AnyTeam) -> AnyTeam:
-        return _changed(team, f"{team.name} with examples", examples=self._examples) if self.has_labels else team
+        return self._taught(team, f"{team.name} with examples") if self.has_labels else team
+
+    def _taught(self, team: _Team, name: str, **changes: Any) -> _Team:
+        shown = {"examples": self._examples, "matched_by": self._matched_by, "shows_examples": True}
+        return _changed(team, name, **shown | changes)
+
+    def _lookup(self, name: str, **changes: Any) -> AnyTeam:
+        return self._taught(like(self._team, [], examples=self._examples), name, **changes)
+
+    def _as_examples(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        tasks, scorer = self._evaluation.tasks, self._evaluation.scorer
+        return [{"task": tasks[at], "answer": scorer.right_answer(at)} for at in rows if scorer.columns]
 
     def _mistake(self, parent: Contender, position: int, text: str) -> str:
         scorer = self._evaluation.scorer

@@ -1,32 +1,36 @@
 """Joins two contenders into a cascade. Both have answered the same rows, so fitting its threshold takes no call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from ..config.team import TeamConfig, snapshot
 from .evaluate import Contender, MarkedRow
+from .merit import Merit
+
+_ROUNDING = 1e-9
 
 
-def thresholds(cheap: Contender, strong: Contender, positions: Sequence[int], target: float | None) -> Iterator[float]:
-    """The confidence from which the cheap stage should keep a row, and a lower one if that still reaches the target.
+def thresholds(
+    cheap: Contender, strong: Contender, positions: Sequence[int], merit: Merit, enough: float | None
+) -> list[float]:
+    """The confidence from which the cheap stage should keep a row, and a lower one if its merit is still `enough`.
 
-    The first is where the cascade is at its most accurate. It is not lowered further for as long as it merely keeps
-    level with the strong stage, since that would spend lucky gains on real losses.
+    The first is where the cascade is at its best.
     """
+    weights = dict(zip(positions, merit.weights(positions), strict=True))
     sureness = {at: sure for at in positions if (sure := cheap.rows[at].outcome.confidence) is not None}
-    correct = best = sum(strong.marks(positions))
-    most_accurate = good_enough = None
-    for confidence, tied in groupby(sorted(sureness, key=sureness.__getitem__, reverse=True), sureness.__getitem__):
-        kept = list(tied)
-        correct += sum(cheap.marks(kept)) - sum(strong.marks(kept))
-        if correct >= best:
-            best, most_accurate = correct, confidence
-        if target is not None and correct >= target * len(positions):
+    reached = best = merit.of(strong, positions)
+    at_its_best = good_enough = None
+    for confidence, kept in groupby(sorted(sureness, key=sureness.__getitem__, reverse=True), sureness.__getitem__):
+        reached += sum(weights[at] * (cheap.rows[at].is_right - strong.rows[at].is_right) for at in kept)
+        if reached >= best - _ROUNDING:
+            best, at_its_best = reached, confidence
+        if enough is not None and reached >= enough - _ROUNDING:
             good_enough = confidence
     # At the lowest confidence that it has shown, the cheap stage keeps everything and is no cascade.
     lowest = min(sureness.values(), default=None) if len(sureness) == len(positions) else None
-    yield from (found for found in dict.fromkeys([most_accurate, good_enough]) if found and found != lowest)
+    return [found for found in dict.fromkeys([at_its_best, good_enough]) if found and found != lowest]
 
 
 def joined(cheap: Contender, strong: Contender, threshold: float) -> TeamConfig:

@@ -40,6 +40,8 @@ class Score(Displayed):
     """Whether the rows were test rows. Those of `tune`'s search flatter whatever was chosen on them."""
     effort: float = field(default=0.0, repr=False)
     """The tokens, each weighed by its model's billions of parameters where those are known."""
+    recall: Mapping[str, tuple[int, int]] = field(default_factory=dict, hash=False, repr=False)
+    """For each label or tag, how many of the rows that have it were given it, and how many have it."""
 
     @property
     def accuracy(self) -> float:

@@ -111,7 +111,16 @@ class Evaluation:
             replayed=replayed,
             fields={c.name: sum(row.marks[n] for row in rows if row.marks) / len(rows) for n, c in enumerate(columns)},
             effort=math.fsum(row.outcome.effort for row in rows),
+            recall=self._recall(contender, positions),
         )
+
+    def _recall(self, contender: Contender, positions: Sequence[int]) -> dict[str, tuple[int, int]]:
+        found: dict[str, list[bool]] = {}
+        for position in positions:
+            row = contender.rows[position]
+            for label, is_found in self.scorer.found(position, row.outcome.answer, row.marks):
+                found.setdefault(label, []).append(is_found)
+        return {label: (sum(found[label]), len(found[label])) for label in sorted(found)}
 
     def frame(self, contenders: Mapping[str, Contender], positions: Sequence[int]) -> pd.DataFrame:
         """Each row's task and label, and under each key that contender's answer, mark and error."""

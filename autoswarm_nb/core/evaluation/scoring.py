@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from enum import Enum
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
-
-from pydantic import TypeAdapter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 from ..architectures.votes import normalised, short_answer
-from ..base.figures import first_few
 from ..base.structured import as_data
 from ..bulk.map import fields_of
-from ..bulk.rows import Rows, cell_text
+from ..bulk.rows import Rows
 from ..data.json_values import plain
+from ..teams.labels import is_tags, label_key
+from .label_column import LabelColumn, spelt
 
 Expected = str | Sequence[str] | Callable[..., Any]
-
-_TRUTH = TypeAdapter(bool)
-_MOST_NAMED = 5
 
 
 class Scorer:
@@ -30,7 +24,7 @@ class Scorer:
         self._typed = schema is not None
         self._function = expected if callable(expected) else None
         fields = fields_of(schema)
-        self.columns: list[_LabelColumn] = []
+        self.columns: list[LabelColumn] = []
         if callable(expected):
             _check_signature(expected)
             self.secrets = [column for column in rows.columns if column not in rows.used]
@@ -41,7 +35,7 @@ class Scorer:
             self.secrets = _column_names(expected)
             self._fields = _scored_fields(self.secrets, fields)
             kinds = [schema.model_fields[name].annotation for name in self._fields] or [schema]
-            self.columns = [_LabelColumn(rows, name, kind) for name, kind in zip(self.secrets, kinds, strict=True)]
+            self.columns = [LabelColumn(rows, name, kind) for name, kind in zip(self.secrets, kinds, strict=True)]
 
     def is_labelled(self, position: int) -> bool:
         """Whether the row has a label. Among several columns, a gap is a label too where its field may be None."""
@@ -85,6 +79,26 @@ class Scorer:
         answers = [column.answers[position] for column in self.columns]
         return dict(zip(self._fields, answers, strict=True)) if self._fields else answers[0]
 
+    @cached_property
+    def classes(self) -> dict[int, str]:
+        """Each labelled row's class, if the answers are labels. Tags make none, since a row may have several."""
+        columns = [column for column in self.columns if column.has_labels and not column.has_tags]
+        labelled = filter(self.is_labelled, range(len(self._rows))) if columns else ()
+        return {at: "\n".join(spelt(column.answers[at]) for column in columns) for at in labelled}
+
+    def found(self, position: int, answer: Any, marks: Sequence[bool]) -> Iterator[tuple[str, bool]]:
+        """Each of the row's labels or tags, and whether the answer has it. A row that failed has no `marks`."""
+        for number, column in enumerate(self.columns):
+            prefix = f"{column.name}: " if len(self.columns) > 1 else ""
+            right = column.answers[position]
+            if not column.has_labels or right is None:
+                continue
+            if column.has_tags:
+                given = column.tags_of(self._parts(answer)[number]) if marks else set()
+                yield from ((prefix + column.names[spelt(tag)], spelt(tag) in given) for tag in right)
+            else:
+                yield prefix + column.names[spelt(right)], bool(marks) and marks[number]
+
     def shown(self, answer: Any) -> Any:
         if not self._fields:
             return answer
@@ -94,80 +108,12 @@ class Scorer:
 
     def key(self, answer: Any) -> str:
         """A key that is the same for answers that agree."""
-        return "\n".join(map(_spelt, self._parts(answer))) if self._typed else normalised(short_answer(answer))
+        if not self._typed:
+            return normalised(short_answer(answer))
+        return "\n".join(label_key(part) if is_tags(as_data(part)) else spelt(part) for part in self._parts(answer))
 
     def _parts(self, answer: Any) -> list[Any]:
         return [getattr(answer, name) for name in self._fields] or [answer]
-
-
-class _LabelColumn:
-    def __init__(self, rows: Rows, name: str, kind: Any) -> None:
-        """`kind` is the type of the answers, or None for free text."""
-        self.name, self.labels = name, list(rows.values(name))
-        if name in rows.used:
-            raise ValueError(f"The template shows the models {{{name}}}, which holds the right answers. Take it out.")
-        options = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
-        self.may_be_none = NoneType in options
-        self._kind = next(iter(kinds)) if len(kinds := set(options) - {NoneType}) == 1 else kind
-        self._choices = _choices(self._kind)
-        self._unknown: dict[str, None] = {}
-        distinct = {cell_text(label): label for label in self.labels}
-        answers = {text: self._as_answer(label) if text.strip() else None for text, label in distinct.items()}
-        self.answers = [answers[cell_text(label)] for label in self.labels]
-        """The labels as plain JSON, spelt as right answers of that type would be. None where there is no label."""
-        if self._unknown and self._unknown.keys() >= {text for text in distinct if text.strip()}:
-            example = next(iter(self._unknown))
-            raise ValueError(
-                f"No answer could be right: {name!r} holds values such as {example!r}, and the schema "
-                f"allows only {', '.join(map(cell_text, self._choices))}. Make the two agree."
-            )
-
-    @property
-    def unmatched(self) -> str:
-        if not self._unknown:
-            return ""
-        named = first_few(map(repr, self._unknown), _MOST_NAMED)
-        count = sum(cell_text(label) in self._unknown for label in self.labels)
-        return (
-            f"No answer can be right on {count:,} of {len(self.labels):,} rows, because the schema does not allow "
-            f"their {self.name!r}: {named}. Add those to the schema, or correct the labels."
-        )
-
-    def accepts(self, position: int, answer: Any) -> bool:
-        right = self.answers[position]
-        return _spelt(right) == _spelt(answer) or (isinstance(right, bool) and right is _truth(answer))
-
-    def _as_answer(self, label: Any) -> Any:
-        value = plain(label, otherwise=str)
-        # Tables hold truth as 1 and 0 or as yes and no, and a CSV file's yes and no are read as truth.
-        is_truth = isinstance(value, bool) or self._kind is bool
-        for choice in self._choices:
-            if _spelt(choice) == _spelt(label) or (is_truth and _truth(choice) is _truth(label)):
-                return as_data(choice)
-        if self._choices:
-            self._unknown[cell_text(label)] = None
-        elif self._kind not in (None, str):
-            with suppress(ValueError):
-                return as_data(TypeAdapter(self._kind).validate_python(label))
-        return value if isinstance(value, bool) or self._kind not in (None, str) else cell_text(label)
-
-
-def _spelt(value: Any) -> str:
-    return normalised(cell_text(value))
-
-
-def _truth(value: Any) -> bool | None:
-    with suppress(ValueError):
-        return _TRUTH.validate_python(_spelt(value))
-    return None
-
-
-def _choices(kind: Any) -> Sequence[Any]:
-    if kind is bool:
-        return True, False
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return list(kind)
-    return get_args(kind) if get_origin(kind) is Literal else ()
 
 
 def _column_names(expected: Any) -> list[str]:

@@ -13,10 +13,11 @@ from ..config.team import TeamConfig, every_agent, stages
 from ..data.load import LoadedContext
 from ..engine.plan import Plan
 from ..teams.estimate import call_range
+from ..teams.labels import label_key
 from . import cascading
 from .candidates import BOSS_DESIGNS, Candidates
 from .evaluate import Contender, Evaluation
-from .significance import mcnemar_p
+from .splitting import Split
 
 _ROUNDS = (8, 24, 64, 200)
 """How many rows the candidates have met by the end of each round."""
@@ -27,6 +28,10 @@ _GOOD_LOOKUP = 0.9
 _HOPELESS = 0.05
 _CLEAR = 0.2
 """The p below which a dearer design is taken to be better. It is lenient, since to be wrong costs only money."""
+_WIDEST_TIE = 0.03
+"""A cheaper design that is further behind is not level with the best, however few the rows."""
+_THRIFT = 0.01
+"""How much of its last stage's merit the cheaper of two cascades may give up."""
 
 
 class Search:
@@ -36,9 +41,10 @@ class Search:
         evaluation: Evaluation,
         context: LoadedContext,
         candidates: Candidates[TeamConfig],
-        rows: Sequence[int],
+        split: Split,
         target: float | None,
     ) -> None:
+        rows, self.merit = split.search, split.merit
         self.notes: list[str] = []
         self.judged: Sequence[int] = []
         """The rows of the last round that was finished."""
@@ -50,14 +56,14 @@ class Search:
         self._rounds = [*(rows[:count] for count in _ROUNDS if 1.25 * count <= len(self.rows)), self.rows]
         self.start = self._enter("Starting team", team)
         self.single = self._enter("One agent", candidates.one_agent())
-        self.free = [self._assessed(lookup) for lookup in candidates.without_a_model()]
+        self.free = {column: self._assessed(lookup) for column, lookup in candidates.without_a_model().items()}
         self.paid = [self.start, self.single, *map(self._assessed, candidates.variations())]
         self._cascades: list[Contender] = []
         self._model_count = len(set(models_of(*(contender.team for contender in self.paid))))
 
     @property
     def tried(self) -> list[Contender]:
-        return [contender for contender in (*self.free, *self.paid, *self._cascades) if contender.rows]
+        return [contender for contender in (*self.free.values(), *self.paid, *self._cascades) if contender.rows]
 
     @property
     def every_model_failed(self) -> bool:
@@ -77,12 +83,12 @@ class Search:
         return rows, total, sum(sorted(calls)[-2:])
 
     def run(self) -> None:
-        for contender in self.free:
+        for contender in self.free.values():
             self._evaluation.run(contender, self._rounds[-1])
         self._drop_lookups_that_cannot_answer()
         if self._no_model_could_win():
             self.judged = self.rows
-            self.notes.append("No model was tried in the search, since none could have displaced the lookup.")
+            self.notes.append("No model was tried in the search, since none could have displaced the free winner.")
             return
         self._run_all(self.paid, self._rounds[0])
         if self.every_model_failed:
@@ -101,18 +107,49 @@ class Search:
     def winner(self) -> Contender:
         """The best so far, on the rows that the leaders have all done."""
         rows = self.judged = self.judged or self._rounds[0]
-        finalists = [contender for contender in (*self.free, *self.paid) if contender.has_done(rows)]
+        finalists = [c for c in (*self.free.values(), *self.paid) if c.has_done(rows) and self.can_win(c)]
         self._cascades = self._fitted_cascades(finalists)
-        if not (ranked := self._ranked([*finalists, *self._cascades])):
+        if not (ranked := self.ranked([*finalists, *filter(self.can_win, self._cascades)], rows)):
             return self.start
         best = ranked[0]
-        only_lookups = not any(contender in self.paid for contender in finalists)
-        if only_lookups and 2 * sum(best.marks(self.rows)) < len(self.rows):
+        only_lookups = not any(contender.has_done(rows) for contender in self.paid)
+        if only_lookups and self.merit.of(best, self.rows) < 0.5:
             return self.start  # a poor lookup is not the best for being the only one measured
-        if good_enough := [contender for contender in ranked if self._reaches_the_target(contender)]:
-            return min(good_enough, key=self._cost)
-        level = [contender for contender in ranked if mcnemar_p(best.marks(rows), contender.marks(rows)) >= _CLEAR]
-        return min(level, key=self._cost)
+        good_enough = [contender for contender in ranked if self.reaches_the_target(contender, rows)]
+        level = [contender for contender in ranked if self._is_level(contender.marks(rows), best.marks(rows), rows)]
+        return min(good_enough or level, key=lambda contender: self.cost(contender, rows))
+
+    def best_model(self) -> Contender | None:
+        """The best of those that ask a model for every row."""
+        able = [contender for contender in self.paid if contender.has_done(self.judged) and self.can_win(contender)]
+        return next(iter(self.ranked(able, self.judged)), None)
+
+    def can_win(self, contender: Contender) -> bool:
+        """A constant cannot, whatever it scores. Only a model's may be right for a table whose labels are all one."""
+        scorer = self._evaluation.scorer
+        answered = {at: row.outcome.answer for at, row in contender.rows.items() if row.outcome.error is None}
+        if not scorer.columns or len(set(map(scorer.key, answered.values()))) != 1:
+            return True
+        labels = {label_key(scorer.right_answer(position)) for position in answered}
+        return len(labels) == 1 and bool(every_agent(contender.team))
+
+    def ranked(self, contenders: Sequence[Contender], rows: Sequence[int]) -> list[Contender]:
+        return sorted(contenders, key=lambda contender: (-self.merit.of(contender, rows), self.cost(contender, rows)))
+
+    def cost(self, contender: Contender, rows: Sequence[int]) -> tuple[float, float]:
+        """A contender's dollars, if every price is known, and then its effort, which decides between free models."""
+        outcomes = [contender.rows[position].outcome for position in rows]
+        is_priced = all(route_of(agent).traits.price for paid in self.paid for agent in every_agent(paid.team))
+        usd = math.fsum(outcome.worth.cost or 0 for outcome in outcomes) if is_priced else 0
+        return round(usd, 9), round(math.fsum(outcome.effort for outcome in outcomes))
+
+    def reaches_the_target(self, contender: Contender, rows: Sequence[int]) -> bool:
+        return self._target is not None and self.merit.of(contender, rows) >= self._target - _ROUNDING
+
+    def _is_level(self, marks: Sequence[bool], best: Sequence[bool], rows: Sequence[int]) -> bool:
+        gap = math.fsum(weight * (a - b) for weight, a, b in zip(self.merit.weights(rows), best, marks, strict=True))
+        is_near = gap <= _WIDEST_TIE + _ROUNDING or self._candidates.is_earlier
+        return is_near and self.merit.p(best, marks, rows) >= _CLEAR
 
     def _run_all(self, contenders: Sequence[Contender], rows: Sequence[int]) -> None:
         for contender in contenders:
@@ -120,11 +157,11 @@ class Search:
 
     def _survivors(self, alive: Sequence[Contender], count: int) -> list[Contender]:
         """The best few, the best on each model, which a cascade may want, and the cheapest that is good enough."""
-        ranked = self._ranked(alive)
-        leader = ranked[0].marks(self.judged)
-        leaders = [c for c in ranked[:count] if mcnemar_p(leader, c.marks(self.judged)) >= _HOPELESS]
+        rows = self.judged
+        ranked = self.ranked(alive, rows)
+        leaders = [c for c in ranked[:count] if self.merit.p(ranked[0].marks(rows), c.marks(rows), rows) >= _HOPELESS]
         by_model = {models_of(c.team)[0]: c for c in reversed(ranked) if c not in (self.start, self.single)}
-        good_enough = sorted(filter(self._reaches_the_target, ranked), key=self._cost)
+        good_enough = sorted((c for c in ranked if self.reaches_the_target(c, rows)), key=lambda c: self.cost(c, rows))
         return list(dict.fromkeys([*leaders, *(by_model.values() if len(by_model) > 1 else ()), *good_enough[:1]]))
 
     def _revisions(self, parent: Contender, number: int) -> list[Contender]:
@@ -137,46 +174,27 @@ class Search:
         return [self._added(team) for team in teams if team and (team.rules, team.examples) not in known]
 
     def _fitted_cascades(self, finalists: Sequence[Contender]) -> list[Contender]:
-        """Cascades into the most accurate contender: from each cheaper one, and from a lookup ahead of those."""
-        if not (paid := self._ranked([contender for contender in finalists if contender in self.paid])):
+        """Cascades into the best model: from each cheaper contender, and from the best free one ahead of those."""
+        if (strong := self.best_model()) is None:
             return []
-        stages_ahead = [
-            contender for contender in finalists if contender.team.escalate is None and contender not in self.free[1:]
-        ]
-        two = [cascade for cheap in stages_ahead for cascade in self._joined(cheap, paid[0])]
+        two = [joined for cheap in finalists if cheap.team.escalate is None for joined in self._joined(cheap, strong)]
+        free = self.ranked([contender for contender in finalists if not every_agent(contender.team)], self.judged)
         behind = [cascade for cascade in two if cascade.team.agents]
-        return [
-            *two,
-            *(three for lookup in self.free[:1] for cascade in behind for three in self._joined(lookup, cascade)),
-        ]
+        return [*two, *(three for first in free[:1] for cascade in behind for three in self._joined(first, cascade))]
 
     def _joined(self, cheap: Contender, strong: Contender) -> list[Contender]:
         cascades: list[Contender] = []
-        rows = self.judged
-        for threshold in cascading.thresholds(cheap, strong, rows, self._target) if cheap.has_done(rows) else ():
+        rows, enough, aim = self.judged, self._target, "for the target"
+        if enough is None and not self._candidates.is_earlier:
+            enough, aim = self.merit.of(strong, rows) - _THRIFT, "cheaper"
+        for threshold in cascading.thresholds(cheap, strong, rows, self.merit, enough):
             team = cascading.joined(cheap, strong, threshold)
-            name = " → ".join(stage.name for stage in stages(team)) + (" (for the target)" if cascades else "")
+            name = " → ".join(stage.name for stage in stages(team)) + (f" ({aim})" if cascades else "")
             cascade = self._enter(name, team)
             cascade.rows = {at: cascading.as_cascade(cheap.rows[at], strong.rows[at], threshold) for at in rows}
-            if self._cost(cascade) < self._cost(strong):
+            if self.cost(cascade, rows) < self.cost(strong, rows):
                 cascades.append(cascade)
         return cascades
-
-    def _ranked(self, contenders: Sequence[Contender]) -> list[Contender]:
-        return sorted(contenders, key=lambda contender: (-sum(contender.marks(self.judged)), self._cost(contender)))
-
-    def _cost(self, contender: Contender) -> tuple[float, float]:
-        """A contender's dollars, if every price is known, and then its effort, which decides between free models."""
-        outcomes = [contender.rows[position].outcome for position in self.judged]
-        is_priced = all(route_of(agent).traits.price for paid in self.paid for agent in every_agent(paid.team))
-        usd = math.fsum(outcome.worth.cost or 0 for outcome in outcomes) if is_priced else 0
-        return round(usd, 9), round(math.fsum(outcome.effort for outcome in outcomes))
-
-    def _reaches_the_target(self, contender: Contender) -> bool:
-        return (
-            self._target is not None
-            and sum(contender.marks(self.judged)) >= self._target * len(self.judged) - _ROUNDING
-        )
 
     def _assessed(self, team: TeamConfig) -> Contender:
         return self._enter(team.name, team, assessed=True)
@@ -196,13 +214,16 @@ class Search:
             return None
 
     def _no_model_could_win(self) -> bool:
-        """Whether a free lookup is good enough, or so good that even a perfect model would not clearly beat it."""
-        marks = max((lookup.marks(self.rows) for lookup in self.free), key=sum, default=[False])
+        """Whether a free design is good enough, or so good that even a perfect model would not clearly beat it."""
+        rows = self.rows
+        if not (free := self.ranked(list(filter(self.can_win, self.free.values())), rows)):
+            return False
         if self._target is not None:
-            return sum(marks) >= self._target * len(marks) - _ROUNDING
-        return sum(marks) >= _GOOD_LOOKUP * len(marks) and mcnemar_p([True] * len(marks), marks) >= _CLEAR
+            return self.reaches_the_target(free[0], rows)
+        is_good = self.merit.of(free[0], rows) >= _GOOD_LOOKUP - _ROUNDING
+        return is_good and self._is_level(free[0].marks(rows), [True] * len(rows), rows)
 
     def _drop_lookups_that_cannot_answer(self) -> None:
-        if self.free and all(errors := [row.error for row in self.free[0].rows.values()]):
+        if self.free and all(errors := [row.error for row in self.free["lookup"].rows.values()]):
             self.notes.append(f"A lookup with no model was not tried. {errors[0]}")
             self.free.clear()

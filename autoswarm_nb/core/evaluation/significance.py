@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many standard deviations
 
 
-def wilson_interval(correct: int, rows: int) -> tuple[float, float]:
+def wilson_interval(correct: float, rows: float) -> tuple[float, float]:
     centre = correct + _Z**2 / 2
     reach = _Z * math.sqrt(correct * (rows - correct) / rows + _Z**2 / 4)
     low, high = (centre - reach) / (rows + _Z**2), (centre + reach) / (rows + _Z**2)
@@ -22,6 +22,13 @@ def mcnemar_p(first: Iterable[bool], second: Iterable[bool]) -> float:
         tail += ways
         ways = ways * (count - heads) // (heads + 1)
     return min(1.0, 2 * tail / (1 << count))
+
+
+def weighted_p(first: Sequence[bool], second: Sequence[bool], weights: Sequence[float]) -> float:
+    """The same for rows of unequal worth, by the normal approximation."""
+    gains = [weight * (a - b) for a, b, weight in zip(first, second, weights, strict=True)]
+    spread = math.hypot(*gains)
+    return math.erfc(abs(math.fsum(gains)) / spread / math.sqrt(2)) if spread else 1.0
 
 
 def largest_hidden_gap(first: Sequence[bool], second: Sequence[bool]) -> float:

@@ -1,11 +1,14 @@
 """`Team.tune`: search for a better design on some labelled rows, and then test it on the others."""
 
+import math
 import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 from ..base.errors import BudgetExceeded
+from ..base.figures import counted
 from ..base.limits import check_count
+from ..base.remedies import Advice, Remedy
 from ..bulk.map import models_of
 from ..bulk.progress import Reporter, hand_over, why
 from ..bulk.rows import Rows
@@ -14,20 +17,25 @@ from ..config.budget import Budget, check_budget
 from ..config.team import AnyTeam, TeamConfig, every_agent, every_tool, snapshot, stages, whole_context
 from ..teams.estimate import call_range
 from ..teams.side_effects import refuse_effects
+from . import earlier
 from .candidates import Candidates
+from .choosing import upheld
 from .evaluate import Contender, Evaluation
+from .final_test import FinalTest
+from .label_schema import odd_labels
 from .leaks import without_the_answers
 from .scoring import Expected, Scorer
 from .search import Search
-from .splitting import split_rows
+from .splitting import plain_split, split_rows
 from .tuning import Tuning
-from .tuning_report import FinalTest, announcement, changes
+from .tuning_report import announcement, changes
 
 TRIES_EACH_ROW = "tuning tries each row with many designs"
 
 _KEPT_FOR_THE_TEST = 0.4
 """The share of the budget that the search may not spend, since an untested winner is worth little."""
 _FIRST_TEST_ROWS = 3
+_IN_THE_ROWS = ("tuned", "team", "single", "lookup", "classifier")
 
 
 def tune(
@@ -41,7 +49,10 @@ def tune(
     budget: Budget | None = None,
     seed: int = 0,
     reporter: Reporter,
+    picked: Collection[int] = (),
+    whole_budget: Budget | None = None,
 ) -> Tuning[AnyTeam]:
+    """`picked` are the rows that were labelled for being doubtful. `whole_budget` is what `budget` is a part of."""
     _check(team, models, target, budget, seed)
     refuse_effects(every_tool(team), TRIES_EACH_ROW)
     scorer = Scorer(rows, expected, schema)
@@ -49,47 +60,77 @@ def tune(
     start: TeamConfig = snapshot(team)
     start.budget = budget or team.budget
     evaluation = Evaluation(rows, scorer, schema, work := Workload(start.budget, 0))
-    split = split_rows(evaluation.tasks, scorer, seed)
     context, withheld = without_the_answers(team, rows, scorer.secrets, schema)
-    candidates = Candidates(start, evaluation, split.search, rows.template, models or ())
-    search = Search(start, evaluation, context, candidates, split.search, target)
+    split = plain_split(evaluation.tasks, scorer, seed)
+    slips = [odd_labels(column.labels, column.name) for column in scorer.columns if schema is None]
+    if any(slips):
+        reporter.tell(" ".join(filter(None, [*slips, "They count as labels."])))
+    is_earlier = earlier.was_recorded_earlier(start, evaluation, split, rows.template, context)
+    if not is_earlier:
+        split = split_rows(evaluation.tasks, scorer, seed, picked)
+    candidates = Candidates(start, evaluation, split.search, rows.template, models or (), is_earlier=is_earlier)
+    search = Search(start, evaluation, context, candidates, split, target)
 
     search_rows, search_calls, winner_calls = search.most_work()
     test_calls = len(split.test) * (winner_calls + call_range(start)[1] + 1)
-    work.total = search_rows + len(split.test) * (3 + len(search.free))
+    work.total = search_rows + len(split.test) * (4 + len(search.free))
     reporter.tell(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
-    notes = [*split.notes, *withheld]
+    cautions = [*slips, split.caution, candidates.note, earlier.NOTE if is_earlier else "", *withheld]
     with work.shown(reporter, f"Tuning {team.name}", [*models_of(team), *(models or ())]):
         with work.remaining.holding_back(_KEPT_FOR_THE_TEST):
             stop = _until_stopped(search.run)
         if stop is not None:
-            notes.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
-        winner = search.winner()
-        finalists = {"tuned": winner, "team": search.start, "single": search.single}
-        finalists |= dict(zip(("lookup", "commonest"), search.free, strict=False))
+            cautions.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
+        chosen = search.winner()
+        finalists = {"tuned": chosen, "team": search.start, "single": search.single, **search.free}
+        if not is_earlier and not every_agent(chosen.team) and (fallback := search.best_model()):
+            finalists["fallback"] = fallback  # for the test to turn to, if it refutes a winner that needs no model
         work.total = work.done + len(split.test) * len(set(finalists.values()))
         if isinstance(stop, BudgetExceeded | None) and not search.every_model_failed:
             if late := _until_stopped(lambda: _test(evaluation, finalists, split.test)):
-                notes.append("So did the test." if stop else f"The test stopped early. {why(late, team)}")
+                cautions.append("So did the test." if stop else f"The test stopped early. {why(late, team)}")
             stop = late or stop
         work.total = work.done
     if stop is not None and not work.outcomes and not isinstance(stop, KeyboardInterrupt | BudgetExceeded):
         raise stop
 
     tested = [at for at in split.test if all(contender.has_done([at]) for contender in finalists.values())]
-    changed = ["Nothing: the starting team was kept."] if winner is search.start else changes(team, winner.team)
-    test = FinalTest(evaluation, search, finalists, tested, target)
+    winner = upheld(chosen, finalists.values(), search, tested)
+    finalists |= {"tuned": winner, "chosen": chosen}
+    test = FinalTest(evaluation, search, finalists, tested, len(split.test), target)
+    final = winner.team if is_earlier else candidates.with_every_label(winner.team, split.labelled)
+    changed = ["Nothing: the starting team was kept."] if winner is search.start else changes(team, final)
+    remarks = (*split.remarks, *search.notes)
     result = Tuning(
-        team=_handed_over(winner, team, context),
+        team=_handed_over(final, team, context),
         verdict=test.verdict(),
         scores=test.scores(),
-        rows=evaluation.frame({name: c for name, c in finalists.items() if name != "commonest"}, sorted(tested)),
-        notes=(*test.notes(), *notes, *search.notes),
+        rows=evaluation.frame({name: finalists[name] for name in _IN_THE_ROWS if name in finalists}, sorted(tested)),
+        notes=(*test.notes(), *filter(None, cautions), *remarks),
+        remarks=remarks,
         usage=work.usage,
         was_interrupted=isinstance(stop, KeyboardInterrupt),
         changes=tuple(changed),
+        objection=test.objection(_more_budget(test, stop, start.budget, whole_budget)),
     )
     return hand_over(result, stop, "The tuning so far, with its best team,", team, reporter)
+
+
+def _more_budget(test: FinalTest, stop: BaseException | None, own: Budget | None, whole: Budget | None) -> str:
+    """What to raise for the whole test to be run, if a budget cut it short."""
+    if not isinstance(stop, BudgetExceeded) or own is None:
+        return ""
+    whole, calls = whole or own, test.calls_for_all_rows
+    needs = f"Testing them all takes about {counted(calls, 'call')}, and the test gets only a part of the budget. "
+    again = Advice(" and run again; ", Remedy.WITH_CACHE, ", nothing is paid for twice.")
+    if own.calls is not None and whole.calls is not None and _KEPT_FOR_THE_TEST * own.calls < calls:
+        share = _KEPT_FOR_THE_TEST * (own.calls / whole.calls if own.calls else 1 / 2)
+        enough = 50 * math.ceil(calls / share / 50)
+        return Advice(needs, f"About {enough:,} calls would do. ", Remedy.RAISE_CALLS, again, to=enough)
+    times = math.ceil(test.planned / max(len(test.tested), 1))
+    remedy = Remedy.RAISE_BUDGET if whole.usd is None else Remedy.RAISE_USD
+    limit, to = "seconds" if whole.tokens is None else "tokens", max(times * (whole.usd or 0), 0.1)
+    return Advice(needs, f"About {times:,} times as much would do. ", remedy, again, limit=limit, to=to)
 
 
 def _until_stopped(work: Callable[[], None]) -> BaseException | None:
@@ -106,9 +147,9 @@ def _test(evaluation: Evaluation, finalists: Mapping[str, Contender], rows: Sequ
             evaluation.run(contender, positions)
 
 
-def _handed_over(winner: Contender, start: AnyTeam, context: Collection[str]) -> AnyTeam:
+def _handed_over(winner: TeamConfig, start: AnyTeam, context: Collection[str]) -> AnyTeam:
     """The winning team, with the starting team's budget and the data that it was measured with."""
-    team = snapshot(cast("AnyTeam", winner.team))
+    team = snapshot(cast("AnyTeam", winner))
     for stage in stages(team):
         stage.budget = start.budget
     team.context = {name: value for name, value in (whole_context(start) or {}).items() if name in context} or None

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic
 
 from typing_extensions import TypeVar
 
 from ..base.display import Displayed
+from ..base.figures import first_few
 from ..base.usage import Usage
 from ..config.team import TeamConfig
 from .comparison import Score, aligned, scores_frame
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Tuned = TypeVar("Tuned", bound=TeamConfig, default=TeamConfig, covariant=True)
+
+_MOST_LABELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +30,19 @@ class Tuning(Displayed, Generic[Tuned]):
     """Each candidate's score, the winner first: on the test rows for finalists, and otherwise on the search's."""
     rows: pd.DataFrame
     """The test rows, on the index of the input: `task`, `expected` unless a function scored, and for each of `tuned`,
-    `team`, `single` and any `lookup` its answer, then `<that>_correct` and `<that>_error`."""
+    `team`, `single` and any `lookup` and `classifier` its answer, then `<that>_correct` and `<that>_error`."""
     notes: tuple[str, ...]
     usage: Usage
     """What the tuning paid for."""
     changes: tuple[str, ...] = ()
     """How the winner differs from the starting team."""
     was_interrupted: bool = False
+    objection: str = ""
+    """Why the winner should not be put to work, such as a test that was too small; or empty."""
+    remarks: tuple[str, ...] = field(default=(), repr=False)
+    """Those of `notes` that only say how it went, and are no reason for doubt."""
+    filled: tuple[str, ...] = field(default=(), repr=False)
+    """After `--expected`: what was filled in, and what to check."""
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each candidate."""
@@ -52,4 +61,13 @@ class Tuning(Displayed, Generic[Tuned]):
             ]
             for score in self.scores
         ]
-        return "\n".join([self.verdict, "", *aligned(table), "", *self.changes, *self.notes]).rstrip()
+        recall = [f"{label} {found}/{total}" for label, (found, total) in recall_of_the_winner(self).items()]
+        found = [f"Found of each label: {first_few(recall, _MOST_LABELS)}."] if recall else []
+        lead = [*self.filled[:1], self.verdict, *filter(None, [self.objection]), *self.filled[1:]]
+        return "\n".join([*lead, "", *aligned(table), "", *found, *self.changes, *self.notes]).rstrip()
+
+
+def recall_of_the_winner(tuning: Tuning) -> dict[str, tuple[int, int]]:
+    """On the test rows, the worst first."""
+    recall = tuning.scores[0].recall if tuning.scores and tuning.scores[0].held_out else {}
+    return dict(sorted(recall.items(), key=lambda item: item[1][0] / item[1][1]))

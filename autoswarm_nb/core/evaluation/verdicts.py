@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from ..base.figures import counted, listed, money
+from ..base.figures import counted, first_few, listed, money
 from ..base.structured import as_text
 from .comparison import Score
 from .evaluate import Contender, Evaluation
 from .significance import largest_hidden_gap, rows_for_margin
 
 _SIGNIFICANT = 0.05
+_MOST_NAMED = 4
 _GAP_WORTH_KNOWING = 0.10
 
 
@@ -43,6 +44,13 @@ def rows_needed(score: Score, share: float) -> str:
         return ""
     rows = 10 * math.ceil(needed / share / 10)  # up, or it could name as many as there are
     return f"With so few rows the figure is rough. About {rows:,} labelled rows would fix it to within 10 points."
+
+
+def missed_classes(score: Score) -> str:
+    """A note on the labels of which it finds fewer than half, the commonest first."""
+    missed = [(total, label, found) for label, (found, total) in score.recall.items() if 2 * found < total]
+    named = [f"{found:,} of {total:,} “{label}”" for total, label, found in sorted(missed, key=lambda m: -m[0])]
+    return f"It misses most of some labels. In the test it found {first_few(named, _MOST_NAMED)}." if named else ""
 
 
 def no_verdict(evaluation: Evaluation, contenders: Iterable[Contender], positions: Sequence[int]) -> tuple[str, str]:

@@ -7,55 +7,67 @@ from ..architectures.votes import normalised, short_answer
 from ..base.figures import counted, money, spend
 from ..data.json_values import text_of
 from ..evaluation.comparison import Score
-from ..evaluation.tuning import Tuning
+from ..evaluation.tuning import Tuning, recall_of_the_winner
 from ..render import markup
 from . import marked_rows, teams
 from .score_plot import plot
 
 _MOST_LABELS = 12
+_MOST_LISTED = 400
 _OTHER = "anything else"
 
 
 def tuning_html(tuning: Tuning, notices: Sequence[str] = ()) -> str:
+    """In sight are what was filled, how good it is and what to check."""
+    doubts = [tuning.objection, *(note for note in tuning.notes if note not in tuning.remarks)]
+    body = [
+        markup.block("answer", *map(markup.paragraph, [*tuning.filled[:1], tuning.verdict])),
+        *(markup.callout("caution", "", doubt) for doubt in [*tuning.filled[1:], *doubts] if doubt),
+        _recall(tuning, _MOST_LABELS),
+    ]
+    size = f"{counted(len(tuning.scores), 'candidate')}{markup.DOT}{counted(len(tuning.rows), 'test row')}"
+    paid = f"Tuning took {spend(tuning.usage)}" if tuning.usage.calls else "Tuning took no paid calls"
+    return (
+        markup.heading("Labels" if tuning.filled else "Tuning", size)
+        + markup.block("body", *body)
+        + markup.details(paid, _details(tuning, notices))
+    )
+
+
+def _details(tuning: Tuning, notices: Sequence[str]) -> str:
     scores, rows = tuning.scores, tuning.rows
     tested = [score for score in scores if score.held_out]
     # A name on each of a dozen points would hide them, so the others go by their numbers in the tables.
-    labels = ["Winner", *(s.name if s.held_out else str(number) for number, s in enumerate(scores[1:], 2))][
-        : len(scores)
-    ]
-    paid = f"Tuning took {spend(tuning.usage)}" if tuning.usage.calls else "Replayed for free, with no calls"
-    body = [
-        markup.block("answer", markup.paragraph(tuning.verdict)),
-        *(markup.callout("caution", "", note) for note in tuning.notes),
-        _table(tested, 1),
-        plot(scores, labels, rows=1000) if scores else "",
-        markup.block("summary", markup.block("facts", markup.quiet(paid)), markup.notices(notices)),
-    ]
+    labels = ["Winner", *(s.name if s.held_out else str(number) for number, s in enumerate(scores[1:], 2))]
+    candidates = _table(tested, 1) + (plot(scores, labels, rows=1000) if scores else "")
     changes = "".join(f"<li>{markup.line(change, 400)}</li>" for change in tuning.changes)
     design = markup.block("nested", teams.team_html(tuning.team))
     winner = f"<ul>{changes}</ul>" + markup.fold(markup.quiet("Its agents, prompts and examples"), design)
     wrong = rows[~rows["tuned_correct"]]
     mistakes = _confusion(tuning) + marked_rows.rows_html(wrong, list(rows["task"]), {"tuned": "Winner"}, ".rows")
-    searched = scores[len(tested) :]
+    every_label = _recall(tuning, _MOST_LISTED) if tested and len(tested[0].recall) > _MOST_LABELS else ""
+    others = _table(scores[len(tested) :], len(tested) + 1)
+    still_wrong = f"{len(wrong):,} of {counted(len(rows), 'test row')}"
     return "".join(
         [
-            markup.heading(
-                "Tuning", f"{counted(len(scores), 'candidate')}{markup.DOT}{counted(len(rows), 'test row')}"
-            ),
-            markup.block("body", *body),
-            markup.section("The winner", "what changed; it is the result’s <code>team</code>", winner, opened=True),
-            markup.section(
-                "Still wrong",
-                f"{len(wrong):,} of {counted(len(rows), 'test row')}",
-                mistakes if len(wrong) else "",
-            ),
-            markup.section(
-                "Other candidates",
-                "scored on rows of the search; the poor ones on few",
-                _table(searched, len(tested) + 1),
-            ),
+            markup.block("body", candidates, markup.notices([*tuning.remarks, *notices])),
+            markup.section("The winner", "what changed; it is the result’s <code>team</code>", winner),
+            markup.section("Every label", "the worst first", every_label),
+            markup.section("Still wrong", still_wrong, mistakes if len(wrong) else ""),
+            markup.section("Other candidates", "scored on rows of the search; the poor ones on few", others),
         ]
     )
+
+
+def _recall(tuning: Tuning, most: int) -> str:
+    """How many of each label's test rows the winner found, the worst first."""
+    recall = [(label, *counts) for label, counts in recall_of_the_winner(tuning).items()]
+    shown = recall if len(recall) <= most else recall[: most // 2]
+    rows = [
+        [markup.line(label, 60), f"{found:,} of {total:,}", f"{found / total:.0%}"] for label, found, total in shown
+    ]
+    table = markup.grid(["Label", "Found in the test", "Recall"], rows, numeric=[1, 2]) if rows else ""
+    return table + markup.more(len(recall) - len(shown), "labels, with as much recall or more")
 
 
 def _table(scores: Sequence[Score], first_number: int) -> str:
@@ -78,7 +90,12 @@ def _table(scores: Sequence[Score], first_number: int) -> str:
 def _confusion(tuning: Tuning) -> str:
     """A confusion table, if the answers are a few labels."""
     rows = tuning.rows
-    if "expected" not in rows or rows.empty or tuning.scores[0].fields:
+    if (
+        "expected" not in rows
+        or rows.empty
+        or tuning.scores[0].fields
+        or any(isinstance(a, list | set) for a in rows["tuned"])
+    ):
         return ""
     expected = list(map(text_of, rows["expected"]))
     labels = {normalised(label): label for label in sorted(expected)}

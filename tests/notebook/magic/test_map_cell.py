@@ -38,7 +38,7 @@ def test_one_cell_tunes_on_the_labelled_rows_and_fills_in_the_rest(kernel, serve
     assert server.requests[-1].schema["properties"]["answer"]["enum"] == ["account", "billing", "delivery"]
     assert list(pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl").topic) == list(rows.topic)
     kernel.ok("result = %autoswarm last")
-    assert kernel.value("len(result.team.examples)") == 24
+    assert kernel.value("len(result.team.examples)") == 40
 
     paid = server.usage.calls
     kernel.ok(CELL.format(""))
@@ -46,8 +46,8 @@ def test_one_cell_tunes_on_the_labelled_rows_and_fills_in_the_rest(kernel, serve
 
 
 def test_one_budget_covers_the_design_the_tuning_and_the_map(kernel, server, rows):
-    assert "The search stopped early" in kernel.ok(CELL.format("--max-calls 90")).text
-    assert 40 < (paid := server.usage.calls) <= 90
+    assert "The search stopped early" in kernel.ok(CELL.format("--max-calls 330")).text
+    assert 165 < (paid := server.usage.calls) <= 330
     kernel.ok("%%autoswarm --map tickets --max-calls 22 -o frame\nTicket {text} again")
     assert (server.usage.calls - paid, kernel.value("int(frame.answer.notna().sum())")) == (21, 10)
 

@@ -80,13 +80,12 @@ class JobFactory:
         if isinstance(inputs.rows, Path) and options.save == str(inputs.rows.resolve()):
             raise ValueError(f"--save would replace {inputs.rows}, which --map reads. Choose another name.")
         rows = Rows(inputs.rows, inputs.task or "", inputs.fill_field)
+        settings: dict[str, Any] = {"verify": options.verify, "target": options.target}
         if inputs.team is None:
-            return TableJob(
-                self._builder(), rows, options.expected, inputs.schema, self._design(), verify=options.verify
-            )
+            return TableJob(self._builder(), rows, options.expected, inputs.schema, self._design(), **settings)
         team = self.team(inputs.team)
         team.context = {**(team.context or {}), **inputs.context}
-        return TableJob(team, rows, options.expected, inputs.schema, design={}, verify=options.verify)
+        return TableJob(team, rows, options.expected, inputs.schema, design={}, **settings)
 
     def team(self, given: Team | Path) -> Team:
         """A copy of the team, with the options applied."""

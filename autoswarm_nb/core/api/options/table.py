@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ...base.limits import MAX_AGENTS, MAX_LOOPS, suggestion
 from ...models.connection import PORTABLE_ARGS
 from ...models.wrappers.cache import Cache
-from .values import Reader, architecture, count, dollars, llm_arg, variable
+from .values import Reader, architecture, count, dollars, llm_arg, share, variable
 
 Where = Literal["a cell", "the command"]
 
@@ -69,6 +69,7 @@ class Options:
     earlier: str | None = _row("-c --continue RUN", "Follow up a saved .json run or, in a cell, a variable or last.")
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
+    target: float | None = _row("--target X", "With --expected: use the cheapest team that is this accurate.", share)
     verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
     save: str | None = _row("--save PATH", "Save the run (.html, .ipynb, .json) or a map (.csv, .xlsx, .parquet).")
     title: str | None = _row("--title TEXT", "The title of a saved report or notebook.")
@@ -90,6 +91,8 @@ class Options:
     def check_together(self) -> None:
         if self.expected and not self.rows:
             raise OptionError("--expected names a column of the rows that --map runs on. Add --map ROWS.")
+        if self.target and not self.expected:
+            raise OptionError("--target is an accuracy on the labelled rows. Add --expected COLUMN.")
         if self.rows and (self.no_execute or self.background or self.earlier):
             raise OptionError("--map waits for all its rows, so it takes no -N, --background or --continue.")
         if self.earlier and (self.team or self.no_execute or self.max_agents):

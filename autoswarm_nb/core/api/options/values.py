@@ -34,6 +34,16 @@ def dollars(flag: str, text: str) -> float:
     return amount
 
 
+def share(flag: str, text: str) -> float:
+    try:
+        amount = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        amount = math.nan
+    if not 0 < amount <= 1:
+        raise ValueError(f"{flag} must be above 0 and up to 1, such as 0.9 or 90%, not {text!r}.")
+    return amount
+
+
 def variable(flag: str, text: str) -> str:
     if not text.isidentifier() or keyword.iskeyword(text):
         raise ValueError(f"{flag} needs a variable name, such as run, and {text!r} cannot be one.")

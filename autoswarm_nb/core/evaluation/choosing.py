@@ -1,0 +1,35 @@
+"""Whether the test upholds the search's winner, and which finalist takes its place if not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .evaluate import Contender
+from .search import Search
+
+_SIGNIFICANT = 0.05
+_WIDE_GAP = 0.05
+_LASTING_GAP = 0.03
+
+
+def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, tested: Sequence[int]) -> Contender:
+    if not tested or search.reaches_the_target(winner, tested):
+        return winner
+    rivals = [rival for rival in finalists if search.can_win(rival) and _refutes(rival, winner, search, tested)]
+    good_enough = [rival for rival in rivals if search.reaches_the_target(rival, tested)]
+    if good_enough:
+        return min(good_enough, key=lambda rival: search.cost(rival, tested))
+    return search.ranked(rivals, tested)[0] if rivals else winner
+
+
+def _refutes(rival: Contender, winner: Contender, search: Search, tested: Sequence[int]) -> bool:
+    """Whether it was clearly better on the test, or far better there and still ahead when the search's rows count."""
+    merit = search.merit
+    gap = merit.of(rival, tested) - merit.of(winner, tested)
+    if gap <= 0:
+        return False
+    if not search.can_win(winner) or merit.p(rival.marks(tested), winner.marks(tested), tested) < _SIGNIFICANT:
+        return True
+    shared = [position for position in winner.rows if position in rival.rows]
+    is_ahead = merit.of(rival, shared) - merit.of(winner, shared) > _LASTING_GAP
+    return is_ahead and (gap > _WIDE_GAP or search.reaches_the_target(rival, tested))
