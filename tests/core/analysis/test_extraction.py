@@ -44,6 +44,7 @@ def unverified(answer, text, schema=None):
         ("Total 1.234,50 €", "$1,234.50", "123,450"),
         *((spelt, MARCH_5, date(2024, 5, 3)) for spelt in ("5 March 2024", "Mar. 5th, 2024", "5-Mar-24", "2024/03/05")),
         *((spelt, MARCH_5, date(2023, 3, 5)) for spelt in ("5. März 2024", "5 de marzo de 2024", "5 марта 2024")),
+        ("23 December 2024", date(2024, 12, 23), date(2024, 12, 24)),
         ("2024年3月5日", MARCH_5, date(2024, 5, 3)),
         ("the 5th day of\nMarch, 2024", MARCH_5, date(2024, 3, 1)),
         ("05.03.24", MARCH_5, date(2024, 5, 3)),
@@ -130,10 +131,12 @@ def test_an_items_value_is_shown_on_its_own_line_and_a_neighbours_is_named():
     assert not unverified(Order(items=ITEMS), ORDER.replace(" | ", "\n"))
 
 
-def test_a_value_under_another_fields_label_is_named():
-    assert unverified(Order(subtotal=30, total=30), ORDER) == ["total"]
+def test_a_value_copied_from_another_field_is_named():
+    assert unverified(Order(subtotal=300, total=300), "Subtotal 300.00\nTo pay 360.00") == ["total"]
     assert not unverified(Order(subtotal=30, total=36), ORDER)
-    assert not unverified(Order(subtotal=30, total=30), "Subtotal 30.00\nNo tax is due.")
+    assert not unverified(Order(subtotal=300, total=300), "Net 300.00\nNo tax is due.\nTo pay 300.00")
+    assert unverified(Order(subtotal=300, total=300), "Bolts 300.00\nSubtotal 300.00\nTotal 360.00") == ["total"]
+    assert unverified(Order(subtotal=300, total=300), "Netto 300,00\nGesamt 360,00") == ["subtotal", "total"]
 
 
 def test_json_without_a_schema_is_checked_by_field():

@@ -1,7 +1,7 @@
 """Each extracted value's place in its row's text, and the fields that have none.
 
 A value that is found may still be the wrong one. Two such mistakes show in the layout, and are named too: a value from
-another item's line, and one that the text labels with another field's name.
+another item's row, and one that was copied from another field.
 """
 
 from __future__ import annotations
@@ -28,6 +28,7 @@ _PROSE_WORDS = 16
 _LABEL_CHARS = 60
 _LONGEST_LINE = 400
 _MOST_PLACES = 200
+_SMALL_NUMBERS = range(100)
 _QUOTED = {"quote", "quotation", "excerpt", "clause", "passage", "verbatim", "address", "name", "title"}
 _FENCE = re.compile(r"\A```\w*|```\Z")
 
@@ -74,7 +75,7 @@ def _is_prose(value: str) -> bool:
 def _on_their_items_lines(places: Places, text: RowText) -> Places:
     """The places of each list item's values, nearest to the item first.
 
-    Where most items have a field on their own line, an item that has it only elsewhere took it from a neighbour.
+    Where most items have a field in their own row of a table, an item that has it only elsewhere took it from a neighbour.
     """
     items: dict[str, list[Extracted]] = defaultdict(list)
     for field in places:
@@ -91,7 +92,7 @@ def _on_their_items_lines(places: Places, text: RowText) -> Places:
             ordered[field] = sorted(
                 places[field], key=lambda at: (at.start not in lines[own], abs(at.start - own.start))
             )
-            if names and len(lines[own]) <= _LONGEST_LINE:
+            if names and text.text.startswith("|", lines[own].start):
                 columns[re.sub(r"\d+]", "]", field.path)][field] = _any_in(places[field], lines[own])
     for on_its_line in columns.values():
         if 2 * sum(on_its_line.values()) > len(on_its_line):
@@ -110,21 +111,19 @@ def _under_their_own_labels(places: Places, text: RowText) -> Places:
     for field in fields:
         labels = {place: _label(place, text) for place in places[field]}
         ordered[field] = sorted(labels, key=lambda place: -len(labels[place].intersection(field.words)))
-        if labels and _is_another_fields(field, list(labels.values()), fields, text):
+        if labels and _is_copied(field, list(labels.values()), fields, text):
             ordered[field] = []
     return ordered
 
 
-def _is_another_fields(
-    field: Extracted, labels: Sequence[set[str]], fields: Sequence[Extracted], text: RowText
-) -> bool:
-    """Whether the text calls this value by another field's name, and gives this field's name to another value."""
-    if not isinstance(field.value, Decimal | date) or any(label.issuperset(field.words) for label in labels):
+def _is_copied(field: Extracted, labels: Sequence[set[str]], fields: Sequence[Extracted], text: RowText) -> bool:
+    """Whether it repeats another field, though the text states that value only once or labels another as this field's."""
+    twins = [other for other in fields if other.parent == field.parent and other.value == field.value]
+    if len(twins) < 2 or field.value in _SMALL_NUMBERS or any(label.issuperset(field.words) for label in labels):
         return False
-    rivals = [other.words for other in fields if other.parent == field.parent and other.value == field.value]
-    if not any(label.issuperset(words) for label in labels for words in rivals):
-        return False
-    alike = text.amounts if isinstance(field.value, Decimal) else text.dates
+    if len(labels) < len(twins):
+        return True
+    alike = text.amounts if isinstance(field.value, Decimal) else text.dates if isinstance(field.value, date) else {}
     return any(_label(place, text).issuperset(field.words) for place in chain.from_iterable(alike.values()))
 
 
