@@ -11,7 +11,7 @@ import copy
 import json
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
@@ -45,13 +45,6 @@ class Invoice(BaseModel):
     total: float
 
 
-class Receipt(BaseModel):
-    company: str
-    date: str
-    address: str
-    total: str
-
-
 def misread(text, random):
     at = random.choice([found.start() for found in re.finditer(r"\d", text)])
     return text[:at] + random.choice("0123456789".replace(text[at], "")) + text[at + 1 :]
@@ -66,7 +59,10 @@ def absent(right, random):
         "a sum done in the head": ("total", round(total + random.choice([-10, -1, 0.1, 100]), 2)),
         "a lost decimal mark": ("total", round(total * random.choice([100, 0.001]), 5)),
         "a rounded amount": ("subtotal", round(right["subtotal"])),
-        "day and month swapped": ("issued", issued.replace(month=issued.day, day=issued.month) if issued.day < 13 else issued),
+        "day and month swapped": (
+            "issued",
+            issued.replace(month=issued.day, day=issued.month) if issued.day < 13 else issued,
+        ),
         "a guessed date": ("due_date", right["due_date"] + timedelta(random.choice([-365, -1, 1, 30]))),
         "a garbled number": ("number", random.choice([misread(right["number"], random), right["number"][:-1]])),
         "an invented name": ("supplier", f"{random.choice([name for name in NAMES if name not in str(right)])} Ltd."),
@@ -85,7 +81,10 @@ def elsewhere(right, random):
         "the buyer as the supplier": ("supplier", right["buyer"]),
         SWAPPED: ("supplier", right["buyer"]),
         "a neighbouring item's amount": (f"items[{row}].amount", items[row - 1]["amount"]),
-        "the unit price as the amount": (f"items[{row}].amount", round(items[row]["amount"] / items[row]["quantity"], 2)),
+        "the unit price as the amount": (
+            f"items[{row}].amount",
+            round(items[row]["amount"] / items[row]["quantity"], 2),
+        ),
     }
 
 
@@ -129,7 +128,7 @@ def is_absent_as_typed(value, text):
 def report(what, outcomes):
     ours, baseline = (sum(column) for column in zip(*outcomes, strict=True))
     count = len(outcomes)
-    print(f"| {what} | {count:,} | {ours:,} ({ours / count:.1%}) | {baseline:,} ({baseline / count:.1%}) |", flush=True)
+    print(f"| {what} | {count:,} | {ours / count:.1%} | {baseline / count:.1%} |", flush=True)
 
 
 def right_values(what, documents, texts, rights, schema):
@@ -157,8 +156,10 @@ def receipts(folder):
     keys = sorted((folder / "key").glob("*.json"))
     boxes = ((folder / "box" / f"{key.stem}.csv").read_text("utf-8", "replace").splitlines() for key in keys)
     texts = ["\n".join(line.split(",", 8)[-1] for line in lines) for lines in boxes]
-    rights = [dict.fromkeys(Receipt.model_fields, "") | json.loads(key.read_text("utf-8")) for key in keys]
-    right_values("Right values of SROIE's receipts", texts, texts, rights, Receipt)
+    rights = [defaultdict(str, json.loads(key.read_text("utf-8"))) for key in keys]
+    for fields in (["date", "total"], ["company", "address"]):
+        chosen = [{name: right[name] for name in fields if right[name]} for right in rights]
+        right_values(f"SROIE's {' and '.join(fields)}", texts, texts, chosen, dict[str, str])
 
 
 if __name__ == "__main__":

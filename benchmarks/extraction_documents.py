@@ -34,8 +34,8 @@ GOODS = [
     *("Quarterly maintenance of the air-conditioning and fire-safety fittings", "Hex bolts M8 x 40", "Consulting"),
 ]
 SMALL_PRINT = (
-    "<p>Goods remain ours until they are paid for. Complaints must reach us within 14 days. Late payment bears interest "
-    "at 8% a year. Telephone 0113 496 0{0:03}, weekdays 9:00 to 17:30. Company number 0{0:03}4417.</p>"
+    "<p>Goods remain ours until they are paid for. Complaints must reach us within 14 days. Late payment bears "
+    "interest at 8% a year. Telephone 0113 496 0{0:03}, weekdays 9:00 to 17:30. Company number 0{0:03}4417.</p>"
 )
 
 
@@ -130,11 +130,15 @@ def letter(w):
 
 
 def two_columns(w):
-    return f'<div style="column-count: 2"><multicol cols="2" gutter="30">{letter(w)}{w.small_print * 3}</multicol></div>'
+    return (
+        f'<div style="column-count: 2"><multicol cols="2" gutter="30">{letter(w)}{w.small_print * 3}</multicol></div>'
+    )
 
 
 def till_roll(w):
-    goods = [row for name, quantity, price, amount in w.items for row in ((name, ""), (f"{quantity} x {price}", amount))]
+    goods = [
+        row for name, quantity, price, amount in w.items for row in ((name, ""), (f"{quantity} x {price}", amount))
+    ]
     return f"<tt><p>{w.supplier}</p>{table([*w.facts, *goods, *w.sums], width=45)}<p>{w.buyer}</p></tt>"
 
 
@@ -156,7 +160,9 @@ def made(folder, count, random):
         font = random.choice(["serif", "sans-serif"])
         style = f"<style>body, p, td {{font: {random.randint(8, 12)}pt {font}}}</style>"
         source = folder / f"{number:03}-{layout.__name__}-{wording.locale}.html"
-        source.write_text(f'<html><head><meta charset="utf-8">{style}</head><body>{layout(wording)}</body></html>', "utf-8")
+        source.write_text(
+            f'<html><head><meta charset="utf-8">{style}</head><body>{layout(wording)}</body></html>', "utf-8"
+        )
         sources[kind].append(source)
         rights[source.with_suffix(f".{kind.partition(':')[0]}")] = right
     for kind, paths in sources.items():

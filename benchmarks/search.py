@@ -1,4 +1,4 @@
-"""How often a search puts the right page first, on XQuAD: 240 paragraphs, and questions that people wrote and translated.
+"""How often a search puts the right page first, on XQuAD: 240 paragraphs, with questions that people wrote.
 
     python -m benchmarks.search XQUAD_FOLDER [LANGUAGE ...] [--words-only]
 

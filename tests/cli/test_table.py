@@ -51,6 +51,15 @@ def test_the_command_hands_in_the_rows_before_a_fault_and_fails(command, server,
     assert "would replace rows.csv" in command("{text}", "--map", "rows.csv", "--save", "rows.csv")[2]
 
 
+def test_the_command_verifies_each_row(command, server, tmp_path):
+    server.reply = lambda r: obliging(r) if is_boss(r) else Say('{"total": 1200}')
+    (tmp_path / "rows.csv").write_text('text\n"Total: $1,200.00"\nTotal: $900.00\n')
+    _, out, err = command("The total, as JSON: {text}", "--map", "rows.csv", "--verify", "--json")
+    found, invented = json.loads(out)
+    assert (found["evidence"]["total"]["passage"], invented["unverified"]) == ("Total: $1,200.00", ["total"])
+    assert "Values were not found in the text of 1 of 2 rows" in err
+
+
 def test_text_stays_text_and_numbers_stay_whole_in_every_format(tmp_path):
     for suffix in ("csv", "XLSX", "parquet"):
         assert save_and_say(AWKWARD, tmp_path / f"rows.{suffix}") == f"Saved 4 rows as rows.{suffix}."

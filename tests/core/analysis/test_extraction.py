@@ -139,6 +139,19 @@ def test_a_value_copied_from_another_field_is_named():
     assert unverified(Order(subtotal=300, total=300), "Netto 300,00\nGesamt 360,00") == ["subtotal", "total"]
 
 
+@pytest.mark.parametrize(
+    ("field", "value", "refutes", "allows"),
+    [
+        ("ends", MARCH_5, "It runs for 18 months from 5 March 2024.", "It ends with effect from 5 March 2024."),
+        ("start_date", MARCH_5, "Valid until 5 March 2024", "From 5 March 2024 until 4 May 2024"),
+        ("total", 300, "Subtotal 300.00", "Subtotal 300.00\nTo pay 300.00"),
+        ("supplier", "Acme", "Bill to:\nAcme", "Each month the customer pays Acme"),
+    ],
+)
+def test_a_label_can_rule_a_value_out(field, value, refutes, allows):
+    assert (unverified({field: value}, refutes), unverified({field: value}, allows)) == ([field], [])
+
+
 def test_json_without_a_schema_is_checked_by_field():
     result = check('```json\n{"total": 37, "buyer": "Ada Byron"}\n```', None, RowText([ORDER]))
     assert [field.path for field in result.unverified] == ["total"]

@@ -193,3 +193,9 @@ def test_a_tuned_cascade_gives_the_same_frame_as_here(server, client):
     here, there = (team.map(rows[80:], TEMPLATE, schema=Label, client=where) for where in (None, client))
     assert here.answered_by.nunique() == 2
     pd.testing.assert_frame_equal(here, there)
+
+
+def test_values_are_verified_on_the_workers(server, client):
+    server.reply = lambda request: {"answer": 12}
+    frame = team_of(server, "A").map(["12 boxes", "13 boxes"], "{text}", schema=int, client=client, verify=True)
+    assert list(frame.unverified) == [[], ["answer"]]

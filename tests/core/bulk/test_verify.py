@@ -4,6 +4,7 @@ from typing import Literal
 
 import pandas as pd
 import pytest
+from PIL import Image
 from pydantic import BaseModel
 
 from autoswarm_nb import Agent, Budget, Team, tool
@@ -113,3 +114,16 @@ def test_a_field_named_evidence_keeps_its_values():
 def test_nothing_changes_without_verify():
     frame, _ = mapped({"total": 1500}, verify=False)
     assert not {"unverified", "evidence"} & set(frame.columns)
+
+
+def test_what_was_read_in_an_image_is_named_and_not_asked_again(tmp_path):
+    Image.new("RGB", (40, 40)).save(tmp_path / "scan.png")
+    row = mapped({}, rows=tmp_path)[0].iloc[0]
+    assert (row.unverified, row.evidence, row.calls) == (["supplier", "total", "due"], {}, 1)
+
+
+def test_a_cascade_sends_the_values_back_to_the_stage_that_answered():
+    team = Team([Agent("Junior")], escalate=Team([Agent("Senior")]))
+    frame, requests = mapped({"total": 7}, {"total": 1500}, {}, team=team)
+    assert (frame.total[0], frame.unverified[0]) == (1234.5, [])
+    assert "You are Senior" in requests[2]

@@ -27,7 +27,9 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?"
 _MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
 _YEAR = r"(?P<year>\d{4}|(?<=[-/'’])\d\d|\d\d(?=[ ]*(?:[|,;\n]|$)))(?![.,:]?\d)"
 _NAMED = (
-    re.compile(rf"(?<![\d.,]){_DAY}(?:\s+day)?(?:\s+(?:of|de)\b)?[-/\s]*{_MONTH}(?:(?:\s+de)?[-/,'’\s]*{_YEAR})?", re.I),
+    re.compile(
+        rf"(?<![\d.,]){_DAY}(?:\s+day)?(?:\s+(?:of|de)\b)?[-/\s]*{_MONTH}(?:(?:\s+de)?[-/,'’\s]*{_YEAR})?", re.I
+    ),
     re.compile(rf"\b{_MONTH}\s+{_DAY}(?![.,:]\d\d?\b|\d)(?:,?\s*(?P<year>\d{{4}})(?![.,]?\d))?", re.I),
 )
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d\d?)(?!\d)[日일]?")

@@ -1,0 +1,114 @@
+"""Of the places where a value stands, which is its own, and whether they all belong to something else.
+
+Being in the text does not make a value right. Three such mistakes show in the layout: a value from another item's row,
+one that was copied from another field, and one whose label says the opposite of its field's name.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import chain
+
+from ...data.words import words_of
+from .fields import Extracted
+from .row_text import RowText
+
+Places = dict[Extracted, list[range]]
+
+_LABEL_CHARS = 60
+_SHORT_LABEL_WORDS = 2
+_LONGEST_LINE = 400
+_SMALL_NUMBERS = range(100)
+_START = {"start", "starts", "starting", "begins", "beginning", "commences", "commencing", "commencement", "from"}
+_END = {"end", "ends", "ending", "expiry", "expires", "expiration", "until", "due"}
+_SELLER, _BUYER = {"supplier", "vendor", "seller", "landlord"}, {"buyer", "customer", "client", "tenant", "bill"}
+_OPPOSITES = {
+    date: [(_START, _END), (_END, _START)],
+    Decimal: [({"total"}, {"subtotal"})],
+    str: [(_SELLER, _BUYER), (_BUYER, _SELLER)],
+}
+"""For each type of value, words of a field's name, and the words of a label that rule that field out."""
+
+
+def on_their_items_lines(places: Places, text: RowText) -> Places:
+    """The places of each list item's values, nearest to the item first.
+
+    Where most items have a field in their own row of a table, one that has it only elsewhere took a neighbour's.
+    """
+    items: dict[str, list[Extracted]] = defaultdict(list)
+    for field in places:
+        if field.parent.endswith("]") and places[field]:
+            items[field.parent].append(field)
+    ordered: Places = {}
+    columns: dict[str, dict[Extracted, bool]] = defaultdict(dict)
+    for fields in items.values():
+        names = [field for field in fields if isinstance(field.value, str)]
+        name = min(names or fields, key=lambda field: len(places[field]))
+        lines = {place: range(text.line_at(place.start).start, text.line_at(place.stop).stop) for place in places[name]}
+        own = max(lines, key=lambda place: sum(_any_in(places[field], lines[place]) for field in fields))
+        for field in fields:
+            ordered[field] = sorted(
+                places[field], key=lambda at: (at.start not in lines[own], abs(at.start - own.start))
+            )
+            if names and text.text.startswith("|", lines[own].start):
+                columns[re.sub(r"\d+]", "]", field.path)][field] = _any_in(places[field], lines[own])
+    for on_its_line in columns.values():
+        if 2 * sum(on_its_line.values()) > len(on_its_line):
+            ordered |= {field: [] for field, is_on_it in on_its_line.items() if not is_on_it}
+    return ordered
+
+
+def _any_in(places: Iterable[range], line: range) -> bool:
+    return any(place.start in line for place in places)
+
+
+def under_their_own_labels(places: Places, text: RowText) -> Places:
+    """The places of the values outside lists, with those first whose label has most of the field's name."""
+    fields = [field for field in places if "[" not in field.path]
+    ordered: Places = {}
+    for field in fields:
+        labels = {place: _label(place, text) for place in places[field]}
+        labels = {place: label for place, label in labels.items() if not _rules_out(label, field)}
+        ordered[field] = sorted(labels, key=lambda place: -len(set(labels[place]).intersection(field.words)))
+        if labels and _is_copied(field, list(map(set, labels.values())), fields, text):
+            ordered[field] = []
+    return ordered
+
+
+def _rules_out(label: list[str], field: Extracted) -> bool:
+    """As "from" does of an end date. A name counts only under a short label, since a sentence may name both parties."""
+    if isinstance(field.value, str) and len(label) > _SHORT_LABEL_WORDS:
+        return False
+    name, nearest = set(field.words), set(label[-_SHORT_LABEL_WORDS:])
+    return any(
+        name & own and not name & opposite and nearest & opposite and own.isdisjoint(label)
+        for own, opposite in _OPPOSITES.get(type(field.value), ())
+    )
+
+
+def _is_copied(field: Extracted, labels: Sequence[set[str]], fields: Sequence[Extracted], text: RowText) -> bool:
+    """Whether it repeats another field, though the text states it only once or labels another value as its own."""
+    twins = [other for other in fields if other.parent == field.parent and other.value == field.value]
+    if len(twins) < 2 or field.value in _SMALL_NUMBERS or any(label.issuperset(field.words) for label in labels):
+        return False
+    if len(labels) < len(twins):
+        return True
+    alike = text.amounts if isinstance(field.value, Decimal) else text.dates if isinstance(field.value, date) else {}
+    return any(set(field.words).issubset(_label(place, text)) for place in chain.from_iterable(alike.values()))
+
+
+def _label(place: range, text: RowText) -> list[str]:
+    """The words that lead up to a value: on its line since the last number, or else over it."""
+    line = text.line_at(place.start)
+    before = text.text[max(line.start, place.start - _LABEL_CHARS) : place.start]
+    lead = re.split(r"\d(?![\d.,]* ?%)", before)[-1]
+    if not re.search(r"[^\W\d]{3}", re.sub(r"\b[A-Z]{3}\b\W*\Z", "", lead)):
+        above = text.line_before(line)
+        cells = text.text[above.start : min(above.stop, above.start + _LONGEST_LINE)].split("|")
+        column = text.text.count("|", line.start, place.start)
+        lead = cells[column][-_LABEL_CHARS:] if column < len(cells) else ""
+    return words_of(lead)
