@@ -57,7 +57,7 @@ def test_the_command_verifies_each_row(command, server, tmp_path):
     _, out, err = command("The total, as JSON: {text}", "--map", "rows.csv", "--verify", "--json")
     found, invented = json.loads(out)
     assert (found["evidence"]["total"]["passage"], invented["unverified"]) == ("Total: $1,200.00", ["total"])
-    assert "Values were not found in the text of 1 of 2 rows" in err
+    assert "could not be verified: 1 of 2." in err
 
 
 def test_text_stays_text_and_numbers_stay_whole_in_every_format(tmp_path):

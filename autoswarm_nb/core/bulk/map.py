@@ -66,7 +66,7 @@ def map_rows(
             stop = error
     frame = _frame(table, [work.outcomes.get(position) for position in range(len(table))], job, stop)
     if job.verifies and (doubted := sum(map(bool, frame["unverified"]))):
-        reporter.tell(f"Values were not found in the text of {doubted:,} of {len(table):,} rows: see `unverified`.")
+        reporter.tell(f"Rows with values that could not be verified: {doubted:,} of {len(table):,}. See `unverified`.")
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
         warn(Advice(f"The map stopped with {good} answered; the others have an `error`. ", why(stop, team)))
