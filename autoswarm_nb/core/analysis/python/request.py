@@ -7,7 +7,7 @@ _STATISTICS = re.compile(
     r"|significant(?:ly)?[ ](?:differ|correlat|associat)\w+|differ\w*[ ]significant(?:ly)?"
     r"|(?:[tzf]|hypothesis|normality|exact|permutation)[- ]tests?|anova|chi[- ]?squared?|mann[- ]whitney|wilcoxon"
     r"|kruskal|shapiro|kolmogorov|normally[ ]distributed|(?:linear|logistic|multiple|poisson)[ ]regression"
-    r"|random[ ]forest|k-means|arima|principal[ ]components?)\b",
+    r"|random[ ]forest|k-means|arima|principal[ ]components?|(?:be|by|to|just|than)[ ]chance|significant(?=\?))\b",
     re.IGNORECASE,
 )
 

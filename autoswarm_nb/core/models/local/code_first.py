@@ -24,7 +24,8 @@ _MOST_LINES_TO_WORD = 14
 _NO_LISTS = r"""root ::= line ("\n\n" line)*
 line ::= [^-*#|`\n0-9 ] [^\n]* [^:\n] | [0-9]+ ([^.\n] | "." [0-9]) [^\n]*"""
 _ANY_SQL = r'root ::= "```sql\n" [^`]+ "```"'
-_ONE_TEST = r"""root ::= "```python\n" step{0,4} "print(" ("stats." | "smf.") rest "```"
+_ONE_TEST = r"""root ::= "```python\n" imports step{0,4} "print(" ("stats." | "smf.") rest "```"
+imports ::= "import pandas as pd\nfrom scipy import stats\nimport statsmodels.formula.api as smf\n\n"
 step ::= [a-z] [a-z0-9_]{0,30} " = " rest
 rest ::= [^\n#`]+ "\n"
 """

@@ -49,7 +49,7 @@ def test_a_question_that_names_a_test_goes_straight_to_python(ask, monkeypatch):
 @pytest.mark.parametrize(("needs", "tool"), [("query", "sql"), ("statistical test", "python")])
 def test_otherwise_the_model_chooses(ask, monkeypatch, needs, tool):
     printing(monkeypatch, "pvalue=0.87156")
-    assert tools_used(ask("Could that be chance?", needs=needs)) == [tool]
+    assert tools_used(ask("Is that real?", needs=needs)) == [tool]
 
 
 def test_code_is_mended_and_its_output_follows_words_without_figures(ask, monkeypatch):
