@@ -157,7 +157,8 @@ def main(scale):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         csv(folder, f"A CSV of {rows:,} rows and 6 columns", orders(rows))
-        csv(folder, "The same with a row of totals", orders(rows), f",,Total,,,{rows}\n")
+        frame = orders(rows)
+        csv(folder, "The same with a row of totals", frame, f",,Total,,,{frame.price.sum():.2f}\n")
         for length in (200, 2_000):
             wide = pd.DataFrame(random.uniform(0, 100, (length, columns)).round(3)).add_prefix("c")
             csv(folder, f"A CSV of {length:,} rows and {columns:,} columns", wide)

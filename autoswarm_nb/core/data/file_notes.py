@@ -23,8 +23,14 @@ class FileNotes:
     """Those of the notes that the user might not expect, such as a row that was left out."""
     hints: list[str] = field(default_factory=list)
     """Notes for the model on what the table's cells no longer say, such as their units."""
+    cautions: list[str] = field(default_factory=list)
+    """Notes for the model on rows that a plain query would get wrong, such as a total that was kept."""
     captions: list[str] = field(default_factory=list)
     """The file's own words above and below the table, such as a title that gives the unit."""
+    title: str = ""
+    """The caption nearest above the table."""
+    numbered_name: str | None = None
+    """For a table that is named by its title, the name that earlier releases gave it in its place, such as (2)."""
     is_in_a_document: bool = False
     """Whether these are the notes of a table whose rows are in a document's text too."""
     bare_pages: dict[str, str] = field(default_factory=dict, compare=False, repr=False)

@@ -19,7 +19,7 @@ from .readers.document_tables import tables_in_files
 from .readers.input_file import InputFile, UnreadableFile, note_encoding, too_large
 
 Tables = dict[str, FrameTable]
-"""Tables by the names of their sheets. The one table of any other file has the name ""."""
+"""Tables by their sheets and titles. A file's only table has the name ""."""
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *_WORKBOOKS)
@@ -139,7 +139,7 @@ def tables_of(source: InputFile, *, as_typed: bool = False) -> Tables:
     if source.suffix in (".csv", ".tsv"):
         from .readers.delimited import read_delimited
 
-        return {"": read_delimited(source, as_typed=as_typed)}
+        return read_delimited(source, as_typed=as_typed)
     from .readers.records import read_json, read_parquet
 
     return {"": read_parquet(source) if source.suffix == ".parquet" else read_json(source)}
@@ -173,10 +173,14 @@ def _files(source: InputFile, depth: int = 0) -> list[File]:
             from .readers.pdf import read_pdf
 
             return [read_pdf(source)]
-        case ".docx" | ".docm" | ".pptx" | ".html" | ".htm":
-            from .readers.prose import read_html, read_slides, read_word
+        case ".docx" | ".docm":
+            from .readers.word import read_word
 
-            return [{".doc": read_word, ".ppt": read_slides, ".htm": read_html}[source.suffix[:4]](source)]
+            return [read_word(source)]
+        case ".pptx" | ".html" | ".htm":
+            from .readers.prose import read_html, read_slides
+
+            return [read_slides(source) if source.suffix == ".pptx" else read_html(source)]
         case ".eml":
             return _mail(source, depth)
         case suffix if suffix in _IMAGES:

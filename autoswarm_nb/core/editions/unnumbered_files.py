@@ -1,7 +1,8 @@
-"""How 0423f8d gave a document: a PDF's tables as bare lines of text, and no table of a document to SQL."""
+"""How 0423f8d gave a file: a PDF's tables as bare lines, no document's table to SQL, and no table by its title."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ _FOR_TABLES = ("sql", "chart")
 
 
 def with_old_documents(step: StepInput) -> StepInput:
+    step = _with_old_names(step)
     if not isinstance(source := step.source, PreparedContext):
         return step
     pages = source.documents.bare_pages
@@ -33,6 +35,22 @@ def with_old_documents(step: StepInput) -> StepInput:
     readers = toolbox((), source.documents.tools(source.profile))
     tools |= {name: tool for name, tool in readers.items() if name in tools and tools[name].is_built_in}
     return replace(step, prompt=replace(step.prompt, task=_bare(step.prompt.task, pages)), tools=tools, source=source)
+
+
+def _with_old_names(step: StepInput) -> StepInput:
+    """The tables below one another on a sheet were numbered, and not named by their titles."""
+    if not isinstance(source := step.source, PreparedContext):
+        return step
+    names = {}
+    for name, table in tables_in(source.data).items():
+        if table.reading.numbered_name is not None:
+            sheet = name.removesuffix(re.sub(r"\W+", "_", table.reading.title).strip("_"))
+            names[name] = (sheet + table.reading.numbered_name.strip("()")).rstrip("_")
+    if not names:
+        return step
+    data = {names.get(name, name): item for name, item in source.data.items()}
+    parts = {names.get(name, name): text for name, text in source.parts.items()}
+    return replace(step, source=replace(source, data=data, parts=parts))
 
 
 def _bare(text: str, pages: Mapping[str, str]) -> str:

@@ -27,6 +27,11 @@ def tasks(rows, template):
     return list(Rows(rows, template).tasks())
 
 
+def grid(text):
+    """Rows from one line, in which " / " ends each."""
+    return [row.split(",") if row else [] for row in text.split(" / ")]
+
+
 def image(colour="red", size=(300, 200), kind="PNG", **options):
     Image.new("RGBA" if len(colour) == 4 else "RGB", size, colour).save(file := io.BytesIO(), kind, **options)
     return file.getvalue()

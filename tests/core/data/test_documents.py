@@ -87,6 +87,18 @@ def test_slides_with_charts_and_notes(tmp_path):
     )
 
 
+def test_a_chart_that_cannot_be_read_does_not_cost_the_deck(tmp_path):
+    slide = (deck := pptx.Presentation()).slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Shares"
+    (data := CategoryChartData()).categories = ["Q1", "Q2"]
+    data.add_series("Sales", [3, 4])
+    [pie] = slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 2_000_000, 100, 100, data).chart.plots
+    pie._element.tag = pie._element.tag.replace("pieChart", "pie3DChart")
+    deck.save(path := tmp_path / "a.pptx")
+    assert (text := profile(path)) == "[a.pptx, slide 1]\nShares\n\n(A chart, not shown.)"
+    assert text.readings[0].warning == "a.pptx: 1 chart not read."
+
+
 def test_html_is_its_text_and_nothing_is_fetched(saved, server):
     address = server.args["api_base"]
     page = f'<meta charset="windows-1252"><script src="{address}/a">x()</script>'

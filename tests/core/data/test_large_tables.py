@@ -31,7 +31,7 @@ def read(text, least):
         patch.setattr(delimited, "regular_table", lambda *given: used.append(quick(*given)) or used[-1])
         patch.setattr(survey, "_PIECE_BYTES", 500)
         try:
-            return delimited.read_delimited(InputFile("a.csv", text.encode())), any(used)
+            return delimited.read_delimited(InputFile("a.csv", text.encode()))[""], any(used)
         except UnreadableFile as error:
             return str(error), False
 
@@ -64,7 +64,8 @@ def test_ordinary_files_take_the_quick_way(separator, end):
 
 def test_a_last_row_of_totals_does_not_slow_a_file():
     names = ["place", "n", "price"]
-    assert check(written(names, [*rows_of(names), ["Total", "", "36.25"]]))
+    total = sum(float(row[2]) for row in rows_of(names))
+    assert check(written(names, [*rows_of(names), ["Total", "", f"{total:.2f}"]]))
 
 
 @pytest.mark.parametrize("cell", ODD)

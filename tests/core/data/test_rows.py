@@ -107,7 +107,7 @@ def test_what_was_left_out_of_the_rows_is_told(saved, capsys):
     with FakeModel(lambda request: "Fine."):
         frame = Team([Agent("Clerk")]).map(saved("item,n\na,1\nb,2\nTotal,3\n"), "{item}")
     assert len(frame) == 2
-    assert "orders.csv: 1 row of totals left out." in capsys.readouterr().err
+    assert "orders.csv: 1 row of totals left out ('Total | 3')." in capsys.readouterr().err
 
 
 def test_a_huge_system_prompt_is_refused():

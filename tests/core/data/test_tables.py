@@ -188,8 +188,8 @@ def test_a_german_export_and_what_is_said_of_it(saved):
         ["Köln", "Ulm", "2", "1212.5", "2024-02-01"]
     ]
     assert line(path) == (
-        "orders.csv: Windows-1252; semicolons; header in row 3; 1 row of totals left out; dates day first; "
-        "decimal comma."
+        "orders.csv: Windows-1252; semicolons; header in row 3; 1 row of totals left out ('Summe | 1.212,5'); "
+        "dates day first; decimal comma."
     )
 
 
@@ -294,3 +294,28 @@ def test_a_name_that_begins_with_a_tilde_is_a_file_like_any_other(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     Path("~draft.csv").write_text("a,b\n1,2\n", encoding="utf-8")
     assert profile(Path("~draft.csv")).endswith("a,b\n1,2")
+
+
+@pytest.mark.parametrize(
+    ("years", "span"),
+    [("58", "1958"), ("47 69 99 15", "1947 to 2015"), ("24 30 35 45", "2024 to 2045"), ("24 75", "1975 to 2024")],
+)
+def test_a_year_of_two_digits_gets_the_likeliest_century_and_that_is_told(years, span, saved):
+    found = table(saved("day,n\n" + "".join(f"6/17/{year},1\n" for year in years.split())))
+    assert {str(found.frame.day.min().year), str(found.frame.day.max().year)} == set(span.split(" to "))
+    assert f"years of two digits in 'day' taken as {span}" in found.reading.warning
+
+
+@pytest.mark.parametrize("word", ["Zoë", "Łódź “x”", "東京", "Á”Ý😀"])
+def test_one_line_in_another_encoding_is_named(word, saved):
+    path = saved(("name,n\n" + f"{word},1\n" * 200).encode() + "José,2\n".encode("cp1252"))
+    try:
+        told = table(path).reading.warning
+    except ValueError as error:
+        told = str(error)
+    assert "line 202 is not UTF-8" in told
+
+
+def test_a_column_with_two_kinds_of_number_is_named(saved):
+    assert "'b' mixes percentages" in table(saved("a,b\nSales,$200\nMargin,12%\n")).reading.warning
+    assert "'b' is text, because it holds '€5'" in table(saved("a,b\nx,$5\ny,$6\nz,€5\n")).reading.warning

@@ -1,10 +1,15 @@
 import datetime as dt
+import io
+import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
 import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
+from odf.text import P
 
 from autoswarm_nb.core.base import limits
 from autoswarm_nb.core.data.load import load
@@ -71,7 +76,7 @@ def test_a_report_from_finance(tmp_path):
         ["North", "Bodø", "5", "6.5", "7", "NULL"],
         ["South", "Rome", "9", "1.5", "11", "2.5"],
     ]
-    assert "header in rows 3 and 4; 1 note below the table left out ('* unaudited'); 1 row of totals" in line(path)
+    assert "header in rows 3 to 4; 1 note below the table left out ('* unaudited'); 1 row of totals" in line(path)
 
 
 def test_each_sheet_is_a_table_and_a_template_chooses_its_own(tmp_path):
@@ -97,7 +102,7 @@ def test_tables_below_one_another_stay_apart(tmp_path):
         ["Bo", 41, 2],
     ]
     context = {"t": book(tmp_path / "a.xlsx", Sheet=rows)}
-    assert cells(context, "SELECT (SELECT sum(cost) FROM t_Sheet), sum(age) FROM t_Sheet_2") == [["5", "77"]]
+    assert cells(context, "SELECT (SELECT sum(cost) FROM t_Sheet), sum(age) FROM t_Sheet_Staff") == [["5", "77"]]
 
 
 def test_numbers_typed_as_text_do_not_change_those_stored_as_numbers(tmp_path):
@@ -119,3 +124,73 @@ def test_a_sheet_too_large_for_memory_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000)
     with pytest.raises(ValueError, match="unpacks to"):
         table(path)
+
+
+FORMATTED = {"share": (0.075, "0.0%", "7.5%"), "zip": (2134, "00000", "02134"), "price": (5, "[$€-2]#,##0.00", "€5.00")}
+
+
+def formatted_book(path):
+    if path.suffix == ".xls":
+        sheet = (workbook := xlwt.Workbook()).add_sheet("A")
+        for at, (name, (value, code, _)) in enumerate(FORMATTED.items()):
+            sheet.write(0, at, name)
+            sheet.write(1, at, value, xlwt.easyxf(num_format_str=code))
+    elif path.suffix == ".xlsx":
+        (sheet := (workbook := openpyxl.Workbook()).active).append(list(FORMATTED))
+        for at, (value, code, _) in enumerate(FORMATTED.values(), 1):
+            sheet.cell(2, at, value).number_format = code
+    else:
+        (workbook := OpenDocumentSpreadsheet()).spreadsheet.addElement(sheet := Table(name="A"))
+        names, values = TableRow(parent=sheet), TableRow(parent=sheet)
+        for kind, (name, (value, _, shown)) in zip(["percentage", "float", "currency"], FORMATTED.items(), strict=True):
+            P(text=name, parent=TableCell(valuetype="string", parent=names))
+            P(text=shown, parent=TableCell(valuetype=kind, value=value, parent=values))
+    workbook.save(str(path))
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_number_formats_give_what_a_csv_file_of_the_sheet_does(suffix, tmp_path, saved):
+    path, same = formatted_book(tmp_path / f"a.{suffix}"), saved("share,zip,price\n7.5%,02134,€5.00\n")
+    assert tasks(path, "{share} {zip} {price}") == ["7.5% 02134 €5.00"]
+    pd.testing.assert_frame_equal(table(path).frame, table(same).frame)
+    assert table(path).reading.hints == table(same).reading.hints
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [
+        ("0%", 0.07512, "7.512%"),
+        ('0"%"', 7, "7%"),
+        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', -1234.5, "-$1234.50"),
+        ("#,##0.00\\ [$EUR]", 5, "5.00 EUR"),
+        ("00000\\-0000", 21341234, "02134-1234"),
+        ("[$-409]#,##0.00", 5, "5"),
+    ],
+)
+def test_a_format_adds_its_sign_and_loses_no_digit(code, value, shown, tmp_path):
+    (sheet := (workbook := openpyxl.Workbook()).active).append(["n"])
+    sheet.cell(2, 1, value).number_format = code
+    workbook.save(path := tmp_path / "a.xlsx")
+    assert tasks(path, "{n}") == [shown]
+
+
+def test_an_upper_header_ends_with_its_merged_cell(tmp_path):
+    rows = [[None, "Abroad"], ["Month", "Raw", "Adjusted", "Raw", "Net"], ["Jan", 1, 2, 3, 4]]
+    path = book(tmp_path / "a.xlsx", merged=["B1:C1"], A=rows)
+    assert table(path).columns == ["Month", "Abroad Raw", "Abroad Adjusted", "Raw", "Net"]
+
+
+def test_a_workbook_whose_zip_headers_differ_in_time_is_read(tmp_path, saved):
+    data = bytearray(book(tmp_path / "a.xlsx", A=ROWS).read_bytes())
+    for member in zipfile.ZipFile(io.BytesIO(data)).infolist():
+        data[member.header_offset + 10] ^= 1
+    assert cells({"t": saved(bytes(data), "b.xlsx")}, "SELECT sum(units) FROM t") == [["15"]]
+
+
+def test_an_encrypted_xls_is_called_that(tmp_path, saved):
+    old_book(path := tmp_path / "a.xls")
+    # The record that follows the first becomes FILEPASS, as in a workbook with a password.
+    locked = path.read_bytes().replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x00\x00", 1)
+    with pytest.raises(ValueError, match="it is encrypted"):
+        table(saved(locked, "b.xls"))

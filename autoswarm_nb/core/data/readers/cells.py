@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 
 JOINT = "\0"
 Row = list[str]
+Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
+"""The row and column of the first and the last cell of each merged range."""
 
 GAPS = frozenset(
     {"", "-", "–", "—", "--", ".", "?", "na", "n/a", "n.a.", "k.a.", "nan", "nat", "null", "none", "\\n", "<na>"}
@@ -48,6 +50,11 @@ def has_a_number(cell: str) -> bool:
     return is_value(cell) or (0 < len(words) < 4 and is_value(words[0].partition("(")[0].rstrip("*")))
 
 
+def is_number(cell: str) -> bool:
+    """Whether it is a value other than a date, a time or a code."""
+    return is_value(cell) and re.search(r"\d[-/:]\d|^0\d|\d\d [A-Z][a-z]|\.\d+\.", cell) is None
+
+
 def is_gap(cell: str) -> bool:
     return cell.strip().lower() in GAPS
 
@@ -58,6 +65,10 @@ def is_label(cell: str) -> bool:
 
 def filled(row: Sequence[str]) -> list[int]:
     return [index for index, cell in enumerate(row) if cell and not cell.isspace()]
+
+
+def tidy(cell: str) -> str:
+    return re.sub(r"\s*[\r\n]\s*", " ", cell.strip())
 
 
 def present(column: str) -> Iterator[str]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,10 @@ import pandas as pd
 
 from ..file_notes import FileNotes
 from ..frames import FrameTable
-from .cells import JOINT, is_value, present, without_gaps
-from .dates import DAY_FIRST, MONTH_FIRST, Dates, dates
+from .cells import CURRENCY, JOINT, is_value, present, without_gaps
+from .dates import DAY_FIRST, MONTH_FIRST, Dates, dates, in_likeliest_century
 from .input_file import UnreadableFile
-from .numbers import Numbers, plain_numbers, spelt_numbers
+from .numbers import MIXED, Numbers, plain_numbers, spelt_numbers
 
 _TRUTHS = {"true": True, "yes": True, "t": True, "false": False, "no": False, "f": False}
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(date|day|datum|fecha|tag|dob|created|due)(?:$|[\W_])|[a-z](?-i:Date)$|datum$")
@@ -34,8 +34,10 @@ class CellRules:
     """Whether a column that could be read in two ways is an error. Otherwise it stays text."""
     is_stored: Callable[[str], bool] = lambda cell: False
     """Whether the file holds that cell as a number, so that its point is surely a decimal one."""
-    repeats_headings: bool = False
-    """Whether a heading over several columns is given in each of them, and not only in the first."""
+    decimal_mark: str = ""
+    """That of the text round the table, which settles 1,234 where no cell does."""
+    is_printed: bool = False
+    """Whether it is from a document, where names wrap, and a heading is given in each of the columns under it."""
 
 
 class Repeating(NamedTuple):
@@ -50,7 +52,7 @@ def typed_table(
 ) -> FrameTable:
     texts: dict[str, Any] = {name: getattr(column, "distinct", column) for name, column in columns.items()}
     kinds = {name: _kind(text, name, rules) if isinstance(text, str) else text for name, text in texts.items()}
-    if any(isinstance(kind, Numbers) and kind.marks == "," and not kind.needs_support for kind in kinds.values()):
+    if "," in _marks_of(kinds.values(), rules):
         kinds = {name: _beside_decimal_commas(kind, name, rules) for name, kind in kinds.items()}
     typing = _Typing(kinds, rules, notes)
     for name, column in columns.items():
@@ -60,6 +62,17 @@ def typed_table(
     frame = pd.DataFrame(typing.values, copy=False)
     has_utc = any(getattr(values, "tz", None) for values in typing.values.values())
     return FrameTable(frame, typing.casts, frozenset(["UTC"] if has_utc else []), notes)
+
+
+def _marks_of(kinds: Iterable[Numbers | Dates | None], rules: CellRules) -> set[str]:
+    """The decimal marks that some column leaves no doubt of."""
+    numbers = [kind for kind in kinds if isinstance(kind, Numbers) and not kind.needs_support]
+    sure = (kind.marks for kind in numbers if not (rules.decimal_mark and kind.is_plain and not _has_decimals(kind)))
+    return set(sure) & {".", ","} or set(rules.decimal_mark)
+
+
+def _has_decimals(numbers: Numbers) -> bool:
+    return re.search(r"\.(?!\d{3}\b)", numbers.column) is not None
 
 
 def _kind(column: str, name: str, rules: CellRules) -> Numbers | Dates | None:
@@ -96,8 +109,7 @@ class _Typing:
         self.values: dict[str, Any] = {}
         self.casts: dict[str, str] = {}
         self._rules, self._notes, self._names = rules, notes, kinds.keys()
-        numbers = [kind for kind in kinds.values() if isinstance(kind, Numbers) and not kind.needs_support]
-        self._marks = {kind.marks for kind in numbers} & {".", ","}
+        self._marks = _marks_of(kinds.values(), rules)
         settled = [kind.by_order for kind in kinds.values() if isinstance(kind, Dates) and len(kind.by_order) == 1]
         self._orders = {order for orders in settled for order in orders} & {DAY_FIRST, MONTH_FIRST}
 
@@ -127,7 +139,10 @@ class _Typing:
             self._notes.note("decimal comma")
             if len(numbers.marks) > 1 and "." in numbers.column and self._rules.separator != ";":
                 self._notes.warn(f"the points in {name!r} taken to mark thousands")
-        if numbers.unit:
+        if numbers.unit == MIXED:
+            self._notes.warn(f"{name!r} mixes percentages with other numbers, and 12% is read as 12")
+            self._notes.hints.append(f"In the file, only some of {name} have the sign %.")
+        elif numbers.unit:
             self._notes.hints.append(f"In the file, each {name} has the sign {numbers.unit}.")
         elif _DATE_NAME.search(name) and pd.Series(values).dropna().between(*_SERIALS).all():
             self._notes.warn(f"{name!r} may hold Excel's serial dates")
@@ -171,6 +186,11 @@ class _Typing:
         self.values[name] = found.by_order[order := orders.pop()]
         if order:
             self._notes.note(f"dates {order}")
+        if found.has_short_years:
+            self.values[name] = values = in_likeliest_century(self.values[name])
+            first, last = int(values.min().year), int(values.max().year)
+            tell = self._notes.note if first >= 2000 and last < 2030 else self._notes.warn
+            tell(f"years of two digits in {name!r} taken as " + (f"{first} to {last}" if first < last else str(first)))
         if found.kind:
             self.casts[name] = found.kind
         if found.had_offsets:
@@ -213,4 +233,7 @@ def _odd_one(column: str, cells: list[str]) -> str | None:
     sample = list(islice(present(column), _SAMPLE_CELLS))
     if len(sample) < 3 or sum(map(is_value, sample)) < 0.6 * len(sample):
         return None
-    return next((cell for cell in present(JOINT.join(dict.fromkeys(cells))) if not is_value(cell)), None)
+    distinct = list(present(JOINT.join(dict.fromkeys(cells))))
+    in_each_currency = {sign[0]: cell for cell in distinct[:1_000] if (sign := re.search(CURRENCY, cell))}
+    odd = (cell for cell in distinct if not is_value(cell))
+    return next(chain(odd, list(in_each_currency.values())[1:]), None)

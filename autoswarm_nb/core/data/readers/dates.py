@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ _SPELT = re.compile(
     rf"(?:(?P<before>,? )(?P<clock>{_CLOCK})(?P<half> [AP]M)?)?"
 )
 _OFFSET = re.compile(r"(:\d\d(?:\.\d+)?)(Z| ?[-+]\d\d(?::?\d\d)?)(?![^\0])")
+_PAST_YEAR, _LAST_YEAR = 2020, 2068  # the last that pandas puts in this century
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
 
 
@@ -32,6 +34,7 @@ class Dates:
     had_offsets: bool = False
     in_utc: Any = None
     """The same moments, for a column whose offsets differ."""
+    has_short_years: bool = False
 
 
 def dates(column: str) -> Dates | None:
@@ -76,7 +79,17 @@ def _spelt(column: str, matches: list[re.Match[str]]) -> Dates | None:
             by_order[order] = values.array
     if len(by_order) > 1 and len({values.asi8.tobytes() for values in by_order.values()}) == 1:
         by_order = {"": by_order.popitem()[1]}
-    return Dates(by_order, "" if any(match["clock"] for match in matches) else "DATE") if by_order else None
+    kind = "" if any(match["clock"] for match in matches) else "DATE"
+    has_short_years = not any("9999" in match["date"] for match in matches)
+    return Dates(by_order, kind, has_short_years=has_short_years) if by_order else None
+
+
+def in_likeliest_century(values: Any) -> Any:
+    """Dates whose years had two digits. From 20 to 68 may be past or to come, so they part at their widest gap."""
+    moments = pd.Series(values)
+    years = sorted({_PAST_YEAR, _LAST_YEAR + 1, *moments.dt.year[moments.dt.year.between(_PAST_YEAR, _LAST_YEAR)]})
+    _, cut = max(pairwise(years), key=lambda pair: pair[1] - pair[0])
+    return moments.mask(moments.dt.year >= cut, moments - pd.DateOffset(years=100)).array
 
 
 def _formats(match: re.Match[str]) -> dict[str, str]:

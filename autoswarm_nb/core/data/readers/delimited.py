@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -17,10 +18,12 @@ from ..file_notes import FileNotes
 from ..frames import FrameTable
 from .cells import Row, filled, is_label
 from .columns import CellRules
-from .grid import check_width, table_from
+from .grid import check_width
 from .header import HEAD_ROWS, heads
 from .input_file import InputFile, UnreadableFile, note_encoding
 from .regular import regular_table
+from .remarks import is_remark
+from .sections import tables_from
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 """The separators and their names. Of two that fit alike the earlier wins, since a comma may be in a number."""
@@ -32,7 +35,7 @@ _LARGE_BYTES = 100_000
 _NO_QUOTING = {"quoting": csv.QUOTE_NONE}
 
 
-def read_delimited(source: InputFile, *, as_typed: bool = False) -> FrameTable:
+def read_delimited(source: InputFile, *, as_typed: bool = False) -> dict[str, FrameTable]:
     text, encoding = source.text()
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TASK_CHARS))
     if fence := _FENCE.match(text):
@@ -55,17 +58,20 @@ def read_delimited(source: InputFile, *, as_typed: bool = False) -> FrameTable:
             notes.note("quotes taken as text")
         is_usual = not as_typed and dialect == {"skipinitialspace": False} and separator in _SEPARATORS
         if is_usual and len(data) > _LARGE_BYTES and (table := regular_table(data, rules, deepcopy(notes))):
-            return table
-        rows = csv.reader(_lines(data), delimiter=separator, strict=True, **dialect)
+            return {"": table}
         try:
-            table = table_from(rows, rules, notes, as_typed=as_typed)
+            tables = tables_from(partial(_rows, data, separator, dialect), rules, notes, as_typed=as_typed)
         except csv.Error:
             problem = problem or _stray_quote(data, separator, dialect)
             continue
-        if table is None:
+        if not tables:
             raise UnreadableFile("it is empty.")
-        return table
+        return tables
     raise UnreadableFile(problem)
+
+
+def _rows(data: bytes, separator: str, dialect: dict[str, Any]) -> Any:
+    return csv.reader(_lines(data), delimiter=separator, strict=True, **dialect)
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -100,9 +106,13 @@ def _fit(sample: str, separator: str) -> float:
     if len(written[0]) == 1:
         at = next(at for at, row in enumerate(rows) if len(row) == width and filled(row))
         is_apart = not all(map(filled, rows[:at])) and count > len(written) / 2
-        is_wide = width > 2 and all(len(row) == width for row in rows[at:] if filled(row)) and count > 2
+        table = [row for row in rows[at:] if filled(row) and not is_remark(row[0])]
+        is_even = count > 1 and all(len(row) == width for row in table)
+        # "Smith, John" under "Name" is one column, and so is "a;b" under "tags".
+        is_titled = (width > 2 and count > 2) or len(written[0][0].split()) > 1
+        is_spaced = f"{separator} " in next((line for line in sample.splitlines() if separator in line), "")
         are_names = all(is_label(cell) and len(cell.split()) < 5 for cell in rows[at] if cell)
-        if not (is_apart or heads(rows[at], rows[at + 1 :]) or (is_wide and are_names and ", " not in sample)):
+        if not (is_apart or heads(rows[at], rows[at + 1 :]) or (is_even and is_titled and are_names and not is_spaced)):
             return 0
     return count / len(written)
 
@@ -130,7 +140,7 @@ def _is_even(data: bytes, separator: str) -> bool:
 
 
 def _stray_quote(data: bytes, separator: str, dialect: dict[str, Any]) -> str:
-    rows, line = csv.reader(_lines(data), delimiter=separator, strict=True, **dialect), 1
+    rows, line = _rows(data, separator, dialect), 1
     with suppress(csv.Error):
         for _ in rows:
             line = rows.line_num + 1

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...base.figures import counted
 from ..documents import File
 from ..file_notes import FileNotes
 from .cells import Row, has_a_number
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ..frames import FrameTable
 
 MOST_TABLES = 30
+_PAGES_AROUND = 10
+_DECIMALS = (r"\d,\d\d?(?![\d,])", r"(?<=[\d ])\d\.\d\d?(?![\d.])")
 _FEWEST_ROWS = 3
 _FEWEST_ROWS_OF_TEXT = 4
 
@@ -40,36 +42,45 @@ class FileWithTables(File):
 
 
 def tables_in_files(files: Sequence[File], notes: FileNotes) -> list[tuple[str, int, FrameTable]]:
-    """Each table with its file's name and its number in that file. Of too many, the largest are kept."""
-    found = [
-        (file.name, number, printed)
-        for file in files
-        if isinstance(file, FileWithTables)
-        for number, printed in enumerate((table for table in file.tables if table.is_worth_a_query), 1)
-    ]
-    if len(found) > MOST_TABLES:
-        notes.warn(
-            f"only the {MOST_TABLES} longest of {counted(len(found), 'table')} can be queried; all are in the text"
-        )
-    longest = sorted(range(len(found)), key=lambda at: -len(found[at][2].rows))[:MOST_TABLES]
-    typed = (
-        (file, number, _typed(file, number, printed))
-        for file, number, printed in map(found.__getitem__, sorted(longest))
-    )
-    return [(file, number, table) for file, number, table in typed if table and table.length]
+    """Each table with its file's name and its number in that file. Of too many, the longest are kept."""
+    lengths = sorted((len(table.rows) for file in files for table in _worth_a_query(file)), reverse=True)
+    if len(lengths) > MOST_TABLES:
+        notes.warn(f"only the {MOST_TABLES} longest of {len(lengths):,} tables can be queried; all are in the text")
+    wanted, found = lengths[:MOST_TABLES], []
+    for file in files:
+        for number, printed in enumerate(_worth_a_query(file), 1):
+            if len(printed.rows) in wanted:
+                wanted.remove(len(printed.rows))
+                if (table := _typed(file, number, printed)) and table.length:
+                    found.append((file.name, number, table))
+    return found
 
 
-def _typed(file: str, number: int, printed: PrintedTable) -> FrameTable | None:
+def _worth_a_query(file: File) -> list[PrintedTable]:
+    return [table for table in file.tables if table.is_worth_a_query] if isinstance(file, FileWithTables) else []
+
+
+def _decimal_mark(file: File, printed: PrintedTable) -> str:
+    """The mark that the pages round the table use more often. A point, if they have neither."""
+    first = max(printed.pages.start - _PAGES_AROUND, 0)
+    text = "\n".join(page.text for page in file.pages[first : first + 2 * _PAGES_AROUND])
+    commas, points = (len(re.findall(pattern, text)) for pattern in _DECIMALS)
+    return "," if commas > points else "."
+
+
+def _typed(file: File, number: int, printed: PrintedTable) -> FrameTable | None:
     from .columns import CellRules
     from .grid import table_from
 
     pages = printed.pages
     where = f", pp. {pages[0]}-{pages[-1]}" if len(pages) > 1 else f", p. {pages[0]}" if pages else ""
-    notes = FileNotes(file, [f"table {number}{where}"], is_in_a_document=True)
-    table = table_from(printed.rows, CellRules(refuses_doubt=False, repeats_headings=True), notes)
+    notes = FileNotes(file.name, [f"table {number}{where}"], is_in_a_document=True)
+    table = table_from(
+        printed.rows, CellRules(refuses_doubt=False, decimal_mark=_decimal_mark(file, printed), is_printed=True), notes
+    )
     # The document's text has every row, and most questions never query the table, so only the model is warned.
     title = f", under “{printed.title[:200]}”" if printed.title else ""
-    notes.hints.insert(0, f"From {file}{where}{title}.")
+    notes.hints.insert(0, f"From {file.name}{where}{title}.")
     if pages:
         notes.hints.insert(1, "Its rows and columns were inferred from the layout. Check odd results against the page.")
     notes.hints += [f"Read with: {warning}." for warning in notes.warnings]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -11,15 +11,14 @@ from ...base import limits
 from ...base.figures import counted
 from ..file_notes import FileNotes
 from ..frames import FrameTable
-from .cells import JOINT, Row, filled, is_label, is_value, present
+from .cells import JOINT, Merged, Row, filled
 from .columns import CellRules, typed_table
-from .header import HEAD_ROWS, find_header
+from .header import HEAD_ROWS, as_lines, find_header
 from .input_file import UnreadableFile, too_large
-from .totals import totals_in
+from .remarks import footnotes, last_rows, quoted, summaries
+from .totals import is_total_label, totals_in, totals_note
 
 _BATCH_CELLS = 100_000
-_MOST_FOOTNOTES = 10
-_REMARK = re.compile(r"(?i)(sources?|notes?|quelle|stand|hinweis) ?:|(generated|exported|printed|confidential)\b")
 
 
 def table_from(
@@ -28,30 +27,29 @@ def table_from(
     notes: FileNotes,
     *,
     as_typed: bool = False,
-    spanning: frozenset[int] = frozenset(),
+    merged: Merged = (),
 ) -> FrameTable | None:
     """The table in the rows, or None if they hold nothing. `as_typed` also keeps each cell's text."""
     rest = iter(rows)
     if not (head := first_rows(rest)):
         return None
-    header = find_header(head, notes, spanning)
+    header = find_header(head, notes, merged, is_printed=rules.is_printed)
+    if as_typed and notes.captions:  # a map shows no captions
+        notes.warn(f"{counted(len(notes.captions), 'row')} above the table left out ({quoted(zip(notes.captions))})")
     width = max(len(header.names), *(map(len, head) if not rules.separator else [0]))
     body = _Body(header.names + [""] * (width - len(header.names)), header.first)
     body.add(chain(head[header.first :], rest))
-    columns, length = body.columns(), body.length
-    if footnotes := _footnotes(list(columns.values()), length):
-        columns = {name: column.rsplit(JOINT, len(footnotes))[0] for name, column in columns.items()}
-        length -= len(footnotes)
-        notes.captions += footnotes
-        notes.warn(f"{counted(len(footnotes), 'note')} below the table left out ({footnotes[0][:40]!r})")
+    columns, length = _without_footnotes(body, notes)
     if short := [number for position, number in body.short if position < length]:
         notes.warn(f"{counted(len(short), 'row')} with too few cells filled up at the end (row {short[0]:,})")
-    if totals := set(totals_in(columns, length, rules, notes)):
+    if totals := totals_in(columns, length, rules, notes):
         columns = {name: _without(column, totals) for name, column in columns.items()}
         length -= len(totals)
-        notes.warn(f"{counted(len(totals), 'row')} of totals left out")
+        notes.warn(totals_note(list(totals.values())))
     if body.repeats:
         notes.warn(f"the header, repeated {counted(body.repeats, 'time')} below, left out")
+    if header.names and not header.names[0]:
+        _note_groups(columns, notes)
     table = typed_table(columns, length, rules, notes)
     return replace(table, typed=columns) if as_typed else table
 
@@ -94,6 +92,8 @@ class _Body:
         self.repeats = 0
         self.short: list[tuple[int, int]] = []
         """The position in the table, and the number in the file, of each row that ended early."""
+        self.apart: deque[int] = deque(maxlen=HEAD_ROWS)
+        """The positions in the table of the last rows that follow a blank one."""
         self._names = names
         self._named = max(filled(names), default=0) + 1
         self._above = above
@@ -106,6 +106,7 @@ class _Body:
         for number, row in enumerate(rows, self._above + 1):
             if len(row) != width or not row[0].strip() or row == names:
                 if not "".join(row).strip():
+                    self.apart.append(self.length + len(batch) // width)
                     continue
                 if row == names and width > 1:
                     self.repeats += 1
@@ -129,7 +130,7 @@ class _Body:
         if any(cell.strip() for cell in row[width:]):
             raise UnreadableFile(
                 f"row {number:,}, which starts {row[0][:40]!r}, has {len(row):,} cells and the header has {width:,}. "
-                "Put quotes round any cell that holds the separator, and keep one table in a file."
+                "Put quotes round any cell that holds the separator, and leave a blank row between tables."
             )
         if len(row) < self._named:
             self.short.append((position, number))
@@ -143,20 +144,33 @@ class _Body:
         batch.clear()
 
 
-def _footnotes(columns: Sequence[str], length: int) -> list[str]:
-    """The last rows, where each has only a remark in its first cell, and the data above is not like that."""
-    if len(columns) < 2 or length < 2:
-        return []
-    first, *others = columns
-    count = min(_MOST_FOOTNOTES, length - 1, *(len(column) - len(column.rstrip(JOINT)) for column in others))
-    remarks = first.rsplit(JOINT, count)[1:] if count else []
-    under_values = is_value(next(present(first), ""))
-    for start, remark in enumerate(remarks):
-        is_remark = remark.startswith(("*", "#", "©", "```")) or _REMARK.match(remark) is not None
-        if is_remark or (under_values and is_label(remark)):
-            return remarks[start:]
-    return []
+def _without_footnotes(body: _Body, notes: FileNotes) -> tuple[dict[str, str], int]:
+    columns = body.columns()
+    rows = last_rows(columns.values(), body.length) if body.length else []
+    apart = {position - body.length + len(rows) for position in body.apart}
+    if below := footnotes(rows, apart):
+        columns = {name: column.rsplit(JOINT, len(below))[0] for name, column in columns.items()}
+        notes.captions += as_lines(below)
+        notes.warn(f"{counted(len(below), 'note')} below the table left out ({quoted(below)})")
+    rest = [row for row in summaries(rows[: len(rows) - len(below)], apart) if not is_total_label(row[0])]
+    if rest:
+        labels = quoted(row[:1] for row in rest)
+        notes.warn(f"{counted(len(rest), 'row')} at the end may sum up the others, and were kept as data ({labels})")
+        notes.cautions.append(f"The last rows, such as {labels}, seem to sum up the others.")
+    return columns, body.length - len(below)
 
 
-def _without(column: str, rows: set[int]) -> str:
+def _note_groups(columns: Mapping[str, str], notes: FileNotes) -> None:
+    """Tell of a first column, such as the year, that is written only where the labels in the second begin again."""
+    if len(columns) < 2:
+        return
+    name = next(iter(columns))
+    groups, members = (column.split(JOINT, HEAD_ROWS)[:HEAD_ROWS] for column in islice(columns.values(), 2))
+    openings = [member for group, member in zip(groups, members, strict=True) if group and member]
+    if len(openings) > 1 and all(groups[:1]) and not any(groups[1:2]) and openings[0] == openings[1]:
+        notes.warn(f"{name!r} is filled only in the first row of each group")
+        notes.cautions.append(f"{name} is filled only in the first row of each group, and holds for the rows below it.")
+
+
+def _without(column: str, rows: Container[int]) -> str:
     return JOINT.join(cell for row, cell in enumerate(column.split(JOINT)) if row not in rows)

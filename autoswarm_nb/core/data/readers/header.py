@@ -6,17 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile, zip_longest
 
 from ..file_notes import FileNotes
-from .cells import Row, filled, is_gap, is_label, is_value
+from .cells import Merged, Row, filled, is_gap, is_label, is_value, is_year, tidy
+from .names import names_from
+from .remarks import quoted
 
 HEAD_ROWS = 60
 
 _SAMPLE_ROWS = 12
 _SAMPLE_COLUMNS = 40
 _LONGEST_PREAMBLE = 20
-_YEAR = re.compile(r"(19|20)\d\d")
+_MOST_LEVELS = 6
 _PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d")
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
@@ -29,29 +31,34 @@ class Header:
     """The index of the first row of data."""
 
 
-def find_header(head: Sequence[Row], notes: FileNotes, spanning: frozenset[int] = frozenset()) -> Header:
-    """The header among the first rows. `spanning` holds the rows that have a cell merged across columns."""
+def find_header(head: Sequence[Row], notes: FileNotes, merged: Merged = (), *, is_printed: bool = False) -> Header:
+    """The header among the first rows."""
     # The first columns show a table's shape as well as thousands would.
     skipped = next(indexes[0] for row in head if (indexes := filled(row)))
     rows = _Head([row[: skipped + _SAMPLE_COLUMNS] for row in head])
     start = rows.start()
-    if rows.is_data(start):
-        notes.captions = _as_lines(head[:start])
+    ends = {(top, left): right for (top, left), (_, right) in merged if right > left}
+    spanning = frozenset(top for top, _ in ends)
+    levels = [] if rows.is_data(start) else rows.levels(start, spanning, is_printed)
+    notes.captions = as_lines(head[: min([start, *levels])])
+    notes.title = notes.captions[-1] if notes.captions else ""
+    if not levels:
         notes.warn("no header row, so the columns are numbered")
         return Header([f"column{number}" for number in range(1, len(head[start]) + 1)], start)
-    top = start - 1 if rows.is_group_row(start - 1, start - 1 in spanning) else start
-    notes.captions = _as_lines(head[:top])
-    last = start + 1 if top == start and rows.is_continued(start) else start
-    names = [_tidy(cell) for cell in head[last]]
-    if top < last:
-        names = _under_groups(head[top], names, notes)
-    notes.note(f"header in row {last + 1}" if top == last else f"header in rows {top + 1} and {last + 1}")
-    if not rows.are_units(last + 1):
-        return Header(names, last + 1)
-    units = ", ".join(f"{name} in {unit.strip()}" for name, unit in zip(names, head[last + 1], strict=False) if unit)
-    notes.warn(f"a row of units (row {last + 2}) left out")
+    top, first = levels[0], levels[-1] + 1
+    names = names_from({at: head[at] for at in levels}, head[first:], ends, notes, is_printed=is_printed)
+    notes.note(f"header in row {first}" if len(levels) == 1 else f"header in rows {top + 1} to {first}")
+    if count := rows.count_of_metadata(first):
+        described = [row[filled(row)[0] :] for row in head[first : first + count]]
+        notes.warn(f"{count} rows that describe the columns left out ({quoted(row[:2] for row in described)})")
+        notes.hints += map(_described, described)
+        return Header(names, first + count)
+    if not rows.are_units(first):
+        return Header(names, first)
+    units = ", ".join(f"{name} in {unit.strip()}" for name, unit in zip(names, head[first], strict=False) if unit)
+    notes.warn(f"a row of units left out ({quoted([head[first]])})")
     notes.hints.append(f"Units: {units}.")
-    return Header(names, last + 2)
+    return Header(names, first + 1)
 
 
 def heads(row: Row, below: Sequence[Row]) -> bool:
@@ -69,6 +76,10 @@ class _Head:
     def start(self) -> int:
         written = [at for at, indexes in enumerate(self._filled) if indexes]
         start = next((at for at in written if self._is_wide(at)), written[0])
+        if len(self._used) == 1 and len("".join(self._rows[start]).split()) > 1:
+            # Under a title, and over columns that are still to be filled in.
+            named = (at for at in written[:_MOST_LEVELS] if len(self._filled[at]) > 1 and self._is_all_names(at))
+            return next(named, start)
         # A header with few names is still the header, if what follows it is data.
         above = [at for at in written if at < start and len(self._filled[at]) > 1]
         if above and not self._is_all_names(start) and self.heads(above[-1]):
@@ -78,6 +89,8 @@ class _Head:
             if len(self._filled[at]) > 2:
                 break
             is_apart = not self._filled[at] or len(self._rows[at]) < len(self._filled[at + 1]) > 2
+            if self._rows[at + 1] == self._rows[start] and at >= start:  # the same table goes on
+                break
             if is_apart and self._is_wide(at + 1) and self._follows_details(at + 1):
                 return at + 1
         return start
@@ -99,19 +112,31 @@ class _Head:
         is_a_count = counts_up and (len(cells) > 2 or (cells[0] == "0" and len(cells) == len(indexes)))
         return not is_a_count and all(self._holds_values(at, index) for index in values)
 
-    def is_group_row(self, at: int, is_spanning: bool) -> bool:
-        if at < 0 or not (indexes := self._filled[at]) or not self._is_all_names(at):
-            return False
-        return (
-            self._has_repeats(at + 1) or indexes[-1] > self._used[0] + 1 or (is_spanning and indexes[0] > self._used[0])
-        )
+    def levels(self, start: int, spanning: frozenset[int], is_printed: bool) -> list[int]:
+        """The rows of the header that has the row `start`, from the top."""
+        levels = [start]
+        while len(levels) < _MOST_LEVELS and (below := self._next(levels[-1], 1)) is not None:
+            is_wrapped = is_printed and self.heads(below)
+            if not (is_wrapped or self._is_continued(levels, below)):
+                break
+            levels.append(below)
+        needs_groups = self._has_repeats(levels[-1]) or is_printed
+        while len(levels) < (_MOST_LEVELS if needs_groups else 2) and (above := self._next(levels[0], -1)) is not None:
+            if not self._is_group_row(above, levels, above in spanning, needs_groups):
+                break
+            levels.insert(0, above)
+        return levels
 
-    def is_continued(self, at: int) -> bool:
-        """Whether the row has gaps or repeats that the names in the next row make good."""
-        if at + 1 >= len(self._rows) or not self._is_all_names(at + 1) or not self._filled[at + 1]:
-            return False
-        gaps = set(self._filled[at + 1]) - set(self._filled[at]) - {self._used[0]}
-        return bool(gaps or self._has_repeats(at)) and (self.heads(at + 1) or self._are_years(at + 1))
+    def count_of_metadata(self, at: int) -> int:
+        """The rows such as "Unit" and "Series ID" that stand between the header and a series of dates."""
+        key = self._used[0]
+        count = len(list(takewhile(lambda row: key < len(row) and is_label(row[key]), self._rows[at:])))
+        last, dates = at + count - 1, self._below(at + count - 1, key)
+        if count < 2 or len(dates) < 3 or not all(map(_PERIOD.match, dates)):
+            return 0
+        valued = [index for index in self._used[1:] if self._holds_values(last, index)]
+        described = (row for row in self._rows[at : last + 1] if len(row) > max(valued))
+        return count if valued and any(all(is_label(row[index]) for index in valued) for row in described) else 0
 
     def are_units(self, at: int) -> bool:
         if at >= len(self._rows) or not (contrasts := self._contrasts(at)):
@@ -124,6 +149,30 @@ class _Head:
         has_blanks = len(self._filled[at]) < len(self._used)
         return is_bracketed or (is_short and contrasts == written and (has_blanks or len(contrasts) > 1))
 
+    def _next(self, at: int, step: int) -> int | None:
+        """The written row below or above, if at most one blank row is between."""
+        near = (other for other in (at + step, at + 2 * step) if 0 <= other < len(self._rows))
+        return next((other for other in near if self._filled[other]), None)
+
+    def _is_group_row(self, at: int, levels: Sequence[int], is_spanning: bool, needs_groups: bool) -> bool:
+        indexes, first = self._filled[at], self._used[0]
+        is_a_title = indexes == [first]
+        is_a_unit = len(indexes) == 1 and indexes[0] >= self._filled[levels[-1]][-1] and needs_groups
+        if is_a_title or is_a_unit or indexes[-1] < first or not self._is_all_names(at):
+            return False
+        if levels[0] > at + 1:
+            return indexes[0] > first and (needs_groups or len(indexes) > 1)
+        return needs_groups or indexes[-1] > first + 1 or (is_spanning and indexes[0] > first)
+
+    def _is_continued(self, levels: Sequence[int], below: int) -> bool:
+        """Whether the names so far have gaps or repeats that the names in the row below make good."""
+        if not self._is_all_names(below):
+            return False
+        named = {index for at in levels for index in self._filled[at]}
+        gaps = set(self._filled[below]) - named - {self._used[0]}
+        stacks = [stack for stack in zip_longest(*(self._rows[at] for at in levels)) if any(stack)]
+        return bool(gaps or len(set(stacks)) < len(stacks)) and (self.heads(below) or self._are_years(below))
+
     def _follows_details(self, at: int) -> bool:
         return self.heads(at) or (len(self._filled[at]) > 2 and self._is_all_names(at))
 
@@ -133,11 +182,11 @@ class _Head:
 
     def _is_all_names(self, at: int) -> bool:
         cells = (self._rows[at][index].strip() for index in self._filled[at])
-        return all(is_label(cell) or _YEAR.fullmatch(cell) for cell in cells)
+        return all(is_label(cell) or is_year(cell) for cell in cells)
 
     def _are_years(self, at: int) -> bool:
-        years = [index for index in self._filled[at] if _YEAR.fullmatch(self._rows[at][index].strip())]
-        return len(years) > 1 and not any(_YEAR.fullmatch(cell) for cell in self._below(at, years[0]))
+        years = [index for index in self._filled[at] if is_year(self._rows[at][index])]
+        return len(years) > 1 and not any(is_year(cell) for cell in self._below(at, years[0]))
 
     def _has_repeats(self, at: int) -> bool:
         return len({self._rows[at][index] for index in self._filled[at]}) < len(self._filled[at])
@@ -155,27 +204,12 @@ class _Head:
         return list(islice(cells, _SAMPLE_ROWS))
 
 
-def _under_groups(above: Row, names: Row, notes: FileNotes) -> Row:
-    """The names, each with its group's before it only if they would otherwise repeat."""
-    width = max(len(above), len(names))
-    above, names = (row + [""] * (width - len(row)) for row in (list(map(_tidy, above)), names))
-    groups = [""] * width
-    for index, cell in enumerate(above):
-        groups[index] = cell or (groups[index - 1] if index and names[index] and names[index - 1] else "")
-    given = [name for name in names if name]
-    if len(set(given)) < len(given) or any(map(is_value, given)):
-        return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip(groups, names, strict=True)]
-    members: dict[str, list[str]] = {}
-    for group, name in zip(groups, names, strict=True):
-        if group and name:
-            members.setdefault(group, []).append(name)
-    notes.hints += [f"Under the heading {group}: {', '.join(listed)}." for group, listed in members.items()]
-    return [name or group for group, name in zip(above, names, strict=True)]
+def as_lines(rows: Sequence[Row]) -> list[str]:
+    return [" ".join(tidy(row[index]) for index in indexes) for row in rows if (indexes := filled(row))]
 
 
-def _as_lines(rows: Sequence[Row]) -> list[str]:
-    return [" ".join(_tidy(row[index]) for index in indexes) for row in rows if (indexes := filled(row))]
-
-
-def _tidy(cell: str) -> str:
-    return re.sub(r"\s*[\r\n]\s*", " ", cell.strip())
+def _described(row: Row) -> str:
+    label, *cells = (tidy(row[index]) for index in filled(row))
+    if len(set(cells)) == 1:
+        return f"{label} of every column: {cells[0]}."
+    return f"{label} of each column: {', '.join(cells)}."

@@ -8,11 +8,12 @@ import zipfile
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 from ...base import limits
 from ..file_notes import FileNotes
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 # A table has too few accents to tell these from Windows-1252, which is far more common. Other scripts stand out.
 _NEVER_GUESSED = (
@@ -26,6 +27,12 @@ LOCKED = "it is encrypted. Open it with its password, and save a copy that has n
 
 class UnreadableFile(ValueError):
     """Why a file cannot be read, or trusted to mean what was read, and what to do about it."""
+
+
+class Encoding(NamedTuple):
+    name: str
+    doubt: str = ""
+    """Why it had to be guessed."""
 
 
 @dataclass(frozen=True)
@@ -60,21 +67,28 @@ class InputFile:
             raise UnreadableFile("it has changed since it was first read. Run again.")
         return data
 
-    def text(self, most: int | None = None) -> tuple[str, str]:
-        """The text, and the name of its encoding."""
+    def text(self, most: int | None = None) -> tuple[str, Encoding]:
         from bs4 import UnicodeDammit
 
-        decoded = UnicodeDammit(self.read(most), user_encodings=["utf-8"], exclude_encodings=_NEVER_GUESSED)
+        decoded = UnicodeDammit(data := self.read(most), user_encodings=["utf-8"], exclude_encodings=_NEVER_GUESSED)
         text = decoded.unicode_markup or ""
-        if decoded.contains_replacement_characters or text.count("\0", 0, 10_000) > min(len(text), 10_000) / 20:
+        if text.count("\0", 0, 10_000) > min(len(text), 10_000) / 20:
             raise UnreadableFile("it is neither text nor a kind of file that can be read. Save it as PDF or as UTF-8.")
+        encoding = Encoding((decoded.original_encoding or "utf-8").upper().replace("WINDOWS", "Windows"))
+        if decoded.contains_replacement_characters:
+            raise UnreadableFile(
+                f"{_first_fault(data)}, and no other encoding fits the whole file. "
+                "If it is text, mend that line or save it as UTF-8."
+            )
+        if not encoding.name.startswith("UTF"):
+            encoding = encoding._replace(doubt=_first_fault(data))
         text = text.replace("\0", "") if "\0" in text else text  # looking is far quicker than replacing nothing
-        return text, (decoded.original_encoding or "utf-8").upper().replace("WINDOWS", "Windows")
+        return text, encoding
 
     def package(self, most_xml: int | None = None) -> io.BytesIO:
         """An Office file, once it is known to be neither locked nor too large when unpacked."""
         data = self.read()
-        if data.startswith(_OLD_OFFICE) and _ENCRYPTED_OFFICE in data:
+        if data.startswith(OLD_OFFICE) and _ENCRYPTED_OFFICE in data:
             raise UnreadableFile(LOCKED)
         if zipfile.is_zipfile(file := io.BytesIO(data)):
             with zipfile.ZipFile(file) as archive:
@@ -87,11 +101,28 @@ class InputFile:
         return file
 
 
-def note_encoding(encoding: str, file_notes: FileNotes) -> None:
-    """Put the encoding first among the notes, with a warning if it is not Unicode's own, and so a guess."""
-    file_notes.notes.insert(0, encoding)
-    if not encoding.startswith("UTF"):
-        file_notes.warnings.append(f"read as {encoding} (if letters look wrong, save it as UTF-8)")
+def note_encoding(encoding: Encoding, file_notes: FileNotes) -> None:
+    """Put the encoding first among the notes, with a warning if it is a guess."""
+    file_notes.notes.insert(0, encoding.name)
+    if encoding.doubt:
+        file_notes.warnings.append(
+            f"read as {encoding.name}, since {encoding.doubt} (if letters look wrong, save it as UTF-8)"
+        )
+
+
+def _first_fault(data: bytes) -> str:
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        return f"line {line:,} is not UTF-8"
+    return "it says so"
+
+
+def parsed_xml(xml: bytes) -> Any:
+    from lxml import etree
+
+    return etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
 
 
 def too_large(fact: str, limit: str) -> UnreadableFile:

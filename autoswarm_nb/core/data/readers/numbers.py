@@ -16,6 +16,8 @@ _CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(version|release|ver|section|clause|cod
 _LEADING_ZERO = re.compile(r"\0-?0[0-9]")
 _BELOW_ONE = {mark: re.compile(rf"\0\D{{0,3}}0[{mark}]") for mark in ".,"}
 EXACT_DIGITS = 15
+MIXED = "mixed"
+"""The unit of a column in which only some numbers are percentages."""
 _ENDLESS = {"inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"}
 _UNIT = re.compile(f"{CURRENCY}|%")
 _NOUGHT = re.compile(rf"(?<![^\0])(?:(?:{CURRENCY}) *-|- *(?:{CURRENCY}))(?![^\0])")
@@ -68,8 +70,9 @@ def spelt_numbers(column: str, name: str) -> Numbers | None:
     column = column if column.isascii() else column.translate(_WIDE)
     found = shapes(column) - _ENDLESS
     units = set(_UNIT.findall(JOINT.join(found)))
-    if len(units) == 1:
-        unit = re.escape(min(units))
+    is_mixed = "%" in units and not all("%" in shape for shape in found)
+    if len(units - {"%"}) < 2 and units:
+        unit = f"(?:{'|'.join(map(re.escape, units))})"
         column = re.sub(rf"(?<![\d.,]){unit} *| *{unit}(?![\d.,])", "", _NOUGHT.sub("0", column))
         found = shapes(column) - _ENDLESS
     matches = list(map(_WITH_SIGN.fullmatch, found))
@@ -84,7 +87,8 @@ def spelt_numbers(column: str, name: str) -> Numbers | None:
     if len(marks) == 2:
         used = [mark for mark in marks if mark in "".join(cores)]
         marks = used and ([mark for mark in used if _BELOW_ONE[mark].search(JOINT + column)] or marks)
-    return Numbers(column, "".join(marks), "".join(units), needs_support=marks == [","] and "," not in column)
+    unit = MIXED if is_mixed else "".join(units)
+    return Numbers(column, "".join(marks), unit, needs_support=marks == [","] and "," not in column)
 
 
 def names_a_code(name: str) -> bool:

@@ -9,6 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,13 @@ from pandas.api.types import infer_dtype
 
 from ..file_notes import FileNotes
 from ..frames import FrameTable
-from .cells import JOINT, Row, filled
+from .cells import JOINT, Row, filled, is_amount
 from .columns import CellRules, Repeating, typed_table
 from .grid import distinct_names, first_rows
 from .header import find_header
 from .numbers import EXACT_DIGITS, Numbers, names_a_code, with_gaps
 from .survey import Irregular, survey
-from .totals import labelled, may_be_bare_sums
+from .totals import is_total_label, labelled, matching_sums, may_be_bare_sums, totals_note
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _SURELY_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?0\.|\d{4}\.")
@@ -45,6 +46,8 @@ def regular_table(data: bytes, rules: CellRules, notes: FileNotes) -> FrameTable
         if not (head := first_rows(rows())):
             return None
         header = find_header(head, notes)
+        if any(is_amount(cell) for row in head[: header.first] for cell in row[1:2]):  # perhaps another table
+            return None
         data, total = _without_a_total(data, header.names, rules.separator)
         columns, length = _columns(data, starts[header.first], header.names, head[header.first :], rules.separator)
     except (Irregular, csv.Error, pd.errors.ParserError):
@@ -52,10 +55,16 @@ def regular_table(data: bytes, rules: CellRules, notes: FileNotes) -> FrameTable
     if labelled({name: column.distinct if isinstance(column, Repeating) else "" for name, column in columns.items()}):
         return None
     if total:
-        # As in `totals_in`: it is blank where the rows above never are.
-        if not any(not cell and not _has_gaps(column) for cell, column in zip(total, columns.values(), strict=True)):
+        numbers = [
+            (cell, column) for cell, column in zip(total, columns.values(), strict=True) if _NUMBER.fullmatch(cell)
+        ]
+        pairs = [
+            (float(cell), pd.Series(column.parsed).sum()) for cell, column in numbers if isinstance(column, Numbers)
+        ]
+        label = next(filter(is_total_label, total)).strip()
+        if not pairs or not matching_sums(*np.array(pairs, float).T, label):
             return None
-        notes.warn("1 row of totals left out")
+        notes.warn(totals_note([total]))
     return typed_table(columns, length, rules, notes)
 
 
@@ -69,12 +78,9 @@ def _without_a_total(data: bytes, names: Row, separator: str) -> tuple[bytes, Ro
     return data[: data.rindex(line)], row
 
 
-def _has_gaps(column: Column) -> bool:
-    return "" in column.distinct.split(JOINT) if isinstance(column, Repeating) else bool(pd.isna(column.parsed).any())
-
-
 def _columns(data: bytes, start: int, names: Row, sample: list[Row], separator: str) -> tuple[dict[str, Column], int]:
-    if len(names) < 2 or not sample or any(len(row) != len(names) for row in sample if row):
+    has_a_gutter = any(not name and following for name, following in pairwise(names[1:]))
+    if len(names) < 2 or has_a_gutter or not sample or any(len(row) != len(names) for row in sample if row):
         raise Irregular
     found = survey(data, start, separator, len(names))
     last = next(csv.reader([found.last_row], delimiter=separator))

@@ -10,55 +10,81 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from ...base.figures import counted
 from ..file_notes import FileNotes
-from .cells import JOINT, is_label, is_value, present
+from .cells import JOINT, Row, is_label, is_value, present
 from .columns import CellRules, typed_table
+from .remarks import quoted
 
 _WORD = (
     r"(?:grand |sub[- ]?|sous-)?total(?:s|e|t|es)?|totaal|sum|somme|suma|(?:zwischen|gesamt|end)?summe|(?:ins)?gesamt"
 )
 _WORD += r"|gesamtergebnis|итого|razem|合计|合計|总计"
 _TOTAL = re.compile(rf"(?i)\s*(?:(?:{_WORD})(?:\W+[^\0]{{0,30}})?|[^\0]{{1,30}} (?:total|ergebnis))\s*")
+_BARE = re.compile(rf"(?i)(?:{_WORD}):?")
 _STEMS = ("total", "totaal", "sum", "somme", "gesamt", "ergebnis", "итого", "razem", "合计", "合計", "总计")
 _SUBTOTAL = re.compile(r"(?i)sub|sous|zwischen")
 _LABEL_COLUMNS = 3
-_MOST_CANDIDATES = 2_000
 
 
-def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: FileNotes) -> list[int]:
-    """The rows that say they are totals and look it, and a last row that has only the sums of those above."""
-    if length < 3:
-        return []
+def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: FileNotes) -> dict[int, Row]:
+    """By position, the rows that have the sums of those above, and say that they are totals or end the table."""
+    if length < 2:
+        return {}
     labels = labelled(columns)
-    is_bare = may_be_bare_sums([column[column.rfind(JOINT) + 1 :] for column in columns.values()])
+    is_bare = length > 2 and may_be_bare_sums([column[column.rfind(JOINT) + 1 :] for column in columns.values()])
     suspects = sorted({*labels, length - 1} if is_bare else labels)
-    if not suspects or len(suspects) > _MOST_CANDIDATES:
-        return []
+    if not suspects:
+        return {}
     cells = {name: column.split(JOINT) for name, column in columns.items()}
     numbers = _numbers(cells, labels, length, rules)
-    is_data = np.ones(length, bool)
-    is_data[suspects] = False
+    if numbers.empty:
+        return {}
+    values = numbers.to_numpy()
+    data = np.nan_to_num(values)
+    data[suspects] = 0
+    running = np.cumsum(data, axis=0) - data  # the sums of the rows above each
+    counts = np.cumsum(is_counted := data.any(axis=1)) - is_counted
     # Blank in a total, and never in the rows that it adds up.
     always_filled = [column for column in cells.values() if column.count("") <= len(suspects)]
     totals: list[int] = []
     kept: list[int] = []
-    for previous, row in zip([-1, *suspects], suspects, strict=False):
-        sums = max(_sums(numbers, is_data, start, row) for start in {0, previous + 1})
+    for number, row in enumerate(suspects):
+        label = labels.get(row, "")
         has_blanks = any(not column[row] for column in always_filled)
-        at_the_end = not is_data[row:].any()
-        if row not in labels:
+        # One row may have another's number by chance, so a firm called Total Energies needs a sum of several.
+        fewest = 1 if has_blanks or _BARE.fullmatch(label) else 2
+        starts = {0, *(earlier + 1 for earlier in (*suspects[max(number - 1, 0) : number], *totals[-1:]))}
+        spans = [start for start in starts if counts[row] - counts[start] >= fewest]
+        sums = max((matching_sums(values[row], running[row] - running[start], label) for start in spans), default=0)
+        at_the_end = len(suspects) - number == length - row
+        if not label:
             is_total = sums > 1 or (sums == 1 and length > 3 and _is_alone(cells, numbers, row))
         elif at_the_end and not kept:
-            is_total = sums > 0 or (has_blanks and len(labels[row].split()) < 3)
+            is_total = sums > 0
         else:
-            is_total = sums > 0 and (has_blanks or bool(_SUBTOTAL.match(labels[row])) or " " in labels[row])
+            is_total = sums > 0 and (has_blanks or bool(_SUBTOTAL.match(label)) or " " in label)
         if is_total:
             totals.append(row)
-        elif row in labels and (sums or (at_the_end and len(numbers.columns))):
+        elif label and not np.isnan(values[row]).all() and (sums or at_the_end or _BARE.fullmatch(label)):
             kept.append(row)
     if kept:
         notes.warn(f"{labels[kept[0]]!r} may be a total, and was kept as data")
-    return totals
+        notes.cautions.append(f"The rows include {labels[kept[0]]!r}, which may be a total of others.")
+    return {row: [column[row] for column in cells.values()] for row in totals}
+
+
+def totals_note(rows: Sequence[Row]) -> str:
+    return f"{counted(len(rows), 'row')} of totals left out ({quoted(rows)})"
+
+
+def matching_sums(stated: np.ndarray, sums: np.ndarray, label: str) -> int:
+    """How many of a row's numbers are those sums. A row that is called just "Total" may be rounded more."""
+    return int((np.isclose(stated, sums, rtol=0.02 if _BARE.fullmatch(label) else 1e-3, atol=0) & (sums != 0)).sum())
+
+
+def is_total_label(cell: str) -> bool:
+    return len(cell) < 50 and _TOTAL.fullmatch(cell) is not None
 
 
 def may_be_bare_sums(row: Sequence[str]) -> bool:
@@ -72,7 +98,7 @@ def labelled(columns: Mapping[str, str]) -> dict[int, str]:
         lowered = column.lower()
         if any(stem in lowered for stem in _STEMS):
             cells = column.split(JOINT)
-            found = {cell for cell in set(cells) if len(cell) < 50 and _TOTAL.fullmatch(cell)}
+            found = {cell for cell in set(cells) if is_total_label(cell)}
             labels |= {row: cell.strip() for row, cell in enumerate(cells) if cell in found} if found else {}
     return labels
 
@@ -89,15 +115,6 @@ def _numbers(
             columns[name] = joined
     frame: pd.DataFrame = typed_table(columns, length, replace(rules, refuses_doubt=False), FileNotes()).frame
     return frame.select_dtypes("number").astype(float)
-
-
-def _sums(numbers: pd.DataFrame, is_data: np.ndarray, start: int, row: int) -> int:
-    """How many of the row's numbers are the sum of the data from `start`, allowing for rounding."""
-    if numbers.empty or not is_data[start:row].any():
-        return 0
-    values = numbers.to_numpy()
-    above = np.nansum(values[start:row][is_data[start:row]], axis=0)
-    return int((np.isclose(values[row], above, rtol=1e-3, atol=0) & (above != 0)).sum())
 
 
 def _is_alone(cells: Mapping[str, Sequence[str]], numbers: pd.DataFrame, row: int) -> bool:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import cache
-from itertools import chain, pairwise, repeat
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
@@ -24,17 +26,16 @@ from ...base import limits
 from ...base.figures import counted
 from ..file_notes import FileNotes
 from ..frames import FrameTable
-from .cells import JOINT, Row
+from .cells import JOINT, Merged, Row, is_number
 from .columns import CellRules
-from .grid import table_from
-from .header import HEAD_ROWS, heads
 from .input_file import LOCKED, InputFile, UnreadableFile
+from .number_formats import Formatted, column_number, formatted_cells
+from .sections import tables_from
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _NO_SAVED_VALUE = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _EMPTY_TEXT = re.compile(rb't="str"[^>]*><f[^>]*>[^<]*</f><v(?: ?/>|></v>)')
-_SAMPLE_ROWS = 12
 _CHUNK_BYTES = 1 << 22
 
 
@@ -42,18 +43,15 @@ def read_workbook(source: InputFile, *, as_typed: bool = False) -> dict[str, Fra
     """The workbook's tables, by the names of their sheets."""
     file = source.package()
     unsaved = sum(map(_unsaved_formulas, _sheets_as_xml(file)))
-    file.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-    except PasswordError:
-        raise UnreadableFile(LOCKED) from None
+    formats = _formats(file) if source.suffix != ".xlsb" else None
+    book = _opened(file)
     tables, hidden = {}, []
     for about in book.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible:
             hidden.append(about.name)
         elif about.typ == SheetTypeEnum.WorkSheet:
-            for number, table in enumerate(_tables(_sheet(book, about.name), source.name, as_typed), 1):
-                tables[about.name if number == 1 else f"{about.name} ({number})"] = table
+            found = _tables(_sheet(book, about.name), (formats or {}).get(about.name, []), source.name, as_typed)
+            tables |= {f"{about.name} {own}" if own else about.name: table for own, table in found.items()}
     # A cover sheet with one line on it is no table, unless it is all that there is.
     with_rows = {name: table for name, table in tables.items() if len(table.frame)} or dict(list(tables.items())[:1])
     if not with_rows:
@@ -63,7 +61,39 @@ def read_workbook(source: InputFile, *, as_typed: bool = False) -> dict[str, Fra
         notes.warn(f"hidden or without rows, and left out: {', '.join(map(repr, left_out))}")
     if unsaved:
         notes.warn(f"{counted(unsaved, 'formula')} with no saved value, read as empty (open the file and save it)")
+    if formats is None:
+        notes.warn("number formats not read, so 7.5% is 0.075 (save it as .xlsx)")
     return with_rows
+
+
+def _formats(file: io.BytesIO) -> dict[str, list[Formatted]] | None:
+    """By sheet, or None if they cannot be read, which need not mean that the values cannot."""
+    formats = defaultdict(list)
+    try:
+        for formatted in formatted_cells(file):
+            formats[formatted[0]].append(formatted)
+    except (UnreadableFile, ImportError):
+        raise
+    except Exception:  # each library has its own errors
+        return None
+    return formats
+
+
+def _opened(file: io.BytesIO) -> CalamineWorkbook:
+    file.seek(0)
+    try:
+        return CalamineWorkbook.from_filelike(file)
+    except PasswordError:
+        raise UnreadableFile(LOCKED) from None
+    except CalamineError:
+        if not zipfile.is_zipfile(file):
+            raise
+    # The library refuses a zip file whose two headers of a part differ, as Excel does not, so it is packed again.
+    with zipfile.ZipFile(file) as archive, zipfile.ZipFile(again := io.BytesIO(), "w") as packed:
+        for name in archive.namelist():
+            packed.writestr(name, archive.read(name))
+    again.seek(0)
+    return CalamineWorkbook.from_filelike(again)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -73,54 +103,40 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _tables(sheet: CalamineSheet, file: str, as_typed: bool) -> Iterator[FrameTable]:
+def _merged(sheet: CalamineSheet) -> Merged:
+    try:
+        return sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        return []
+
+
+def _tables(sheet: CalamineSheet, formats: list[Formatted], file: str, as_typed: bool) -> dict[str, FrameTable]:
     if sheet.start is None:
-        return
-    merged = sheet.merged_cell_ranges or []
-    spanning = frozenset(top for (top, left), (_, right) in merged if right > left)
+        return {}
+    merged = _merged(sheet)
     cells = sheet.to_python(skip_empty_area=False)
-    _fill_down(cells, merged)
-    numbers = cache(lambda: {_spelt(cell) for row in cells for cell in row if type(cell) is float})
+    rows = [[cell.replace(JOINT, "") if type(cell) is str else _spelt(cell) for cell in row] for row in cells]
+    for _, row, column, number_format in formats:
+        if row < len(cells) and column < len(cells[row]) and type(value := cells[row][column]) in (int, float):
+            rows[row][column] = number_format.shown(cast(float, value))
+    _fill_down(rows, merged)
+
+    @cache
+    def numbers() -> set[str]:
+        pairs = zip(chain.from_iterable(cells), chain.from_iterable(rows), strict=True)
+        return {re.sub(r"[^-\d.]", "", text) for cell, text in pairs if type(cell) is float}
+
     rules = CellRules(refuses_doubt=False, is_stored=lambda cell: cell in numbers())
-    for start, end in pairwise([*_starts(cells), len(cells)]):
-        rows = chain(repeat([], start), _as_text(cells[start:end]))  # rows keep their numbers
-        notes = FileNotes(file, [f"sheet {sheet.name!r}"])
-        if table := table_from(rows, rules, notes, as_typed=as_typed, spanning=spanning):
-            yield table
+    notes = FileNotes(file, [f"sheet {sheet.name!r}"])
+    return tables_from(lambda: rows, rules, notes, as_typed=as_typed, merged=merged)
 
 
-def _starts(cells: list[list[Any]]) -> Iterator[int]:
-    """The row at which each table begins: another does after a blank row, with a new header above numbers or dates."""
-    yield 0
-    header, gap = None, None
-    for at, row in enumerate(cells):
-        count = len(row) - row.count("")
-        if not count:
-            gap = at
-        elif count > 1 and (gap is not None or (header is None and at < HEAD_ROWS)):
-            first, *below = _as_text(cells[at : at + _SAMPLE_ROWS])
-            if first != header and heads(first, below[: next((n for n, r in enumerate(below) if not any(r)), None)]):
-                if header is not None and gap is not None:
-                    yield gap
-                header = first
-            gap = None
-
-
-def _fill_down(cells: list[list[Any]], merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+def _fill_down(rows: list[Row], merged: Merged) -> None:
     """Copy a label that is merged down several rows into each. An amount is not, or it would be counted twice."""
     for (top, left), (bottom, right) in merged:
-        if left == right and top < len(cells) and left < len(cells[top]) and not _is_amount(cells[top][left], left):
-            for row in cells[top + 1 : bottom + 1]:
-                row[left] = cells[top][left]
-
-
-def _is_amount(value: object, column: int) -> bool:
-    return isinstance(value, int | float) and column > 0
-
-
-def _as_text(cells: list[list[Any]]) -> Iterator[Row]:
-    for row in cells:
-        yield [cell.replace(JOINT, "") if type(cell) is str else _spelt(cell) for cell in row]
+        if left == right and top < len(rows) and left < len(rows[top]) and not (left and is_number(rows[top][left])):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
 def _spelt(value: Any) -> str:
@@ -153,11 +169,11 @@ def _unsaved_formulas(chunks: Iterator[bytes]) -> int:
     for chunk in chunks:
         if is_small is None:
             stated = _DIMENSION.search(chunk)
-            is_small = bool(stated and _column_number(stated[1]) * int(stated[2]) <= limits.MAX_SHEET_CELLS)
+            is_small = bool(stated and column_number(stated[1]) * int(stated[2]) <= limits.MAX_SHEET_CELLS)
         if b"</f>" in chunk:
             unsaved += len(_NO_SAVED_VALUE.findall(chunk)) - len(_EMPTY_TEXT.findall(chunk))
         if not is_small and (found := _FILLED_CELL.findall(chunk)):
-            columns = max(columns, *map(_column_number, {letters for letters, _ in found}))
+            columns = max(columns, *map(column_number, {letters for letters, _ in found}))
             rows = max(rows, int(found[-1][1]))
             if columns * rows > limits.MAX_SHEET_CELLS:
                 raise UnreadableFile(
@@ -165,7 +181,3 @@ def _unsaved_formulas(chunks: Iterator[bytes]) -> int:
                     f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save it as CSV."
                 )
     return unsaved
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
