@@ -112,6 +112,7 @@ def _shortened(end: str) -> str:
 def _notes(table: Table, bounds: TableDetail) -> list[str]:
     """What the file said that the cells do not, such as a title with the unit."""
     notes = [*(f"The file says: {caption}" for caption in table.reading.captions), *table.reading.hints]
+    notes = [*table.reading.cautions, *notes]
     return (
         [
             f"-- {cut(' '.join(note.split()), bounds.part_chars // 4)}"
