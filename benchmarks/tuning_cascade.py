@@ -9,13 +9,11 @@ design that `tune` tries, so that many splits cost no more calls. Each winner is
 
 import argparse
 import csv
-from statistics import fmean
 from typing import Literal
 
 import pandas as pd
 
 from autoswarm_nb.core import Agent, Team
-from autoswarm_nb.testing import FakeModel
 
 TEMPLATE = "Is this review positive or negative? Answer in one word.\nReview: {text}"
 Mood = Literal["negative", "positive"]

@@ -7,28 +7,38 @@ from typing import Any
 from .. import terminal
 from ..core.api.options.table import Options
 from ..core.api.table_job import TableJob
-from ..core.base.errors import SwarmError
-from ..core.base.figures import counted
+from ..core.api.table_saving import save_rows
 from ..core.base.printing import harmless
-from ..core.formats.frame_file import as_csv, save_and_say
+from ..core.bulk.own_cells import with_own_cells
+from ..core.formats.frame_file import as_csv
 
 
 def run(job: TableJob, options: Options) -> int:
-    """Returns the exit code, which is 0 only if every row was answered."""
+    """Returns the exit code, which is 0 only if every row was answered and went where it was meant to."""
     try:
-        _write(job.run(lambda tuning: terminal.tell(repr(tuning))), options)
-    except SwarmError as error:
-        if hasattr(error.results, "columns"):  # they were paid for
-            _write(error.results, options)
+        frame = job.run(lambda tuning: terminal.tell(repr(tuning)))
+    except Exception as error:
+        if hasattr(paid_for := getattr(error, "results", None), "columns"):
+            _hand_over(paid_for, job, options)
         raise
-    if job.unanswered:
-        terminal.tell(f"{counted(job.unanswered, 'row')} got no answer. The cause stands beside each.")
-    return 1 if job.unanswered else 0
+    return 0 if _hand_over(frame, job, options) and not job.unanswered else 1
 
 
-def _write(frame: Any, options: Options) -> None:
+def _hand_over(frame: Any, job: TableJob, options: Options) -> bool:
+    """Returns whether the rows went where they were meant to."""
     if options.save:
-        terminal.tell(save_and_say(frame, Path(options.save)))
+        saved = save_rows(frame, job.rows, Path(options.save))
+        terminal.tell(saved.message if saved.path else f"{saved.message} The rows are printed instead.")
+        if saved.path:
+            return saved.path == Path(options.save)
+    if options.json:
+        text = with_own_cells(frame, job.rows, ".json").to_json(orient="records", indent=2, date_format="iso") + "\n"
     else:
-        text = frame.to_json(orient="records", indent=2, date_format="iso") + "\n" if options.json else as_csv(frame)
-        sys.stdout.write(harmless(text))
+        text = as_csv(with_own_cells(frame, job.rows, ".csv"), _printable)
+    sys.stdout.write(harmless(text))
+    return not options.save
+
+
+def _printable(text: str) -> str:
+    """Before formulas are looked for, since a dropped character could bare one. A lone return still ends a line."""
+    return harmless(text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -62,6 +62,22 @@ class NotebookFrontend(Frontend[Run]):
     def tell(self, text: str) -> None:
         print(text, flush=True)
 
+    def mention(self, text: str, *, keep: bool = True) -> None:
+        from .widgets import remarks
+
+        if gathering := remarks.current.get():
+            gathering.mention(text, keep=keep)
+        else:
+            super().mention(text)
+
+    def caution(self, text: str) -> None:
+        from .widgets import remarks
+
+        if gathering := remarks.current.get():
+            gathering.cautions.append(text)
+        else:
+            super().caution(text)
+
     def keep(self, result: object) -> str:
         history.last = result
         return f"kept. To get it, run {how_to_get('kept')}"

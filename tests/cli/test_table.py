@@ -10,7 +10,7 @@ import pytest
 
 from autoswarm_nb.cli import main
 from autoswarm_nb.core.evaluation.label_schema import schema_for
-from autoswarm_nb.core.formats.frame_file import save_and_say
+from autoswarm_nb.core.formats.frame_file import save
 from tests.core.bulk.helpers import task_of
 from tests.core.evaluation.shop import tickets
 from tests.support.scripts import is_boss, obliging
@@ -44,7 +44,7 @@ def test_the_command_hands_in_the_rows_before_a_fault_and_fails(command, server,
     (tmp_path / "rows.csv").write_text("text,n\na,1\nb,2\n")
     code, out, err = command("{text}", "--map", "rows.csv", "--json")
     assert (code, [row["answer"] for row in json.loads(out)]) == (1, ["no", None])
-    assert "1 row got no answer" in err
+    assert "1 of 2 rows got no answer" in err
     server.reply = lambda r: obliging(r) if is_boss(r) else Say(status=401)
     assert command("{text}", "--map", "rows.csv", "--save", "out.csv")[0] == 1
     assert list(pd.read_csv("out.csv").text) == ["a", "b"]
@@ -62,7 +62,7 @@ def test_the_command_verifies_each_row(command, server, tmp_path):
 
 def test_text_stays_text_and_numbers_stay_whole_in_every_format(tmp_path):
     for suffix in ("csv", "XLSX", "parquet"):
-        assert save_and_say(AWKWARD, tmp_path / f"rows.{suffix}") == f"Saved 4 rows as rows.{suffix}."
+        save(AWKWARD, tmp_path / f"rows.{suffix}")
     assert (tmp_path / "rows.csv").read_text("utf-8-sig").splitlines() == [
         *("'=name,id,tags", '\'=1+1,1000000000000000001,"[""a""]"', "'@SUM(A1),,[]", "-5,3,", 'Zürich,4,"{""b"": 1}"')
     ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.sql.rows import QueryRows
-from ..base.atomic import write_atomically
+from ..base.atomic import check_writable, write_atomically
 from ..base.limits import MAX_RUN_FILE_BYTES
 from ..base.paths import expanded
 from ..config.agent import route_of
@@ -33,6 +33,7 @@ def checked_path(path: str | os.PathLike[str]) -> Path:
         raise ValueError(f"A run is saved as {kinds}. {file.name} is none of those.")
     if file.is_dir():
         raise IsADirectoryError(f"{path} is a directory. Name a file.")
+    check_writable(file)
     return file
 
 

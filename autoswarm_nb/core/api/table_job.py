@@ -17,7 +17,7 @@ from ..bulk.map import fields_of, free_name, map_rows
 from ..bulk.marks import describe
 from ..bulk.rows import Rows
 from ..bulk.verify import what_is_left_out
-from ..config.budget import Budget, split_for_many
+from ..config.budget import Budget, part_of, split_for_many
 from ..config.team import every_agent, every_tool, snapshot
 from ..evaluation.scoring import Scorer
 from ..evaluation.splitting import distinct_rows
@@ -51,7 +51,7 @@ class TableJob:
         target: float | None = None,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
-        self._rows, self._expected, self._target = rows, expected, target
+        self.rows, self._expected, self._target = rows, expected, target
         self._gaps = LabelGaps(rows, expected, schema) if expected else None
         self._schema = self._gaps.schema if self._gaps else schema
         answer_schema_of(self._schema)
@@ -68,6 +68,9 @@ class TableJob:
         self._spent = Usage()
         self.tuning: Tuning[Team] | None = None
         self.unanswered = 0
+        self.design_usage = Usage()
+        self.team: Team | None = None
+        """The team that answers the rows, once it is known."""
         self._start = start
         if isinstance(start, Team):
             validate(start)
@@ -82,7 +85,7 @@ class TableJob:
         """
         self._began = time.monotonic()
         if not (self._gaps and self._expected):
-            return self._mapped(self._team(), self._rows)
+            return self._mapped(self._team(), self.rows)
         if self._gaps.notice:
             installed().tell(self._gaps.notice)
         tuning = self._tuned(self._team(), self._gaps, self._expected)
@@ -93,13 +96,15 @@ class TableJob:
             raise SwarmError(Advice("No rows were filled in. ", tuning.objection))
         if self._gaps.to_ask and every_agent(tuning.team):  # so that a long fill can be interrupted in time
             best = tuning.scores[0]
-            installed().tell(f"Filling in the gaps with “{best.name}”, which scored {best.accuracy:.0%} on the test.")
-        table = self._mapped(snapshot(tuning.team), self._rows.only(self._gaps.to_ask))
+            filling = f"Filling in the gaps with “{best.name}”, which scored {best.accuracy:.0%} on the test."
+            installed().mention(filling, keep=False)
+        table = self._mapped(tuning.team, self.rows.only(self._gaps.to_ask))
         self.tuning = replace(tuning, filled=self._gaps.summary(table))
         on_tuned(self.tuning)
         return table
 
     def _mapped(self, team: Team, rows: Rows) -> pd.DataFrame:
+        self.team, team = team, snapshot(team)
         team.budget = self._budget_left()
         try:
             with faults_with_runs():
@@ -115,10 +120,10 @@ class TableJob:
         if isinstance(self._start, Team):
             return snapshot(self._start)
         frontend = installed()
-        if self._expected:  # the design is only the tuning's starting point, and its view would bury the result
-            frontend.tell("Designing a team to start from.")
-        team = frontend.start(self._design, "hidden" if self._expected else "foreground").result()
-        self._spent += self._design.run.usage
+        frontend.mention("Designing a team.", keep=False)  # its own view would bury the result
+        team = frontend.start(self._design, "hidden").result()
+        self.design_usage = self._design.run.usage
+        self._spent += self.design_usage
         return snapshot(team)
 
     def _tuned(self, team: Team, gaps: LabelGaps, expected: str) -> Tuning[Team]:
@@ -144,17 +149,17 @@ class TableJob:
             for name, amount in used.items()
             if (limit := getattr(self._budget, name)) is not None
         }
-        return Budget(**left)
+        return part_of(self._budget, **left)
 
     def _joined_to_table(self, answers: pd.DataFrame, team_name: str) -> pd.DataFrame:
         if self._gaps and self._expected:
             table = self._gaps.filled(answers, team_name)
-            answered = {self._rows.column(self._expected): self._expected}
+            answered = {self.rows.column(self._expected): self._expected}
         else:
-            table = self._rows.frame.copy()
+            table = self.rows.frame.copy()
             for name in answers.columns:
                 table[free_name(name, table.columns)] = answers[name].array
-            added = table.columns[self._rows.frame.shape[1] :]
+            added = table.columns[self.rows.frame.shape[1] :]
             answered = dict(zip(added, fields_of(self._schema) or ["answer"], strict=False))
-        describe(table, self._rows, answered, self._schema, holds_rows=True)
+        describe(table, self.rows, answered, self._schema, holds_rows=True)
         return table

@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or as it was."""
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,3 +17,14 @@ def write_atomically(path: Path, content: bytes) -> None:
         with suppress(OSError):
             draft.unlink()
         raise
+
+
+def check_writable(path: Path) -> None:
+    """Raise OSError now if the file could not be written later. It leaves nothing behind."""
+    folder = next(parent for parent in path.parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+        if path.exists():
+            path.open("ab").close()  # it may be read-only or, on Windows, open in Excel
+    except OSError as error:
+        raise OSError(f"{path} cannot be written ({error.strerror}). Choose another place.") from None

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from ..base import clock
 from ..base.errors import BudgetExceeded
 from ..base.usage import Usage
-from ..config.budget import Budget, split_for_many
+from ..config.budget import Budget, part_of, split_for_many
 from ..engine.ledger import Ledger
 from ..teams.estimate import TaskSize, estimate
 from .job import RowJob
@@ -45,6 +46,9 @@ class RemainingBudget:
 
     def spend(self, amounts: Mapping[str, float]) -> None:
         self.left = less(self.left, amounts)
+
+    def ledger(self) -> Ledger:
+        return ledger_for(self.left, self._budget)
 
     def check_time(self) -> None:
         if self.clock.now() >= self._ends:
@@ -105,7 +109,8 @@ def less(amounts: Mapping[str, float], spent: Mapping[str, float]) -> Amounts:
     return {name: amount - spent[name] for name, amount in amounts.items()}
 
 
-def ledger_for(amounts: Mapping[str, float]) -> Ledger:
+def ledger_for(amounts: Mapping[str, float], whole: Budget | None = None) -> Ledger:
     left = {name: max(amount, 0) for name, amount in amounts.items()}
     calls, tokens = (int(left[name]) if name in left else None for name in ("calls", "tokens"))
-    return Ledger(Budget(calls=calls, tokens=tokens, usd=left.get("usd")))
+    limits: dict[str, Any] = {"calls": calls, "tokens": tokens, "usd": left.get("usd")}
+    return Ledger(part_of(whole, **limits) if whole else Budget(**limits))

@@ -33,7 +33,7 @@ def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, report
     if all(outcome.error for outcome in outcomes.values()):
         cause = outcomes[chosen[0]].error
         raise ModelError(f"Every row of the sample failed, so it says nothing of the cost. {cause}")
-    return project(outcomes, lengths)
+    return project(outcomes, lengths, job)
 
 
 def _bounds(job: RowJob, rows: Rows) -> Estimate:

@@ -48,3 +48,8 @@ def row_for_each_file(paths: os.PathLike[str] | Sequence[os.PathLike[str]]) -> p
         found = files_among(paths)
     frame = pd.DataFrame(found, columns=["name", "text"], dtype=object)
     return frame.set_axis(pd.Index(list(frame["name"]), dtype=object, name="file"))
+
+
+def are_files(frame: pd.DataFrame) -> bool:
+    """Whether `row_for_each_file` made the frame."""
+    return frame.index.name == "file" and list(frame.columns) == ["name", "text"]

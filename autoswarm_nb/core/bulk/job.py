@@ -29,9 +29,17 @@ from ..models.wrappers.cache import Store, open_store
 from ..record import events as ev
 from ..record.log import RunLog
 from ..teams.cascade import ReadyTeam
+from ..tools.protocol import ToolCall
 from .file_task import FileTask, RowTask
 
 _NOTHING = Usage()
+_CALL_ENDINGS = {
+    "ran": "done",
+    "replayed": "done in an earlier run",
+    "refused": "not done, refused",
+    "invalid": "not done, wrong arguments",
+    "unknown": "cut short, may have acted",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +57,8 @@ class RowOutcome:
     answered_by: str | None = None
     confidence: float | None = None
     checked: ev.ValuesChecked | None = None
+    actions: tuple[str, ...] = ()
+    """What came of each call of a tool that has effects or needs approval."""
 
     @property
     def worth(self) -> Usage:
@@ -113,6 +123,7 @@ class RowJob:
             answered_by=assessed.stage if assessed else None,
             confidence=assessed.confidence if assessed else None,
             checked=log.last(ev.ValuesChecked),
+            actions=tuple(_in_words(run.call) for run in log.tool_runs if run.call.effects or run.call.decision),
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -148,3 +159,9 @@ class RowJob:
     @cached_property
     def _sizes(self) -> dict[str, float]:
         return {route.name: route.traits.billions or 1 for route in map(route_of, every_agent(self.team))}
+
+
+def _in_words(call: ToolCall) -> str:
+    ending = "failed" if call.error and call.status in ("ran", "replayed") else _CALL_ENDINGS[call.status]
+    reason = f" ({call.decision.reason})" if call.decision and call.decision.reason else ""
+    return f"{call.name}: {ending}{reason}"

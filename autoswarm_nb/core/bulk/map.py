@@ -10,13 +10,15 @@ from pydantic import BaseModel, RootModel
 
 from ..base.errors import BudgetExceeded, SwarmError
 from ..base.remedies import Advice, spell
-from ..config.team import TeamConfig, every_agent, reports_confidence, whole_context
+from ..config.team import TeamConfig, every_agent, every_tool, reports_confidence, whole_context
 from ..data.load import LoadedContext, load
 from ..data.tables import Table
+from ..teams.side_effects import with_effects
 from .budget import RowCost
+from .failures import failures_in_words
 from .job import RowJob, RowOutcome
 from .marks import describe
-from .progress import Reporter, hand_over, warn, why
+from .progress import Reporter, hand_over, why
 from .projection import in_words, project, spread_sample
 from .rows import Rows
 from .workload import Workload
@@ -56,8 +58,9 @@ def map_rows(
                 row_cost = RowCost(job)
                 if project_first and len(table) >= _LARGE_JOB_ROWS and every_agent(team):
                     _run_a_sample(work, job, table, row_cost, reporter)
-                sampled = set(work.outcomes)
-                work.run(job, (task for task in enumerate(table.tasks()) if task[0] not in sampled), row_cost)
+                done = set(work.outcomes)
+                tasks = (task for task in enumerate(table.tasks()) if task[0] not in done)
+                work.run(job, tasks, row_cost, stops_if_refused=True)
             else:
                 work.run_on_dask(client, job, enumerate(table.tasks()))
         except (KeyboardInterrupt, Exception) as error:
@@ -69,19 +72,35 @@ def map_rows(
         reporter.tell(f"Rows with values that could not be verified: {doubted:,} of {len(table):,}. See `unverified`.")
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
-        warn(Advice(f"The map stopped with {good} answered; the others have an `error`. ", why(stop, team)))
+        stopped = f"The map stopped with {good} answered; the others have an `error`. "
+        reporter.caution(Advice(stopped, why(stop, team)))
+    if isinstance(stop, KeyboardInterrupt | BudgetExceeded | None) and (
+        failed := failures_in_words(table, work.outcomes)
+    ):
+        reporter.caution(failed)
     return hand_over(frame, stop, f"The map stopped. The frame so far, with {good} answered,", team, reporter)
 
 
 def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, reporter: Reporter) -> None:
-    """Do a few of the rows, and say what they make likely for them all."""
-    lengths = list(map(job.length_of, table.tasks()))
-    if chosen := spread_sample(lengths, _SAMPLE_ROWS):
-        work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
-        cost = in_words(project({position: work.outcomes[position] for position in chosen}, lengths))
-        reporter.tell(
-            f"Projected for all {len(table):,} rows, from {len(chosen)}: {cost}. An interrupt keeps the finished rows."
-        )
+    """Do the rows that cost nothing and a few of the others, and say what those make likely for the rest."""
+    has_replies = job.store is not None and not job.store.fresh and job.store.directory.exists()
+    # A tool would run in the try that fails for want of a call, and then again.
+    if (has_replies or not job.team.agents) and not any(every_tool(job.team)):
+        work.run_free_rows(job, enumerate(table.tasks()))
+    free = set(work.outcomes)
+    lengths = [0 if position in free else job.length_of(task) for position, task in enumerate(table.tasks())]
+    if not (chosen := spread_sample(lengths, _SAMPLE_ROWS)):
+        return
+    work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost, stops_if_refused=True)
+    sample = {position: work.outcomes[position] for position in chosen}
+    rows = f"all {len(table):,} rows"
+    if free:
+        rows = f"the {len(table) - len(free):,} rows that need a call ({len(free):,} need none)"
+    less = ", less what the cache holds" if any(outcome.replayed.calls for outcome in sample.values()) else ""
+    reporter.mention(
+        f"Projected for {rows}, from {len(chosen)}: {in_words(project(sample, lengths, job))}{less}. "
+        "An interrupt keeps the finished rows."
+    )
 
 
 def job_for(team: TeamConfig, rows: Rows, schema: Any) -> RowJob:
@@ -138,6 +157,8 @@ def _frame(rows: Rows, ended: Sequence[RowOutcome | None], job: RowJob, stop: Ba
     is_assessed, fields = reports_confidence(job.team), fields_of(job.schema)
     taken: tuple[str, ...] = _BOOKKEEPING + _ASSESSMENT if is_assessed else _BOOKKEEPING
     taken += _VERIFICATION if job.verifies else ()
+    has_actions = any(outcome.actions for outcome in outcomes) or bool(with_effects(every_tool(job.team)))
+    taken += ("actions",) if has_actions else ()
     columns = {
         free_name(field, taken, fields): column_of([None if a is None else getattr(a, field) for a in answers])
         for field in fields
@@ -150,6 +171,8 @@ def _frame(rows: Rows, ended: Sequence[RowOutcome | None], job: RowJob, stop: Ba
     if is_assessed:
         frame["answered_by"] = pd.array([outcome.answered_by for outcome in outcomes], dtype="string")
         frame["confidence"] = pd.Series([outcome.confidence for outcome in outcomes], dtype=float).array
+    if has_actions:
+        frame["actions"] = pd.array(["; ".join(outcome.actions) or "none" for outcome in outcomes], dtype="string")
     frame["error"] = pd.array([error and spell({}, error) for error in errors], dtype="string")
     frame["calls"] = [outcome.usage.calls for outcome in outcomes]
     frame["tokens"] = [outcome.usage.tokens for outcome in outcomes]

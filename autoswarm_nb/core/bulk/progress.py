@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -55,6 +57,14 @@ class Reporter:
     def tell(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
+    def mention(self, text: str, *, keep: bool = True) -> None:
+        """Say what matters only while the work goes on. With `keep`, it is worth a place among the result's details."""
+        self.tell(text)
+
+    def caution(self, text: str) -> None:
+        """Say what is wrong with the result."""
+        warn(text)
+
     def keep(self, result: object) -> str:
         """Hold on to what was finished before an error, and say where it is."""
         return Advice(Remedy.FIND_RESULTS)
@@ -86,8 +96,14 @@ def second_run(team: TeamConfig) -> str:
 
 
 def warn(message: str) -> None:
+    """Warn at the user's own line, and every time: Python would show the same words from one line only once."""
+    package = __name__.partition(".")[0]
+    frames = traceback.walk_stack(inspect.currentframe())
+    frame, line = next(at for at in frames if not at[0].f_globals.get("__name__", "").startswith(f"{package}."))
     with suppress(RuntimeWarning):  # Even where warnings are errors, the paid rows must get through.
-        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        warnings.warn_explicit(
+            message, RuntimeWarning, frame.f_code.co_filename, line, frame.f_globals.get("__name__", "")
+        )
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """The cost of many rows, projected from a few that were really run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, linear_regression
 
 from ..base.figures import between, money
-from ..teams.estimate import Estimate
-from .job import RowOutcome
+from ..base.usage import Usage
+from ..base.wilson import wilson_interval
+from ..teams.estimate import Estimate, TaskSize, estimate
+from .job import RowJob, RowOutcome
 
 _LEAST_MARGIN = 0.05
 """The smallest margin, as a share of the estimate, since a few rows can cost the same by chance."""
@@ -19,7 +21,7 @@ def spread_sample(lengths: Sequence[int], count: int) -> list[int]:
     return [by_length[(2 * step + 1) * len(by_length) // (2 * count)] for step in range(count)]
 
 
-def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int]) -> Estimate:
+def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int], job: RowJob) -> Estimate:
     """About 95% ranges for all the rows, with no cache. `sample` is by position."""
     seen, every = [lengths[position] for position in sample], list(filter(None, lengths))
     costs = [outcome.worth for outcome in sample.values()]
@@ -27,7 +29,30 @@ def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int]) -> Estimat
     tokens = _total([cost.tokens for cost in costs], seen, every)
     is_priced = all(cost.cost is not None for cost in costs)
     usd = _total([cost.cost or 0 for cost in costs], seen, every) if is_priced else None
-    return Estimate(round(calls[1]), round(calls[0]), (round(tokens[0]), round(tokens[1])), usd)
+    projected = Estimate(round(calls[1]), round(calls[0]), (round(tokens[0]), round(tokens[1])), usd)
+    if job.team.escalate is None or len(seen) == len(every):
+        return projected
+    one_row = estimate(job.team, TaskSize.of(["word " * round(fmean(every) / 5)], job.context.text), 1)
+    return _allowing_for_escalation(projected, costs, one_row, len(every))
+
+
+def _allowing_for_escalation(projected: Estimate, costs: Sequence[Usage], one_row: Estimate, rows: int) -> Estimate:
+    """Raise the high ends, since a few rows may all stop at a cascade's cheap stage where many others will not."""
+    cheap = [cost for cost in costs if cost.calls <= one_row.min_calls]
+    dear = [cost for cost in costs if cost.calls > one_row.min_calls]
+    _, passed_on = wilson_interval(len(dear), len(costs))
+
+    def high(amount: Callable[[Usage], float], at_worst: float) -> float:
+        of_cheap = fmean(map(amount, cheap)) if cheap else 0
+        of_dear = fmean(map(amount, dear)) if dear else at_worst
+        return rows * ((1 - passed_on) * of_cheap + passed_on * of_dear)
+
+    calls = max(projected.calls, round(high(lambda cost: cost.calls, one_row.calls)))
+    tokens = max(projected.tokens[1], round(high(lambda cost: cost.tokens, one_row.tokens[1])))
+    usd = projected.usd
+    if usd and one_row.usd:
+        usd = usd[0], max(usd[1], high(lambda cost: cost.cost or 0, one_row.usd[1]))
+    return Estimate(calls, projected.min_calls, (projected.tokens[0], tokens), usd)
 
 
 def in_words(projected: Estimate) -> str:

@@ -13,7 +13,7 @@ from ..base.remedies import Advice
 from ..config.budget import Budget
 from ..engine.ledger import Ledger
 from ..engine.plan import Plan, SharedLimits
-from ..models.protocol import ModelFault
+from ..models.protocol import ContextOverflow, ModelFault
 from ..models.wrappers import retry
 from .budget import Amounts, RowCost, amounts_of, ledger_for, less
 from .job import RowJob, RowOutcome
@@ -27,6 +27,8 @@ _OUTAGE_ROWS = 5
 """How many consecutive rows must get no reply, for all their retries, before the server is taken to be down."""
 _OUTAGE_PAUSE = 30
 """The pause after an outage, as a multiple of a retry's first pause: 15 s."""
+_REFUSED_ROWS = 8
+"""How many rows the server must refuse, with none answered, before the request itself is taken to be wrong."""
 
 
 class RowScheduler:
@@ -36,6 +38,9 @@ class RowScheduler:
         self.stop: BaseException | None = None
         """Why the rows were not all run: an interrupt, BudgetExceeded, or a fault that every row would meet."""
         self.out_of_budget = False
+        self.stops_if_refused = False
+        """Holds until a row is answered. After that, a refusal is about its own row."""
+        self._refused: list[Plan[None]] = []
         self._job = job
         self._left = budget
         self._row_cost = row_cost
@@ -60,6 +65,13 @@ class RowScheduler:
         given_another_try: set[Task] = set()
         while not await self._scheduler.work_through(partial(self._row, task) for task in waiting):
             if self.stop or self.out_of_budget:
+                return
+            # Only now that the open rows have ended, since a refusal comes back sooner than an answer.
+            if self.stops_if_refused and len(self._refused) >= _REFUSED_ROWS:
+                log = self._refused[0].log
+                cause = f"The server refused the first {len(self._refused):,} rows, and answered none. "
+                refusal = ModelError(Advice(cause, log.error))
+                self.stop, refusal.row_log = refusal, log
                 return
             if len(self._unanswered) >= _OUTAGE_ROWS:
                 again = [
@@ -96,6 +108,11 @@ class RowScheduler:
         self._left = less(self._left, amounts_of(outcome.usage))
         self._row_cost.learn_reservations(self._shared.ledger)
         error = plan.log.error
+        self.stops_if_refused &= error is not None
+        if self.stops_if_refused and _was_refused(error):
+            self._refused.append(plan)
+            if len(self._refused) >= _REFUSED_ROWS:
+                self._scheduler.close()
         if ran_out:
             self.out_of_budget = True
             self._scheduler.close()
@@ -111,6 +128,16 @@ class RowScheduler:
             self._unanswered.clear()
             if error is None:
                 self._row_cost.learn(outcome.worth)
+
+
+def _was_refused(error: BaseException | None) -> bool:
+    """A row that is too long says nothing of the others."""
+    fault = error and error.__cause__
+    return (
+        isinstance(fault, ModelFault)
+        and bool(fault.status)
+        and not (fault.transient or isinstance(fault, ContextOverflow))
+    )
 
 
 def _had_effects(plan: Plan[None]) -> bool:

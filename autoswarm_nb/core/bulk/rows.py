@@ -17,7 +17,7 @@ from ..base.limits import suggestion
 from ..data.folders import are_paths
 from ..data.frames import is_frame, is_polars, label_of, with_named_index
 from ..data.json_values import is_missing, text_of
-from .file_rows import row_for_each_file, table_at
+from .file_rows import are_files, row_for_each_file, table_at
 from .file_task import FileTask, RowTask
 
 if TYPE_CHECKING:
@@ -43,11 +43,15 @@ class Rows:
         self.warning = table.reading.warning if table else ""
         """What was left out of the file, or guessed."""
         self.frame, self.index = frame, frame.index
+        self.file, self.table = (Path(rows), table) if table else (None, None)
+        """The file that the rows came from, and its table, which has the cells as they were typed."""
         self._labels = {label_of(column): column for column in frame.columns}
         self._days = {cell_text(column): label_of(column) for column in frame.columns if isinstance(column, datetime)}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = _with_whole_numbers(with_named_index(frame))
         self._parts = list(self._parsed(template, fill))
+        if are_files(frame) and not any(isinstance(part, _Slot) for part in self._parts):
+            self._parts += ["\n\n", _Slot("text", "")]
         self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
         if not self.used:
             example = "{" + (self.columns[0] if self.columns else "text") + "}"
@@ -230,7 +234,7 @@ def _as_frame(rows: Any, template: str) -> tuple[pd.DataFrame, bool]:
             "a list of texts such as group.to_csv()."
         )
     named = _named(template)
-    if are_paths(items) and not named.isdisjoint(("name", "text")):
+    if are_paths(items) and not (named and named.isdisjoint(("name", "text"))):
         return row_for_each_file(items), False
     if items and not named.isdisjoint(_fields(items[0])):
         items = [_fields(item) or item for item in items]

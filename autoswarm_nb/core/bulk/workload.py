@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar, cast
 
@@ -14,13 +15,15 @@ from ..base import loop
 from ..base.usage import Usage
 from ..config.budget import Budget
 from ..config.team import every_tool
+from ..engine.ledger import Ledger
 from ..engine.plan import Plan, SharedLimits
 from ..teams.side_effects import refuse_effects
 from ..tools.approval import asking
-from .budget import RemainingBudget, RowCost, amounts_of, ledger_for
+from .budget import RemainingBudget, RowCost, amounts_of
 from .job import RowJob, RowOutcome
 from .progress import Progress, Report, Reporter
 from .row_scheduler import RowScheduler, Task
+from .scheduler import Scheduler
 
 T = TypeVar("T")
 
@@ -52,8 +55,11 @@ class Workload:
             finally:
                 self._report(self._progress())
 
-    def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
-        """Run the rows. Raises whatever stops them early: an interrupt, the budget's end, or a fault all would meet."""
+    def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost, *, stops_if_refused: bool = False) -> None:
+        """Run the rows. Raises whatever stops them early: an interrupt, the budget's end, or a fault all would meet.
+
+        With `stops_if_refused`, it is such a fault if the server refuses the first rows and has answered none.
+        """
         if not job.has_examples:
             return self._run(job, tasks, row_cost)
         waiting = iter(tasks)
@@ -66,10 +72,25 @@ class Workload:
     def _run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
         self.remaining.check_time()
         scheduler = RowScheduler(job, self.remaining.left, job.team.max_concurrency, row_cost, self._record)
+        scheduler.stops_if_refused = stops_if_refused and self.done == self._failed
         scheduler.run(tasks, lambda: self._tick(is_paying=scheduler.spent["calls"] > 0))
         self.remaining.spend(scheduler.spent)
         if stop := scheduler.stop or (scheduler.out_of_budget and self.remaining.exceeded(row_cost)):
             raise stop
+
+    def run_free_rows(self, job: RowJob, tasks: Iterable[Task]) -> None:
+        """Finish the rows that need no request: those that replay, and those that a cascade's first stage settles."""
+        shared = SharedLimits(Ledger(Budget(calls=0)), asyncio.Semaphore(job.team.max_concurrency))
+
+        async def attempt(number: int, task: str) -> None:
+            await (plan := job.plan(task)).execute(shared)
+            if plan.log.status == "done":
+                self._record(number, job.outcome(plan.log, finished=True))
+
+        async def attempt_all() -> None:
+            await Scheduler(job.team.max_concurrency).work_through(partial(attempt, *task) for task in tasks)
+
+        loop.wait(loop.submit(attempt_all()), lambda: self._tick(is_paying=False))
 
     def run_on_dask(self, client: Any, job: RowJob, tasks: Iterator[Task]) -> None:
         from .dask import DaskScheduler
@@ -81,7 +102,7 @@ class Workload:
 
     def perform(self, plan: Plan[T]) -> T:
         """Carry out a single run that is no row, such as a design, under the same budget."""
-        shared = SharedLimits(ledger_for(self.remaining.left), asyncio.Semaphore(plan.max_concurrency))
+        shared = SharedLimits(self.remaining.ledger(), asyncio.Semaphore(plan.max_concurrency))
         try:
             loop.wait(loop.submit(plan.execute(shared)), lambda: self._tick(is_paying=shared.ledger.calls > 0))
         finally:

@@ -58,7 +58,7 @@ def fields_in(frame: pd.DataFrame, column: Any = None) -> list[Field]:
 def our_columns(frame: pd.DataFrame) -> list[Any]:
     """The columns that a map or a review added beside the answers."""
     verification = ("unverified", "evidence") if is_extraction(frame) else ()
-    ours = {own_column(frame, name) for name in (*BOOKKEEPING, REVIEWED_AS, *verification)}
+    ours = {own_column(frame, name) for name in (*BOOKKEEPING, "actions", REVIEWED_AS, *verification)}
     ours -= set(origin_of(frame).get("choices", ()))  # a schema may have a `confidence` of its own
     ours.update(map(guess_column, frame.columns), map(filled_column, frame.columns))
     return [name for name in frame.columns if name in ours]

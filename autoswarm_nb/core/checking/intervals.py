@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_Z = 1.96
-"""For 95% intervals."""
+from ..base.wilson import wilson_interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,16 +28,11 @@ class Group:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return self._wilson(self.found)[0], self._wilson(self.found + self.skipped)[1]
-
-    def _wilson(self, found: int) -> tuple[float, float]:
-        """Wilson's interval, which narrows to nothing as the sample comes to be the whole group."""
         if not self.drawn:
             return 0.0, 1.0
-        share = found / self.drawn
-        weight = _Z**2 / self.drawn * (self.rows - self.drawn) / max(self.rows - 1, 1)
-        margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        return (share + weight / 2 - margin) / (1 + weight), (share + weight / 2 + margin) / (1 + weight)
+        low, _ = wilson_interval(self.found, self.drawn, self.rows)
+        _, high = wilson_interval(self.found + self.skipped, self.drawn, self.rows)
+        return low, high
 
 
 def count_in(groups: Sequence[Group]) -> tuple[float, float, float]:

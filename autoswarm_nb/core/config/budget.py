@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..base.display import Displayed
 from ..base.limits import check_count
@@ -33,6 +34,22 @@ class Budget(Displayed):
             amount = getattr(self, name)
             if amount is not None and not (isinstance(amount, numbers.Real) and float(amount) >= 0):
                 raise ValueError(f"Budget {name} must be a number of at least 0, not {amount!r}.")
+
+
+class BudgetPart(Budget):
+    """What one phase of a job may spend. Messages name the `whole`, which is what the user typed and can raise."""
+
+    whole: Budget | None = None
+
+
+def part_of(whole: Budget, **limits: Any) -> Budget:
+    part = BudgetPart(**limits)
+    part.whole = as_typed(whole)
+    return part
+
+
+def as_typed(budget: Budget) -> Budget:
+    return (budget.whole if isinstance(budget, BudgetPart) else None) or budget
 
 
 def check_budget(budget: object) -> None:

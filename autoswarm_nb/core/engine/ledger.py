@@ -14,7 +14,7 @@ from ..base.figures import counted
 from ..base.remedies import Advice, Remedy
 from ..base.usage import Usage
 from ..base.waits import waiting
-from ..config.budget import Budget
+from ..config.budget import Budget, as_typed
 from ..models import prices, tokens
 from ..models.protocol import Price, Request, Route
 
@@ -99,7 +99,7 @@ class Ledger:
 
     def exceeded(self, limit: str | None = None) -> BudgetExceeded:
         limit = limit or ("usd" if self.budget.usd is not None else "tokens")
-        amount = getattr(self.budget, limit)
+        amount = getattr(as_typed(self.budget), limit)
         what = f"${amount:g}" if limit == "usd" else counted(amount, limit.removesuffix("s"))
         cause = f"The budget of {what} does not cover the rest of the work. "
         remedy = {"calls": Remedy.RAISE_CALLS, "usd": Remedy.RAISE_USD}.get(limit, Remedy.RAISE_BUDGET)

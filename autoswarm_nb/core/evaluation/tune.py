@@ -74,7 +74,7 @@ def tune(
     search_rows, search_calls, winner_calls = search.most_work()
     test_calls = len(split.test) * (winner_calls + call_range(start)[1] + 1)
     work.total = search_rows + len(split.test) * (4 + len(search.free))
-    reporter.tell(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
+    reporter.mention(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
     cautions = [*slips, split.caution, candidates.note, earlier.NOTE if is_earlier else "", *withheld]
     with work.shown(reporter, f"Tuning {team.name}", [*models_of(team), *(models or ())]):
         with work.remaining.holding_back(_KEPT_FOR_THE_TEST):

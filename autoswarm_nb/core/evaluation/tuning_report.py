@@ -8,7 +8,7 @@ from statistics import fmean
 
 from ..base.figures import counted, limits, listed, money
 from ..config.agent import route_of
-from ..config.budget import Budget, split_for_many
+from ..config.budget import Budget, as_typed, split_for_many
 from ..config.team import BY_WORDS, TeamConfig, every_agent, stage_names, stages
 from ..engine.prompt import system_prompt
 from ..models import tokens
@@ -32,6 +32,8 @@ def announcement(search: Search, evaluation: Evaluation, split: Split, calls: in
     cost = f" (about {money(usd)} at {_REPLY_TOKENS} tokens a reply)" if usd else ""
     whole, _ = split_for_many(budget)
     bound = limits(*astuple(whole))
+    if bound and (typed := limits(*astuple(as_typed(whole)))) != bound:
+        bound = f"{bound}, out of the {typed} for the whole job"
     return (
         f"Tuning on {len(split.search):,} rows, and keeping {len(split.test):,} aside for the test. It makes up to "
         f"{calls:,} calls{cost}, and usually far fewer. " + (f"It stops at its budget of {bound}." if bound else "")

@@ -2,63 +2,59 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import re
 import tempfile
 from collections.abc import Callable
+from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel
+
 from ..base.atomic import write_atomically
-from ..base.figures import counted
-from ..base.paths import expanded
 from ..data.frames import table_of, with_named_index
-from ..data.json_values import text_of
+from ..data.json_values import is_missing, text_of
+from .frame_workbook import workbook_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)[=+\-@\t\r]")
+SUFFIXES = (".csv", ".parquet", ".xlsx")
+
+# A signed amount or a phone number starts like a formula, but can call nothing.
+_FORMULA = re.compile(r"(?![-+][\d.,%$€£¥() \u00a0-]*\Z)[=+\-@\t\r]")
 
 
-def checked_frame_path(path: str) -> Path:
-    """The path to save a frame at, checked before the rows are paid for."""
-    target = expanded(path).resolve()
-    if target.suffix.lower() not in _WRITERS:
-        raise ValueError(f"The rows of a map are saved as {', '.join(_WRITERS)}, and {target.name} is none of those.")
-    if target.is_dir():
-        raise ValueError(f"{path} is a folder. Name a file.")
-    return target
+def save(frame: pd.DataFrame, path: Path) -> None:
+    """Raises ValueError if that kind of file cannot hold the frame whole."""
+    match path.suffix.lower():
+        case ".xlsx":
+            content = workbook_of(frame)
+        case ".parquet":
+            content = _parquet(frame)
+        case _:  # without a byte-order mark, Excel assumes the local code page
+            content = as_csv(frame).encode("utf-8-sig", "replace")
+    write_atomically(path, content)
 
 
-def save_and_say(frame: pd.DataFrame, path: Path) -> str:
-    write_atomically(path, _WRITERS[path.suffix.lower()](frame))
-    return f"Saved {counted(len(frame), 'row')} as {path.name}."
+def as_csv(frame: pd.DataFrame, cleaned: Callable[[str], str] = str) -> str:
+    flat, lines = with_named_index(frame), []
+    for row in [flat.columns, *flat.astype(object).itertuples(index=False, name=None)]:
+        # The writer quotes a cell for the characters that end its lines, so it must think that both do.
+        csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(_csv_cell(cell, cleaned) for cell in row)
+        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines)
 
 
-def as_csv(frame: pd.DataFrame) -> str:
-    def as_text(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-    return _cells(frame, as_text).to_csv(index=False, lineterminator="\n")
-
-
-def _csv(frame: pd.DataFrame) -> bytes:
-    """CSV with a byte-order mark, without which Excel assumes the local code page."""
-    return as_csv(frame).encode("utf-8-sig", "replace")
-
-
-def _xlsx(frame: pd.DataFrame) -> bytes:
-    # Excel has no time zones, and keeps only 15 digits of a number.
-    def fitted(cell: Any) -> Any:
-        is_long = isinstance(cell, int) and abs(cell) >= 10**15
-        return str(cell) if is_long or getattr(cell, "tzinfo", None) else cell
-
-    options = {"strings_to_formulas": False, "strings_to_urls": False}
-    _cells(frame, fitted).to_excel(
-        content := io.BytesIO(), index=False, engine="xlsxwriter", engine_kwargs={"options": options}
-    )
-    return content.getvalue()
+def _csv_cell(cell: Any, cleaned: Callable[[str], str]) -> Any:
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, list | dict | BaseModel | Enum):
+        cell = text_of(cell)
+    text = cleaned(str(cell))
+    return f"'{text}" if isinstance(cell, str) and _FORMULA.match(text) else text
 
 
 def _parquet(frame: pd.DataFrame) -> bytes:
@@ -68,16 +64,3 @@ def _parquet(frame: pd.DataFrame) -> bytes:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         connection.from_df(table_of(frame).frame).write_parquet(str(draft := Path(folder, "rows.parquet")))
         return draft.read_bytes()
-
-
-def _cells(frame: pd.DataFrame, fitted: Callable[[Any], Any]) -> pd.DataFrame:
-    """The frame as objects, so that whole numbers beside a gap stay whole, with lists and dicts as JSON."""
-    import pandas as pd
-
-    flat = with_named_index(frame)
-    rows = flat.astype(object).itertuples(index=False, name=None)
-    cells = [[fitted(text_of(cell) if isinstance(cell, list | dict) else cell) for cell in row] for row in rows]
-    return pd.DataFrame(cells, columns=list(map(fitted, flat.columns)), dtype=object)
-
-
-_WRITERS = {".csv": _csv, ".parquet": _parquet, ".xlsx": _xlsx}

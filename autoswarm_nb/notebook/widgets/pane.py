@@ -74,7 +74,7 @@ class Pane:
             if self._has_settled:
                 return
             self._has_settled = True
-            html = bundle.get("text/html") or markup.escape(bundle["text/plain"])
+            html = bundle.get("text/html") or markup.escape(bundle.get("text/plain", ""))
             self.fill(w.HTML(html and html + markup.frame(markup.notices([_RELOADED]), bordered=False)))
             _unconfirmed.append(self._root)
             self._close_if_taken_off()

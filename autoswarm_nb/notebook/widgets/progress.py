@@ -14,6 +14,7 @@ from ...core.base.waits import Waits
 from ...core.bulk.progress import Progress, Report
 from ..host import kernel
 from ..host.history import history
+from . import remarks
 
 if TYPE_CHECKING:
     from .animation import Animation
@@ -34,6 +35,8 @@ def charged(bar: AbstractContextManager[Report], models: str) -> Iterator[Report
             yield report
     finally:
         history.charge(models, spent)
+        if gathering := remarks.current.get():
+            gathering.spent += spent
 
 
 @contextmanager
@@ -60,7 +63,7 @@ def progress_bar(label: str) -> Iterator[Report]:
     finally:
         if animation and latest:
             facts = [*_facts(latest), _duration(latest.seconds)]
-            animation.replace_with({"text/plain": f"{label}: {' · '.join(facts)}"})
+            animation.replace_with({} if remarks.current.get() else {"text/plain": f"{label}: {' · '.join(facts)}"})
 
 
 def _bar(label: str, progress: Progress, waits: list[str]) -> str:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from autoswarm_nb.core import Agent, Team
 from autoswarm_nb.core.checking.neighbours import Neighbours
-from autoswarm_nb.core.formats.frame_file import save_and_say
+from autoswarm_nb.core.formats.frame_file import save
 from autoswarm_nb.testing import FakeModel
 from tests.core.checking.frames import TOPICS, check, labelled, sitting_on, texts_of, truth_of
 
@@ -66,7 +66,7 @@ def test_a_sample_of_one_part_is_no_sample_of_the_whole():
 def test_a_saved_review_goes_on_where_it_was_with_the_answers_given_since(tmp_path, suffix):
     frame, path = labelled(given=20), tmp_path / f"rows{suffix}"
     sitting = check(sitting_on(frame), "random", 10)
-    save_and_say(frame, path)
+    save(frame, path)
     sitting.back()
     sitting.answer({"topic": "other"})
     check(sitting, "random", 5)

@@ -72,13 +72,11 @@ class JobFactory:
 
     def table_job(self) -> TableJob:
         from ...bulk.rows import Rows
-        from ...formats.frame_file import checked_frame_path
         from ..table_job import TableJob
+        from ..table_saving import checked_target
 
         options, inputs = self._options, self._inputs
-        options.save = options.save and str(checked_frame_path(options.save))
-        if isinstance(inputs.rows, Path) and options.save == str(inputs.rows.resolve()):
-            raise ValueError(f"--save would replace {inputs.rows}, which --map reads. Choose another name.")
+        options.save = options.save and str(checked_target(options.save, [inputs.rows, *inputs.context.values()]))
         rows = Rows(inputs.rows, inputs.task or "", inputs.fill_field)
         settings: dict[str, Any] = {"verify": options.verify, "target": options.target}
         if inputs.team is None:

@@ -1,4 +1,4 @@
-"""Replies on disk, one small JSON file each, so that nothing is paid for twice."""
+"""Replies on disk, so that nothing is paid for twice."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ...base.atomic import write_atomically
 from ...base.paths import expanded
 from ...base.usage import Usage
 from ..connection import scrub
 from ..protocol import ImagePart, Model, ModelFault, OnText, Reply, Request, Route, ToolRequest
+from . import reply_files
 
 FORMAT = 1
 
@@ -33,7 +33,7 @@ class Store:
         if self.fresh:
             return None
         try:
-            entry = json.loads(self._path(key).read_bytes())
+            entry = json.loads(reply_files.read(self.directory, key))
             stored = entry["reply"]
             if entry["format"] != FORMAT or entry["checksum"] != _digest([key, stored]):
                 return None
@@ -75,15 +75,11 @@ class Store:
             stored["billed"] = [reply.usage.cost, reply.usage.cached_tokens, reply.usage.reasoning_tokens]
         entry = {"format": FORMAT, "model": model, "place": place, "reply": stored, "checksum": _digest([key, stored])}
         entry |= {"edition": edition} if edition else {}
-        content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-        write_atomically(self._path(key), content)
+        reply_files.write(self.directory, key, entry)
 
     def discard(self, key: str) -> None:
         with suppress(OSError):
-            self._path(key).unlink()
-
-    def _path(self, key: str) -> Path:
-        return self.directory / f"{key}.json"
+            reply_files.discard(self.directory, key)
 
 
 def _paid(stored: dict[str, Any]) -> Usage:
