@@ -37,9 +37,8 @@ def measure(label, count):
         write, read = (written - began) / count, (time.process_time() - written) / READS
         files = [path.stat() for path in store.directory.rglob("*.*")]
         on_disk = sum(512 * file.st_blocks for file in files)
-        print(
-            f"| {label} | {count:,} | {len(files):,} | {on_disk / 1e6:,.0f} MB | {1e3 * write:.2f} ms | {1e3 * read:.2f} ms |"
-        )
+        size = f"{count:,} | {len(files):,} | {on_disk / 1e6:,.0f} MB"
+        print(f"| {label} | {size} | {1e3 * write:.2f} ms | {1e3 * read:.2f} ms |")
 
 
 def main():

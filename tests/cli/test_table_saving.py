@@ -2,6 +2,7 @@
 
 import csv
 import io
+import threading
 from datetime import datetime
 from pathlib import Path
 
@@ -23,19 +24,11 @@ HEADER = ["text", "rate", "price", "day", "paid", "weight", "change", "code"]
 @pytest.fixture
 def run(command, server, tmp_path):  # noqa: F811
     server.reply = task_of
-    team_of(server, max_concurrency=1).save("team.json")
+    team_of(server).save("team.json")
     Path("rows.csv").write_text("text\n" + "".join(f"row {number}\n" for number in range(6)))
-    return lambda target, rows="rows.csv": command("{text}", "--team", "team.json", "--map", rows, "--save", target)
-
-
-def stop_at(server, row):
-    def reply(request):
-        if task_of(request) != f"row {row}":
-            return task_of(request)
-        interrupt()
-        return Say("late", hang=True)
-
-    server.reply = reply
+    return lambda target, *more, rows="rows.csv": command(
+        "{text}", "--team", "team.json", "--map", rows, "--save", target, *more
+    )
 
 
 def answers_in(name):
@@ -43,13 +36,13 @@ def answers_in(name):
 
 
 def test_a_run_that_stops_replaces_only_a_file_with_fewer_answers(run, server):
-    for row in (1, 3):
-        stop_at(server, row)
-        assert (run("out.csv")[0], answers_in("out.csv")) == (1, row)
-    server.reply = task_of
-    assert run("out.csv")[0] == 0
-    stop_at(server, 2)
-    assert "out.csv has more answers, so it was kept. Saved 6 rows as out.unfinished.csv" in run("out.csv")[2]
+    for calls in (1, 3, 6):
+        assert (run("out.csv", "--max-calls", str(calls))[0], answers_in("out.csv")) == (int(calls < 6), calls)
+    kept = "out.csv has more answers, so it was kept. Saved 6 rows as out.unfinished"
+    assert kept in run("out.csv", "--max-calls", "2")[2]
+    once = threading.Lock()
+    server.reply = lambda request: (once.acquire(blocking=False) and interrupt()) or Say(hang=True)
+    assert kept in run("out.csv")[2]
     server.reply = lambda request: Say(status=400)
     run("out.csv")
     assert [answers_in(f"out{name}.csv") for name in ("", ".unfinished", ".unfinished-2")] == [6, 2, 0]
@@ -59,7 +52,7 @@ def test_a_save_that_would_lose_something_or_cannot_work_is_refused_before_any_c
     with pd.ExcelWriter("book.xlsx", engine="openpyxl") as book:
         pd.read_csv("rows.csv").to_excel(book, index=False)
         pd.DataFrame({"kept": [1]}).to_excel(book, sheet_name="Pivot")
-    assert "which this job reads" in run("./book.xlsx", "book.xlsx")[2]
+    assert "which this job reads" in run("./book.xlsx", rows="book.xlsx")[2]
     assert "its sheet 'Pivot' would be lost" in run("book.xlsx")[2]
     assert "cannot be written" in run("rows.csv/out.csv")[2]
     assert not server.requests
@@ -86,7 +79,7 @@ def test_the_users_own_cells_are_saved_as_they_were_typed(run):
     with Path("own.csv").open("w", newline="") as file:
         csv.writer(file).writerows([HEADER, TYPED, [*TYPED[:4], "no", *TYPED[5:]]])
     for target in ("out.csv", "out.xlsx", "out.parquet"):
-        run(target, "own.csv")
+        run(target, rows="own.csv")
     assert list(pd.read_csv("out.csv", dtype=str).iloc[0, :8]) == TYPED
     as_stored = [*TYPED[:5], 1.5, *TYPED[6:]]
     assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active[2][:8]] == as_stored
@@ -100,7 +93,7 @@ def test_a_workbooks_numbers_and_dates_stay_numbers_and_dates(run):
     for column, (value, number_format) in enumerate(cells, 1):
         book.active.cell(2, column, value).number_format = number_format
     book.save("own.xlsx")
-    run("out.xlsx", "own.xlsx")
+    run("out.xlsx", rows="own.xlsx")
     assert [(cell.value, cell.number_format) for cell in openpyxl.load_workbook("out.xlsx").active[2][:4]] == cells
 
 

@@ -44,7 +44,7 @@ class Cell:
 
     @property
     def text(self):
-        return " ".join(" ".join(output["text/plain"] for output in self.outputs).split())
+        return " ".join(" ".join(output.get("text/plain", "") for output in self.outputs).split())
 
 
 class Kernel:

@@ -52,7 +52,8 @@ def map_rows(
             reporter.tell(left_out)
     if table.warning:
         reporter.tell(table.warning)
-    with Workload(team.budget, len(table)).shown(reporter, team.name, models_of(team)) as work:
+    work = Workload(team.budget, len(table), stops_if_refused=True)
+    with work.shown(reporter, team.name, models_of(team)):
         try:
             if client is None:
                 row_cost = RowCost(job)
@@ -60,7 +61,7 @@ def map_rows(
                     _run_a_sample(work, job, table, row_cost, reporter)
                 done = set(work.outcomes)
                 tasks = (task for task in enumerate(table.tasks()) if task[0] not in done)
-                work.run(job, tasks, row_cost, stops_if_refused=True)
+                work.run(job, tasks, row_cost)
             else:
                 work.run_on_dask(client, job, enumerate(table.tasks()))
         except (KeyboardInterrupt, Exception) as error:
@@ -91,7 +92,7 @@ def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, r
     lengths = [0 if position in free else job.length_of(task) for position, task in enumerate(table.tasks())]
     if not (chosen := spread_sample(lengths, _SAMPLE_ROWS)):
         return
-    work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost, stops_if_refused=True)
+    work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
     sample = {position: work.outcomes[position] for position in chosen}
     rows = f"all {len(table):,} rows"
     if free:

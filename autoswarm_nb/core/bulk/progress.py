@@ -7,7 +7,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -100,10 +100,11 @@ def warn(message: str) -> None:
     package = __name__.partition(".")[0]
     frames = traceback.walk_stack(inspect.currentframe())
     frame, line = next(at for at in frames if not at[0].f_globals.get("__name__", "").startswith(f"{package}."))
-    with suppress(RuntimeWarning):  # Even where warnings are errors, the paid rows must get through.
-        warnings.warn_explicit(
-            message, RuntimeWarning, frame.f_code.co_filename, line, frame.f_globals.get("__name__", "")
-        )
+    module = frame.f_globals.get("__name__", "")
+    try:
+        warnings.warn_explicit(message, RuntimeWarning, frame.f_code.co_filename, line, module)
+    except RuntimeWarning:  # Even where warnings are errors, the paid rows must get through.
+        print(message, file=sys.stderr)
 
 
 @contextmanager

@@ -83,7 +83,7 @@ class Rows:
 
     def in_template(self) -> pd.DataFrame:
         """The columns that the template names, on the rows' own index."""
-        return self._frame[self.used].set_axis(self.index)
+        return self._frame[[name for name in self.used if name in self._frame]].set_axis(self.index)
 
     def column(self, name: str) -> Any:
         """The label that `frame` has for the named column, which need not be text."""

@@ -32,7 +32,9 @@ _READ_AHEAD = 2000
 
 
 class Workload:
-    def __init__(self, budget: Budget | None, total: int) -> None:
+    def __init__(self, budget: Budget | None, total: int, *, stops_if_refused: bool = False) -> None:
+        """With `stops_if_refused`, it is a fault if the server refuses the first rows and has answered none."""
+        self._stops_if_refused = stops_if_refused
         self.remaining = RemainingBudget(budget)
         self.total = total
         self.outcomes: dict[int, RowOutcome] = {}
@@ -55,24 +57,26 @@ class Workload:
             finally:
                 self._report(self._progress())
 
-    def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost, *, stops_if_refused: bool = False) -> None:
-        """Run the rows. Raises whatever stops them early: an interrupt, the budget's end, or a fault all would meet.
+    def run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
+        """Run the rows. Raises whatever stops them early: an interrupt, the budget's end, or a fault all would meet."""
+        for some in self._looked_up(job, tasks):
+            self._run(job, some, row_cost)
 
-        With `stops_if_refused`, it is such a fault if the server refuses the first rows and has answered none.
-        """
+    def _looked_up(self, job: RowJob, tasks: Iterable[Task]) -> Iterator[Iterable[Task]]:
+        """The tasks in batches, each of which has just been looked up in the team's examples."""
         if not job.has_examples:
-            return self._run(job, tasks, row_cost)
+            yield tasks
+            return
         waiting = iter(tasks)
         while some := list(islice(waiting, _READ_AHEAD)):
             ahead = loop.submit(job.read_ahead(task for _, task in some))
             loop.wait(ahead, lambda: self._tick(is_paying=False))
-            self._run(job, some, row_cost)
-        return None
+            yield some
 
     def _run(self, job: RowJob, tasks: Iterable[Task], row_cost: RowCost) -> None:
         self.remaining.check_time()
         scheduler = RowScheduler(job, self.remaining.left, job.team.max_concurrency, row_cost, self._record)
-        scheduler.stops_if_refused = stops_if_refused and self.done == self._failed
+        scheduler.stops_if_refused = self._stops_if_refused and self.done == self._failed
         scheduler.run(tasks, lambda: self._tick(is_paying=scheduler.spent["calls"] > 0))
         self.remaining.spend(scheduler.spent)
         if stop := scheduler.stop or (scheduler.out_of_budget and self.remaining.exceeded(row_cost)):
@@ -87,10 +91,9 @@ class Workload:
             if plan.log.status == "done":
                 self._record(number, job.outcome(plan.log, finished=True))
 
-        async def attempt_all() -> None:
-            await Scheduler(job.team.max_concurrency).work_through(partial(attempt, *task) for task in tasks)
-
-        loop.wait(loop.submit(attempt_all()), lambda: self._tick(is_paying=False))
+        for some in self._looked_up(job, tasks):
+            attempts = Scheduler(job.team.max_concurrency).work_through(partial(attempt, *task) for task in some)
+            loop.wait(loop.submit(attempts), lambda: self._tick(is_paying=False))
 
     def run_on_dask(self, client: Any, job: RowJob, tasks: Iterator[Task]) -> None:
         from .dask import DaskScheduler

@@ -22,15 +22,9 @@ def test_a_request_that_the_server_refuses_for_every_row_stops_the_map(server):
 
 
 def test_refusals_that_come_back_before_the_first_answer_stop_nothing(server):
-    def reply(request):
-        if int(task_of(request)) < 10:
-            return Say("Odd row", status=400)
-        server.wait_until(lambda: len(server.requests) >= 12)
-        return "ok"
-
-    server.reply = reply
-    with pytest.warns(RuntimeWarning, match=r"10 of 40 rows got no answer.*\nRows 0, 1, 2, 3, 4 and 5 more: .*Odd row"):
-        assert team_of(server, max_concurrency=12).map(range(40), "{n}").answer.notna().sum() == 30
+    server.reply = lambda request: Say("Odd row", status=400) if int(task_of(request)) < 10 else Say("ok", delay=0.2)
+    with pytest.warns(RuntimeWarning, match=r"10 of 20 rows got no answer.*\nRows 0, 1, 2, 3, 4 and 5 more: .*Odd row"):
+        assert team_of(server, max_concurrency=12).map(range(20), "{n}").answer.notna().sum() == 10
 
 
 def test_a_damaged_file_is_named_every_time_and_a_folder_needs_no_field(server, tmp_path):

@@ -32,8 +32,11 @@ def test_one_cell_tunes_on_the_labelled_rows_and_fills_in_the_rest(kernel, serve
     assert kernel.value("list(labelled.index)") == list(rows.index)
     assert kernel.value("list(labelled.answered_by)") == ["given"] * 40 + ["One agent with examples"] * 60
     assert kernel.value("int(tickets.topic.isna().sum())") == 60
-    assert "It makes up to" in cell.printed
-    assert "Projected for all 60 rows, from 10: 60 calls" in cell.printed
+    [card] = [output["text/html"] for output in cell.outputs if "100 rows answered" in output.get("text/plain", "")]
+    above, _, folded = card.partition("<details")
+    assert all(words in folded for words in ("It makes up to", "Projected for all 60 rows, from 10: 60 calls"))
+    assert ("Saved 100 rows as out.xlsx" in above, f"{server.usage.calls} calls" in folded) == (True, True)
+    assert "Projected" not in cell.text + cell.printed
     assert "On 16 untouched rows, “One agent with examples” scores 100%" in cell.text
     assert server.requests[-1].schema["properties"]["answer"]["enum"] == ["account", "billing", "delivery"]
     assert list(pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl").topic) == list(rows.topic)
@@ -46,9 +49,11 @@ def test_one_cell_tunes_on_the_labelled_rows_and_fills_in_the_rest(kernel, serve
 
 
 def test_one_budget_covers_the_design_the_tuning_and_the_map(kernel, server, rows):
-    assert "The search stopped early" in kernel.ok(CELL.format("--max-calls 330")).text
+    text = kernel.ok(CELL.format("--max-calls 330")).text
+    assert "The search stopped early, so this is its best so far. The budget of 330 calls" in text
     assert 165 < (paid := server.usage.calls) <= 330
-    kernel.ok("%%autoswarm --map tickets --max-calls 22 -o frame\nTicket {text} again")
+    text = kernel.ok("%%autoswarm --map tickets --max-calls 22 -o frame\nTicket {text} again").text
+    assert all(words in text for words in ("The budget of 22 calls", "as in --max-calls 44"))
     assert (server.usage.calls - paid, kernel.value("int(frame.answer.notna().sum())")) == (21, 10)
 
 

@@ -1,4 +1,4 @@
-"""Where a cache keeps its entries: a file each while they are few, and lines of a fixed set of files once they are many.
+"""Where a cache keeps its entries: a file each while they are few, and then lines of a fixed set of files.
 
 Single files suit version control, but each takes a block of the disk, and a million are slow to list, copy or delete.
 Lines are only ever appended, so that readers and writers need no lock, which a database would on a shared drive.
