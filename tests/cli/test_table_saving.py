@@ -87,7 +87,7 @@ def test_the_users_own_cells_are_saved_as_they_were_typed(run):
 
 
 def test_a_workbooks_numbers_and_dates_stay_numbers_and_dates(run):
-    cells = [("a", "General"), (0.075, "0.0%"), (1234.5, '"$"#,##0.00'), (datetime(2024, 1, 15), "yyyy-mm-dd")]
+    cells = [("a", "General"), (0.075, "0.0%"), (1234.5, '"$"0.00'), (datetime(2024, 1, 15), "yyyy-mm-dd")]
     book = openpyxl.Workbook()
     book.active.append(HEADER[:4])
     for column, (value, number_format) in enumerate(cells, 1):

@@ -124,8 +124,6 @@ class LabelGaps:
         checks = []
         if doubtful := sum(confidence[position] < SURE for position in done):
             checks.append(f"Check first the {counted(doubtful, 'row')} with a confidence below {SURE}.")
-        if len(done) < len(gaps):
-            checks.append(f"{counted(len(gaps) - len(done), 'row')} got no label. The cause stands beside each.")
         return lead, *checks
 
     def _who_labelled(self) -> dict[int, str]:

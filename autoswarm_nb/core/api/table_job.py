@@ -137,7 +137,6 @@ class TableJob:
                 budget=self._budget_left(_TUNING_SHARE if gaps.to_ask else 1),
                 reporter=installed(),
                 picked=gaps.picked,
-                whole_budget=self._budget,
             )
         self._spent += self.tuning.usage
         return self.tuning

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..base.usage import Usage
+from ..base.wilson import wilson_interval
 from ..bulk.budget import RowCost
 from ..bulk.job import RowJob, RowOutcome
 from ..bulk.map import column_of
@@ -18,7 +19,7 @@ from ..config.team import TeamConfig
 from ..data.load import LoadedContext
 from .comparison import Score
 from .scoring import Scorer
-from .significance import mcnemar_p, wilson_interval
+from .significance import mcnemar_p
 
 if TYPE_CHECKING:
     import pandas as pd

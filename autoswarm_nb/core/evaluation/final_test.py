@@ -10,13 +10,13 @@ from statistics import fmean
 
 from ..base.figures import counted, listed
 from ..base.remedies import Advice
+from ..base.wilson import wilson_interval
 from ..config.team import every_agent
 from ..teams.estimate import call_range
 from . import verdicts
 from .comparison import Score
 from .evaluate import Contender, Evaluation
 from .search import Search
-from .significance import wilson_interval
 from .splitting import FEWEST_ROWS, TEST_SHARE
 
 _NOTICEABLE = 0.02

@@ -3,14 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-_Z = 1.959963984540054  # 95% of a normal distribution lies within this many standard deviations
-
-
-def wilson_interval(correct: float, rows: float) -> tuple[float, float]:
-    centre = correct + _Z**2 / 2
-    reach = _Z * math.sqrt(correct * (rows - correct) / rows + _Z**2 / 4)
-    low, high = (centre - reach) / (rows + _Z**2), (centre + reach) / (rows + _Z**2)
-    return low if correct else 0.0, high if correct < rows else 1.0
+from ..base.wilson import Z
 
 
 def mcnemar_p(first: Iterable[bool], second: Iterable[bool]) -> float:
@@ -36,10 +29,10 @@ def largest_hidden_gap(first: Sequence[bool], second: Sequence[bool]) -> float:
     rows = len(first) + 2
     wins = sum(a and not b for a, b in zip(first, second, strict=True)) + 0.5
     losses = sum(b and not a for a, b in zip(first, second, strict=True)) + 0.5
-    return min((abs(wins - losses) + _Z * math.sqrt(wins + losses - (wins - losses) ** 2 / rows)) / rows, 1.0)
+    return min((abs(wins - losses) + Z * math.sqrt(wins + losses - (wins - losses) ** 2 / rows)) / rows, 1.0)
 
 
 def rows_for_margin(accuracy: float, margin: float) -> int:
     """How many rows give an interval of that reach. Few rows can flatter, so an accuracy counts as 85% at most."""
     share = min(max(accuracy, 0.15), 0.85)
-    return math.ceil(_Z**2 * share * (1 - share) / margin**2)
+    return math.ceil(Z**2 * share * (1 - share) / margin**2)

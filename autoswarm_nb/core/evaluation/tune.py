@@ -13,7 +13,7 @@ from ..bulk.map import models_of
 from ..bulk.progress import Reporter, hand_over, why
 from ..bulk.rows import Rows
 from ..bulk.workload import Workload
-from ..config.budget import Budget, check_budget
+from ..config.budget import Budget, as_typed, check_budget
 from ..config.team import AnyTeam, TeamConfig, every_agent, every_tool, snapshot, stages, whole_context
 from ..teams.estimate import call_range
 from ..teams.side_effects import refuse_effects
@@ -50,9 +50,8 @@ def tune(
     seed: int = 0,
     reporter: Reporter,
     picked: Collection[int] = (),
-    whole_budget: Budget | None = None,
 ) -> Tuning[AnyTeam]:
-    """`picked` are the rows that were labelled for being doubtful. `whole_budget` is what `budget` is a part of."""
+    """`picked` are the rows that were labelled for being doubtful."""
     _check(team, models, target, budget, seed)
     refuse_effects(every_tool(team), TRIES_EACH_ROW)
     scorer = Scorer(rows, expected, schema)
@@ -111,16 +110,16 @@ def tune(
         usage=work.usage,
         was_interrupted=isinstance(stop, KeyboardInterrupt),
         changes=tuple(changed),
-        objection=test.objection(_more_budget(test, stop, start.budget, whole_budget)),
+        objection=test.objection(_more_budget(test, stop, start.budget)),
     )
     return hand_over(result, stop, "The tuning so far, with its best team,", team, reporter)
 
 
-def _more_budget(test: FinalTest, stop: BaseException | None, own: Budget | None, whole: Budget | None) -> str:
+def _more_budget(test: FinalTest, stop: BaseException | None, own: Budget | None) -> str:
     """What to raise for the whole test to be run, if a budget cut it short."""
     if not isinstance(stop, BudgetExceeded) or own is None:
         return ""
-    whole, calls = whole or own, test.calls_for_all_rows
+    whole, calls = as_typed(own), test.calls_for_all_rows
     needs = f"Testing them all takes about {counted(calls, 'call')}, and the test gets only a part of the budget. "
     again = Advice(" and run again; ", Remedy.WITH_CACHE, ", nothing is paid for twice.")
     if own.calls is not None and whole.calls is not None and _KEPT_FOR_THE_TEST * own.calls < calls:

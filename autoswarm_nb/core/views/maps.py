@@ -9,8 +9,9 @@ from ..base.figures import counted, spend_parts
 from ..base.usage import Usage
 from ..bulk.map import models_of
 from ..config.team import TeamConfig
+from ..evaluation.tuning import Tuning
 from ..render import markup
-from . import plain, teams
+from . import plain, teams, tunings
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,24 @@ class MapReport:
     details: Sequence[str]
 
 
-def map_bundle(report: MapReport) -> markup.Bundle:
+def map_bundle(report: MapReport, tuning: Tuning | None = None) -> markup.Bundle:
+    """With the `tuning` that chose the team, it leads with what was filled in and how good that is."""
     team, is_whole = report.team, report.answered == report.rows
-    title = counted(report.rows, "row") if is_whole else f"{report.answered:,} of {counted(report.rows, 'row')}"
-    title += " answered"
-    cost = [*dict.fromkeys(models_of(team)), *(spend_parts(report.usage) if report.usage.calls else ["no new calls"])]
-    about_team = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
-    inside = markup.section("The team", markup.line(teams.title_of(team)), about_team)
-    inside += markup.section("Before the run", "", markup.notices(report.details))
+    rows = counted(report.rows, "row")
+    title = f"{rows if is_whole else f'{report.answered:,} of {rows}'} {'labelled' if tuning else 'answered'}"
+    spent = spend_parts(report.usage) if report.usage.calls else ["no new calls"]
+    cost = markup.DOT.join([*dict.fromkeys(models_of(team)), *spent])
+    if tuning:
+        lead, inside = tunings.lead_html(tuning, report.cautions), tunings.details_html(tuning, report.details)
+    else:
+        lead = "".join(markup.callout("caution", "", text) for text in report.cautions)
+        about_team = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
+        inside = markup.block("body", markup.notices(report.details))
+        inside += markup.section("The team", markup.line(teams.title_of(team)), about_team)
     html = (
         markup.heading(title, markup.line(report.saved), "" if is_whole else "Incomplete", "warn")
-        + markup.block("body", *(markup.callout("caution", "", text) for text in report.cautions))
-        + markup.details(markup.line(markup.DOT.join(cost)), inside)
+        + markup.block("body", lead)
+        + markup.details(markup.line(cost), inside)
     )
-    return markup.bundled(
-        html, plain.lines(f"{title}. {report.saved}".strip(), *report.cautions, markup.DOT.join(cost))
-    )
+    text = plain.lines(f"{title}. {report.saved}".strip(), *report.cautions, repr(tuning) if tuning else "", cost)
+    return markup.bundled(html, text)

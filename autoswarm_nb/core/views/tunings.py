@@ -19,22 +19,26 @@ _OTHER = "anything else"
 
 def tuning_html(tuning: Tuning, notices: Sequence[str] = ()) -> str:
     """In sight are what was filled, how good it is and what to check."""
-    doubts = [tuning.objection, *(note for note in tuning.notes if note not in tuning.remarks)]
-    body = [
-        markup.block("answer", *map(markup.paragraph, [*tuning.filled[:1], tuning.verdict])),
-        *(markup.callout("caution", "", doubt) for doubt in [*tuning.filled[1:], *doubts] if doubt),
-        _recall(tuning, _MOST_LABELS),
-    ]
     size = f"{counted(len(tuning.scores), 'candidate')}{markup.DOT}{counted(len(tuning.rows), 'test row')}"
     paid = f"Tuning took {spend(tuning.usage)}" if tuning.usage.calls else "Tuning took no paid calls"
     return (
         markup.heading("Labels" if tuning.filled else "Tuning", size)
-        + markup.block("body", *body)
-        + markup.details(paid, _details(tuning, notices))
+        + markup.block("body", lead_html(tuning))
+        + markup.details(paid, details_html(tuning, notices))
     )
 
 
-def _details(tuning: Tuning, notices: Sequence[str]) -> str:
+def lead_html(tuning: Tuning, cautions: Sequence[str] = ()) -> str:
+    doubts = [tuning.objection, *(note for note in tuning.notes if note not in tuning.remarks)]
+    body = [
+        markup.block("answer", *map(markup.paragraph, [*tuning.filled[:1], tuning.verdict])),
+        *(markup.callout("caution", "", doubt) for doubt in [*cautions, *tuning.filled[1:], *doubts] if doubt),
+        _recall(tuning, _MOST_LABELS),
+    ]
+    return "".join(body)
+
+
+def details_html(tuning: Tuning, notices: Sequence[str]) -> str:
     scores, rows = tuning.scores, tuning.rows
     tested = [score for score in scores if score.held_out]
     # A name on each of a dozen points would hide them, so the others go by their numbers in the tables.

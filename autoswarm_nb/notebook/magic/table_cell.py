@@ -1,7 +1,8 @@
-"""Runs a `%%autoswarm --map` cell, and shows its tuning."""
+"""Runs a `%%autoswarm --map` cell, and shows what came of it."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,24 +20,27 @@ from ..host.history import history
 from ..host.output import Output
 from ..widgets.remarks import Remarks, gathered
 
+_HOW_TO_KEEP = "To keep the winner: result = %autoswarm last, then result.team."
+
 
 def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dict[str, Any]) -> Any:
     """Returns the frame, for the cell to show. A fault leaves the rows so far in the `-o` variable too."""
 
-    def show(tuning: Tuning) -> None:
+    def keep(tuning: Tuning) -> None:
         history.last = tuning
-        Output().show(views.bundle(tuning, notices=["To keep the winner: result = %autoswarm last, then result.team."]))
 
     for notice in factory.notices:
         print(in_a_cell(notice))
     try:
         with gathered() as remarks:
-            frame = job.run(show)
+            frame = job.run(keep)
     except (Exception, KeyboardInterrupt) as error:
         if hasattr(partial := getattr(error, "results", None), "columns"):
             _conclude(partial, job, options, remarks, namespace)
             if options.out:
                 error.add_note(f"The rows so far are also in {options.out}.")
+        elif job.tuning is not None:
+            Output().show(views.bundle(job.tuning, notices=[_HOW_TO_KEEP]))
         if isinstance(error, SwarmError | KeyboardInterrupt):
             show_briefly(error, spell=in_a_cell)
         raise
@@ -59,7 +63,9 @@ def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, nam
             saved += " To get the rows, run rows = %autoswarm last."
         if path != Path(options.save):
             cautions, saved = [*cautions, saved], ""
-    if job.team is not None:
-        answered = int(frame[own_column(frame, "error")].isna().sum())
-        usage = job.design_usage + remarks.spent
-        Output().show(map_bundle(MapReport(job.team, len(frame), answered, usage, cautions, saved, remarks.details)))
+    assert job.team is not None
+    tuning = job.tuning and replace(job.tuning, notes=tuple(map(in_a_cell, job.tuning.notes)))
+    details = [*remarks.details, _HOW_TO_KEEP] if tuning and history.last is job.tuning else remarks.details
+    answered = int(frame[own_column(frame, "error")].isna().sum())
+    report = MapReport(job.team, len(frame), answered, job.design_usage + remarks.spent, cautions, saved, details)
+    Output().show(map_bundle(report, tuning))

@@ -8,7 +8,8 @@ import pytest
 from pydantic import BaseModel
 
 from autoswarm_nb.core import Budget, BudgetExceeded, ModelError
-from autoswarm_nb.core.evaluation.significance import mcnemar_p, wilson_interval
+from autoswarm_nb.core.base.wilson import wilson_interval
+from autoswarm_nb.core.evaluation.significance import mcnemar_p
 from tests.core.bulk.helpers import interrupt, task_of, team_of
 from tests.support.scripts import builder, speaker
 from tests.support.server import Say
