@@ -10,6 +10,7 @@ from .evidence.currencies import without_guessed_signs
 from .evidence.numerals import claims_in
 from .excerpt import NUMBER_TYPES, Excerpt, rounded
 from .python.code_run import CodeRun
+from .python.printout import has_a_nan
 from .sql.rows import QueryRows
 
 NO_ANSWER = "There is no answer, because no query could be run."
@@ -36,7 +37,9 @@ def _with_printout(text: str, runs: Sequence[CodeRun]) -> str:
     """The text, followed by what the code printed unless it gives figures itself."""
     if (last := next((run for run in reversed(runs) if not run.error), None)) is None:
         return "There is no answer, because the code failed."
-    if claims_in(text) or not last.printed:
+    if has_a_nan(last.printed) or not last.printed:
+        return "There is no answer, because the code gave no number."
+    if claims_in(text):
         return text
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", last.printed))])
     return f"{text}\n\n{fence}\n{last.printed}\n{fence}"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,16 @@ async def frames_of(access: TableAccess, names: Iterable[str]) -> dict[str, pd.D
         frame = await in_sandbox(access.tables, partial(whole_frame, query=f"SELECT * FROM {quoted(name)}"))
         frames[variable_for(name)] = _for_numpy(frame)
     return frames
+
+
+def lines_that_drop_gaps(code: str, frames: Mapping[str, pd.DataFrame]) -> str:
+    """Code that leaves out each row with a gap in a column that `code` names. Empty if there is no such row."""
+    lines = []
+    for variable, frame in frames.items():
+        named = [column for column in frame.columns if re.search(rf"['\".]{re.escape(column)}(?!\w)", code)]
+        if with_gaps := [column for column in named if frame[column].hasnans]:
+            lines.append(f"{variable} = {variable}.dropna(subset={with_gaps!r})")
+    return "\n".join(lines)
 
 
 def _for_numpy(frame: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from ..excerpt import cut
 from ..sql.tool import TableAccess
 from . import process
 from .code_run import CodeRun
-from .frames import frames_of, table_names
+from .frames import frames_of, lines_that_drop_gaps, table_names
 from .printout import LEVEL, has_a_nan, p_values
 from .process import Outcome
 from .record import CodeRecord
@@ -64,6 +64,15 @@ class PythonTool(FunctionTool):
     async def _run(self, code: str) -> ToolOutput:
         reads = tables_read(code, table_names(self._access))
         frames = await frames_of(self._access, reads)
+        output = await self._attempt(code, reads, frames)
+        # A small model forgets missing values, and seldom mends that when it is told.
+        is_to_repair = self._access.profile.queries_as_code and not output.failed and has_a_nan(output.text)
+        if is_to_repair and (dropping := lines_that_drop_gaps(code, frames)):
+            output = await self._attempt(f"{dropping}\n{code}", reads, frames)
+            return replace(output, text=f"{output.text}\n[Rows with missing values were left out.]")
+        return output
+
+    async def _attempt(self, code: str, reads: list[str], frames: Mapping[str, pd.DataFrame]) -> ToolOutput:
         record = await loop.in_thread(partial(CodeRecord, self._store, code, frames)) if self._store else None
         if record and (outcome := record.read()):
             return replace(self._output(code, reads, outcome), status="replayed")

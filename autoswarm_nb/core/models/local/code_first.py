@@ -24,9 +24,11 @@ _MOST_LINES_TO_WORD = 14
 _NO_LISTS = r"""root ::= line ("\n\n" line)*
 line ::= [^-*#|`\n0-9 ] [^\n]* [^:\n] | [0-9]+ ([^.\n] | "." [0-9]) [^\n]*"""
 _ANY_SQL = r'root ::= "```sql\n" [^`]+ "```"'
-_ONE_TEST = r"""root ::= "```python\n" imports step{0,4} "print(" ("stats." | "smf.") rest "```"
+_ONE_TEST = r"""root ::= "```python\n" imports (note? step){0,4} note? "print(" ("stats." | "smf.") rest "```"
 imports ::= "import pandas as pd\nfrom scipy import stats\nimport statsmodels.formula.api as smf\n\n"
-step ::= [a-z] [a-z0-9_]{0,30} " = " rest
+note ::= "\n"? "# " [^\n`]{1,100} "\n"
+step ::= [a-z] [a-z0-9_]{0,30} " = " reads-no-file rest
+reads-no-file ::= [^p\n ] | "p" [^d\n] | "pd.crosstab" | "pd.to_"
 rest ::= [^\n#`]+ "\n"
 """
 """A few steps, then a test or a model. Left free, it imports what does not exist and writes four times as much."""

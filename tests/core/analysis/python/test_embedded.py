@@ -14,7 +14,7 @@ TEST = "print(stats.ttest_1samp(plants.height, 6))"
 
 @pytest.fixture
 def ask(monkeypatch):
-    def ask(task, codes=(TEST,), needs="query", words="It is not significant (p = 0.87).", tools=None):
+    def ask(task, codes=(TEST,), needs="query", words="It is not significant (p = 0.87).", tools=None, plants=PLANTS):
         async def complete(self, request, on_text=None):
             ask.prompts.append(prompt := request.messages[-1]["content"])
             if "```python" in request.grammar:
@@ -27,7 +27,7 @@ def ask(monkeypatch):
 
         tools = [Python()] if tools is None else tools
         monkeypatch.setattr(route._Embedded, "complete", complete)
-        return AutoSwarmBuilder(model_name="local/3b").design(task, context={"plants": PLANTS}, tools=tools).run()
+        return AutoSwarmBuilder(model_name="local/3b").design(task, context={"plants": plants}, tools=tools).run()
 
     ask.prompts = []
     return ask
@@ -61,6 +61,19 @@ def test_code_is_mended_and_its_output_follows_words_without_figures(ask, monkey
     run = ask("Run a t-test.", codes=(TEST, MEAN), words="They are tall.")
     assert tools_used(run) == ["python", "python"]
     assert run.answer == "They are tall.\n\n```\nmean: 6.06375\n```"
+
+
+def test_rows_with_gaps_are_left_out_when_they_spoil_the_result(ask, monkeypatch):
+    async def process(imports, code, frames, *, confined):
+        return Outcome(printed="pvalue=0.87156" if "dropna" in code else "pvalue=nan")
+
+    printing(monkeypatch)
+    monkeypatch.setattr("autoswarm_nb.core.analysis.python.process.run", process)
+    run = ask("Run a t-test.", plants=PLANTS.assign(height=[None, *PLANTS.height[1:]], unused=[1.5, None] * 4))
+    (call,) = run.steps[0].tool_calls
+    assert call.attachments[0].code == f"plants = plants.dropna(subset=['height'])\n{TEST}"
+    assert (call.result.splitlines()[-1], doubts(run)) == ("[Rows with missing values were left out.]", [])
+    assert ask("Run a t-test.").answer == "There is no answer, because the code gave no number."
 
 
 def test_code_that_only_fails_gives_no_answer(ask, monkeypatch):
