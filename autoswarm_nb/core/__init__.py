@@ -7,6 +7,7 @@ from .api.shares import shares
 from .api.team import Agent, Run, Team
 from .architectures.registry import register_architecture
 from .config.budget import Budget
+from .data.given import Data
 from .design.request import BOSS_SYSTEM_PROMPT
 from .formats.specs import AgentSpec, SwarmRouterConfig, SwarmType
 from .tools.declared import tool
@@ -20,6 +21,7 @@ __all__ = [
     "AutoSwarmBuilder",
     "Budget",
     "BudgetExceeded",
+    "Data",
     "DesignError",
     "MCPServer",
     "ModelError",

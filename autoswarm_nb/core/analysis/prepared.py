@@ -29,7 +29,8 @@ from ..tools.toolbox import toolbox
 from .documents.access import DocumentAccess, arrange, fenced
 
 if TYPE_CHECKING:
-    from .sql.links import Keys, Links
+    from .sql.links import Links
+    from .sql.names import Keys
     from .sql.tool import TableAccess
 
 _FEW_TABLES = 4
@@ -48,28 +49,31 @@ class PreparedContext:
     links: Links | None = None
     pointers: tuple[str, ...] = ()
     """What follows the description for this task, such as the values that its words resemble."""
+    setting: tuple[str, ...] = ()
+    """What follows it in every view: the tables that it leaves out, and the dialect to write."""
 
     @cached_property
     def text(self) -> str:
-        return "\n\n".join([*self.parts.values(), *self.pointers])
+        return "\n\n".join(filter(None, [*self.parts.values(), *self.setting, *self.pointers]))
 
     def view(self, attempt: int) -> PreparedContext:
-        if not (tables := tables_in(self.data)) or attempt % 3 == 0:
+        tables = {name: table for name, table in tables_in(self.data).items() if self.parts[name]}
+        if not tables or attempt % 3 == 0:
             return self
         return self._outlined(tables) if attempt % 3 == 1 else self._by_example(tables)
 
     def _by_example(self, tables: dict[str, Table]) -> PreparedContext:
         """Names, joins and a few rows, with none of the pointers that may have misled the other attempts."""
         from .sql.describe import in_one_line, sample
-        from .sql.links import dotted, tables_behind
+        from .sql.links import tables_behind
+        from .sql.names import joining
 
         detail = replace(self.profile.table_detail, rows=_EXAMPLE_ROWS)
+        every = tables_in(self.data)
         wanted = (tables_behind(self.links, self.keys) if self.links else []) or list(tables)[:_FEW_TABLES]
         lines = {name: in_one_line(table, name, detail) for name, table in tables.items()}
-        rows = ["\n".join([f"{name}:", *sample(tables[name], tables[name].columns, detail)]) for name in wanted]
-        joins = [
-            f"{dotted(ref)} = {dotted(key)}" for ref, key in self.keys.items() if {ref.table, key.table} & {*wanted}
-        ]
+        rows = ["\n".join([f"{name}:", *sample(every[name], every[name].columns, detail)]) for name in wanted]
+        joins = [joining(ref, key, every) for ref, key in self.keys.items() if {ref.table, key.table} & {*wanted}]
         notes = [f"Joins: {'; '.join(joins)}"] if joins else []
         brief = [prompt_text("analysis/small_analyst")] if self.profile.queries_as_code else []
         return replace(self, parts={**self.parts, **lines}, pointers=(*rows, *notes, *brief))
@@ -79,11 +83,12 @@ class PreparedContext:
         from .sql.links import tables_behind
 
         detail, wanted = self.profile.table_detail, tables_behind(self.links, self.keys) if self.links else []
-        outlines = {name: as_outline(table, name, detail, self.keys) for name, table in tables.items()}
+        every = tables_in(self.data)
+        outlines = {name: as_outline(name, every, detail, self.keys) for name in tables}
         pointers = tuple(line.removesuffix(f" {prompt_text('analysis/small_examples')}") for line in self.pointers)
         if wanted and len(tables) > _FEW_TABLES:
             # What differs from question to question comes last, so that a server's prefix cache holds the rest.
-            pointers = (*(outlines[name] for name in wanted), *pointers)
+            pointers = (*(outlines[name] for name in wanted if name in outlines), *pointers)
             outlines = {name: in_one_line(table, name, detail) for name, table in tables.items()}
         return replace(self, parts={**self.parts, **outlines}, pointers=pointers)
 
@@ -94,28 +99,33 @@ class PreparedContext:
     @property
     def tools(self) -> tuple[Function, ...]:
         """The tools that the data gives every agent."""
-        return self._tools(None)
+        tables = tables_in(self.data)
+        return self._tools(self.access(tables, self.profile) if tables else None, None)
 
-    def _tools(self, store: Store | None) -> tuple[Function, ...]:
-        if not (tables := tables_in(self.data)):
+    def _tools(self, access: TableAccess | None, store: Store | None) -> tuple[Function, ...]:
+        if access is None:
             return self.documents.tools(self.profile, store)
+        from .sql.relevant import lookup_tool
         from .toolkit import FOR_THE_ANSWER
 
-        access = self.access(tables, self.profile)
-        return (*(make(access) for make in FOR_THE_ANSWER.values()), *self.documents.tools(self.profile, store))
+        makers = list(FOR_THE_ANSWER.values())
+        if not (all(self.parts.get(name) for name in access.tables) or self.profile.queries_as_code):
+            makers.append(lookup_tool)
+        return (*(make(access) for make in makers), *self.documents.tools(self.profile, store))
 
     def tools_for(self, agent: AgentConfig, team: TeamConfig, log: RunLog) -> Tools:
-        tools = toolbox(agent.tools, self._tools(open_store((log.team or team).cache)))
+        tables, store = tables_in(self.data), open_store((log.team or team).cache)
+        access = replace(self.access(tables, self.profile), log=log) if tables else None
+        tools = toolbox(agent.tools, self._tools(access, store))
         if python := next((given for given in agent.tools or () if isinstance(given, Python)), None):
             from .python.tool import PythonTool
 
-            access, store = self.access(tables_in(self.data), self.profile), open_store((log.team or team).cache)
-            tools["python"] = PythonTool(python, agent.name, access, store)
-        if log.has_tables and (tables := tables_in(self.data)):
+            tools["python"] = PythonTool(python, agent.name, access or self.access({}, self.profile), store)
+        if log.has_tables and access:
             from .toolkit import FOR_THE_READER
 
-            makers = [make for name, make in FOR_THE_READER.items() if name not in tools]
-            tools |= toolbox((), [make(self.access(tables, shared_profile(team))) for make in makers])
+            for_the_team = replace(self.access(tables, shared_profile(team)), log=log, own_results=access.own_results)
+            tools |= toolbox((), [make(for_the_team) for name, make in FOR_THE_READER.items() if name not in tools])
         return tools
 
     def admit(self, route: Route, log: RunLog) -> None:
@@ -126,7 +136,7 @@ class PreparedContext:
             log.emit(ev.FileRead("", unseen))
 
     def warm_up(self) -> None:
-        if tables_in(self.data):
+        if any(table.database is None for table in tables_in(self.data).values()):
             from .sql.sandbox import warm_up
 
             warm_up()
@@ -149,7 +159,7 @@ class PreparedContext:
     def described(self, table: Table, name: str, profile: Profile) -> str:
         from .sql.describe import as_definition
 
-        return as_definition(table, name, profile.table_detail, {})
+        return as_definition(name, {name: table}, profile.table_detail, {})
 
     def access(self, tables: dict[str, Table], profile: Profile) -> TableAccess:
         from .sql.tool import TableAccess
@@ -184,9 +194,16 @@ class PreparedContext:
 
 
 def prepare(
-    context: Mapping[str, Any] | None, profile: Profile, window: int | None = None, task: str = ""
+    context: Mapping[str, Any] | None,
+    profile: Profile,
+    window: int | None = None,
+    task: str = "",
+    read_earlier: Sequence[str] = (),
 ) -> PreparedContext:
-    """Load a context for models: each table described, a tool to query it, and anything else whole if it fits."""
+    """Load a context for models: each table described, a tool to query it, and anything else whole if it fits.
+
+    Of many tables, those are described that the task is about, and those that were `read_earlier` in its conversation.
+    """
     loaded = {} if context is None else load(context)
     files = {name: item for name, item in loaded.items() if isinstance(item, Document) and item.is_from_a_file}
     outlines, documents = arrange(files, profile, window)
@@ -197,19 +214,33 @@ def prepare(
         parts[""] = prompt_text("analysis/cite")
     prepared = PreparedContext(loaded, parts, documents, profile, {}, task)
     if tables := tables_in(loaded):
-        prepared = _with_tables(prepared, tables)
+        prepared = _with_tables(prepared, tables, read_earlier)
     check_total(sum(map(len, prepared.parts.values())))
     return prepared
 
 
-def _with_tables(prepared: PreparedContext, tables: dict[str, Table]) -> PreparedContext:
-    from .sql.describe import as_definition, measured_keys
+def _with_tables(prepared: PreparedContext, tables: dict[str, Table], read_earlier: Sequence[str]) -> PreparedContext:
+    from .sql import describe, relevant
+    from .sql.keys import MANY_TABLES, keys_of
     from .sql.links import links_of, pointers
 
-    keys = measured_keys(tables, detail := prepared.profile.table_detail)
-    parts = {**prepared.parts, **{name: as_definition(table, name, detail, keys) for name, table in tables.items()}}
-    links = links_of(prepared.task, tables, detail, keys) if prepared.task else None
-    briefs = ("analysis/small_analyst", "analysis/small_examples") if prepared.profile.queries_as_code else ()
-    brief = " ".join(map(prompt_text, briefs))
-    lines = [brief, pointers(links, keys, has_one_table=len(tables) == 1) if links else ""]
-    return replace(prepared, parts=parts, keys=keys, links=links, pointers=tuple(filter(None, lines)))
+    profile, task = prepared.profile, prepared.task
+    if len(tables) > MANY_TABLES:
+        described = relevant.definitions_for(task, tables, profile, read_earlier)
+        detail, keys = relevant.brief(profile.table_detail), keys_of(tables)
+    else:
+        describe.measure(tables, detail := profile.table_detail)
+        with describe.reading("the tables"):
+            keys = keys_of(tables)
+        described = {name: describe.as_definition(name, tables, detail, keys) for name in tables}
+    links = links_of(task, {name: tables[name] for name in described}, detail, keys) if task else None
+    briefs = ("analysis/small_analyst", "analysis/small_examples") if profile.queries_as_code else ()
+    lines = [" ".join(map(prompt_text, briefs)), pointers(links, keys, tables) if links else ""]
+    return replace(
+        prepared,
+        parts={**prepared.parts, **described},
+        keys=keys,
+        links=links,
+        pointers=tuple(filter(None, lines)),
+        setting=(relevant.the_others(tables, described, profile), describe.where_queries_run(tables)),
+    )

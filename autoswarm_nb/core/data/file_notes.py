@@ -39,12 +39,12 @@ class FileNotes:
     """The time and size that each file had when it was read."""
 
     def stamp(self, paths: Iterable[Path]) -> None:
-        self.on_disk = {path: _stamp_of(path) for path in (expanded(given).absolute() for given in paths)}
+        self.on_disk = {path: stamp_of(path) for path in (expanded(given).absolute() for given in paths)}
 
     @property
     def is_stale(self) -> bool:
         """Whether a file has been written since. One that is gone, as a temporary file may be, has not."""
-        return any(_stamp_of(path) not in (then, None) for path, then in self.on_disk.items())
+        return any(stamp_of(path) not in (then, None) for path, then in self.on_disk.items())
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -71,7 +71,7 @@ class FileNotes:
         return f"{self.file}: {first_few(texts, _MOST_LISTED, '; ')}." if texts else ""
 
 
-def _stamp_of(path: Path) -> tuple[int, int] | None:
+def stamp_of(path: Path) -> tuple[int, int] | None:
     try:
         facts = path.stat()
     except OSError:

@@ -32,6 +32,7 @@ class FrameTable(Table):
     reading: FileNotes = field(default_factory=FileNotes)
     typed: Mapping[str, str] = field(default_factory=dict, repr=False)
     """For a template: the cells of a file's columns as they were typed, each column joined by NUL."""
+    samples: bool = True
 
     @property
     def columns(self) -> list[str]:

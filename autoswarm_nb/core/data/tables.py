@@ -6,25 +6,47 @@ import hashlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .database import Database
 from .file_notes import FileNotes
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MEMORY_LIMIT = "2GB"
+GLANCE_ROWS = 10_000
 _NAMED_ZONE = re.compile(r"[\w/+-]+|UTC[+-]\d\d:00")  # DuckDB would drop the minutes of any other offset
 
 
+class Glance(NamedTuple):
+    """The rows of a table that may be read to describe it."""
+
+    rows: Table | None
+    is_whole: bool
+
+
 class Table(ABC):
-    """Rows that DuckDB can scan. It is pickled to the query process, and need hold no more than the way to its rows."""
+    """Rows that agents can query. Unless it is in a database, it is pickled to the process in which DuckDB scans it."""
 
     zones: frozenset[str]
     """The time zones of its columns."""
     reading: FileNotes
+    database: Database | None = None
+    samples: bool = True
+    """Whether its description may hold values."""
+
+    @property
+    def is_large(self) -> bool:
+        """Whether nothing but the agents' own queries may scan it."""
+        return False
+
+    @property
+    def glance(self) -> Glance:
+        return Glance(self, is_whole=True)
 
     @property
     @abstractmethod
@@ -47,24 +69,35 @@ class Table(ABC):
         """Equal for tables with the same columns and rows, in any order. Run files hold it, so it must not change."""
         with sealed({"__rows": self}) as connection:
             rows = connection.sql("SELECT count(*), sum(md5_number_lower(__rows::VARCHAR)) FROM __rows").fetchall()
-        return hashlib.sha256(ascii(rows).encode()).hexdigest()[:16]
+        return digest(rows)
+
+
+def digest(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 @contextmanager
-def sealed(tables: Mapping[str, Table]) -> Iterator[DuckDBPyConnection]:
-    """A database of its own that holds these tables and can reach nothing else."""
+def sealed(tables: Mapping[str, Table], *, at_scale: bool = False) -> Iterator[DuckDBPyConnection]:
+    """A database of its own that holds these tables and can reach nothing else.
+
+    `at_scale`, it uses every core, and the disk for what does not fit in memory.
+    """
     import duckdb
 
     settings: dict[str, Any] = {
         # With one thread, row order and floating-point sums are the same each time, and so are the cache's keys.
         "threads": 1,
         "memory_limit": MEMORY_LIMIT,
-        "temp_directory": "",
         "python_enable_replacements": False,
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
     }
-    with duckdb.connect(config=settings) as connection:
+    if at_scale:
+        del settings["threads"]
+    with (
+        TemporaryDirectory(prefix="autoswarm-") if at_scale else nullcontext("") as overflow,
+        duckdb.connect(config={**settings, "temp_directory": overflow}) as connection,
+    ):
         for name, table in tables.items():
             table.attach(connection, name)
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
@@ -77,5 +110,17 @@ def sealed(tables: Mapping[str, Table]) -> Iterator[DuckDBPyConnection]:
         yield connection
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def quoted(name: str, dialect: str = "duckdb") -> str:
+    if dialect == "duckdb":
+        return '"' + name.replace('"', '""') + '"'
+    from sqlglot import exp
+
+    return exp.to_identifier(name, quoted=True).sql(dialect)
+
+
+def literal(text: str, dialect: str = "duckdb") -> str:
+    if dialect == "duckdb":
+        return "'" + text.replace("'", "''") + "'"
+    from sqlglot import exp
+
+    return exp.Literal.string(text).sql(dialect)

@@ -3,5 +3,5 @@
 from ..engine.edition import Edition
 from . import unnumbered
 
-EARLIER = (Edition(0, unnumbered.rewound),)
+EARLIER = (Edition(0, unnumbered.rewound, unnumbered.takes_a_scan),)
 """Newest first."""

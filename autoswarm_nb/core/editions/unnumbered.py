@@ -10,6 +10,8 @@ from itertools import combinations, islice
 
 from ..analysis.prepared import PreparedContext
 from ..base.prompts import prompt_text
+from ..data.load import tables_in
+from ..data.tables import Table
 from ..engine.edition import StepInput
 from ..engine.history import calls_text
 from ..engine.prompt import Prompt
@@ -21,7 +23,17 @@ _CROSS_CHECK = re.compile(r'\n- CrossCheck: .*|, "?CrossCheck"?(?=[],.])')
 _MOST_LISTS_TRIED = 1_000
 
 
+def takes_a_scan(step: StepInput) -> bool:
+    return any(table.is_large and not table.database for table in _tables_of(step))
+
+
+def _tables_of(step: StepInput) -> list[Table]:
+    return list(tables_in(step.source.data).values()) if isinstance(step.source, PreparedContext) else []
+
+
 def rewound(step: StepInput) -> Iterator[StepInput]:
+    if any(table.database for table in _tables_of(step)):  # those releases took none
+        return
     step = with_old_documents(step)
     step = _without_cross_check(_with_old_tables(replace(step, prompt=_with_old_turns(step.prompt))))
     step = with_old_search(step)

@@ -34,7 +34,7 @@ class OldContext(PreparedContext):
     def of(cls, latest: PreparedContext) -> OldContext:
         old = cls(**{field.name: getattr(latest, field.name) for field in fields(latest)})
         tables = {name: old.described(table, name, old.profile) for name, table in tables_in(old.data).items()}
-        return replace(old, parts={**old.parts, **tables}, pointers=())
+        return replace(old, parts={**old.parts, **tables}, pointers=(), setting=())
 
     def described(self, table: Table, name: str, profile: Profile) -> str:
         bounds = _SMALL_MODELS.get(profile.table_detail.columns, profile.table_detail)
@@ -55,7 +55,8 @@ class OldContext(PreparedContext):
         makers, access = FOR_THE_ANSWER | FOR_THE_READER, self.access(tables, self.profile)
         ours = [name for name, given in latest.items() if given.is_built_in and name in makers]
         functions = [makers[name](access) for name in ours]
-        return {**latest, **toolbox((), list(map(_as_released, functions)))}
+        kept = {name: given for name, given in latest.items() if not (given.is_built_in and name == "find_tables")}
+        return {**kept, **toolbox((), list(map(_as_released, functions)))}
 
 
 def _as_released(function: Function) -> Function:
@@ -71,7 +72,8 @@ def _as_released(function: Function) -> Function:
 def _description(table: Table, name: str, bounds: TableDetail) -> str:
     from ..analysis.excerpt import cut
     from ..analysis.sql.describe import lines_that_fit, sample
-    from ..analysis.sql.facts import column_facts, in_sql
+    from ..analysis.sql.facts import column_facts, measured_facts
+    from ..analysis.sql.names import in_sql
 
     def line(column: ColumnFacts) -> str:
         facts = [f"{column.nulls:,} null"] if column.nulls else []
@@ -80,7 +82,8 @@ def _description(table: Table, name: str, bounds: TableDetail) -> str:
         facts += [f"one of {', '.join(map(repr, column.values))}"] if column.has_few else []
         return f"- {cut(in_sql(column.name), 200)} {column.kind}" + (f": {'; '.join(facts)}" if facts else "")
 
-    names, columns = table.columns, lines_that_fit(map(line, column_facts(table, bounds)), bounds.part_chars)
+    facts = measured_facts(table, bounds) if table.is_large else column_facts(table, bounds)  # it was read whole
+    names, columns = table.columns, lines_that_fit(map(line, facts), bounds.part_chars)
     lines = [f"Table {in_sql(name)}: {counted(table.length, 'row')}, {counted(len(names), 'column')}.", *columns]
     if rest := names[len(columns) :]:
         lines.append(cut(f"- and {len(rest):,} more: {', '.join(map(in_sql, rest))}", bounds.part_chars // 4))

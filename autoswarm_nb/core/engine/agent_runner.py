@@ -132,6 +132,8 @@ class AgentRunner:
         request, note = self._request(latest, LATEST, room)
         if session.can_replay and not session.is_recorded(self.route, request):
             for edition in session.editions:
+                if edition.is_costly(latest) and not (session.store and session.store.has_edition(edition.number)):
+                    continue
                 for earlier in edition.rewind(latest):
                     recorded, its_note = self._request(earlier, edition.number, room)
                     if session.is_recorded(self.route, recorded):

@@ -32,3 +32,5 @@ class Edition:
     number: int
     rewind: Callable[[StepInput], Iterator[StepInput]]
     """Each way in which its release could have asked for the step, the likeliest first."""
+    is_costly: Callable[[StepInput], bool] = lambda step: False
+    """Whether to rewind the step takes so long that the cache is first searched for any reply of this edition."""

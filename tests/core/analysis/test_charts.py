@@ -10,6 +10,7 @@ from autoswarm_nb.core.analysis.charts.chart import Chart
 from autoswarm_nb.core.analysis.charts.plotting import drawn
 from autoswarm_nb.core.analysis.charts.request import asks_for_a_chart
 from autoswarm_nb.core.analysis.sql.query import QueryError
+from autoswarm_nb.core.analysis.sql.sealed import Sealed
 from autoswarm_nb.core.data.tables import sealed
 from tests.core.analysis.helpers import BY_REGION, DATA, TOTALS, analysed, chart, says, sources, tools_of
 from tests.core.bulk.helpers import team_of
@@ -21,7 +22,8 @@ MANY = "SELECT range AS x, {} AS y FROM range({}) WHERE EXISTS (FROM orders)"
 
 @pytest.fixture(scope="module")
 def plot():
-    with sealed(DATA) as connection:
+    with sealed(DATA) as duck:
+        connection = Sealed(duck, DATA)
         yield lambda query, kind, x="x", y="y", color="": drawn(connection, query, kind, x, y, color)[0]
 
 

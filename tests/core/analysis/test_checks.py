@@ -4,13 +4,15 @@ import pytest
 
 from autoswarm_nb.core.analysis.prepared import prepare
 from autoswarm_nb.core.analysis.sql.checks.run import check
+from autoswarm_nb.core.analysis.sql.keys import keys_of
 from autoswarm_nb.core.analysis.sql.query import QueryError
 from autoswarm_nb.core.analysis.sql.repairs import repaired
+from autoswarm_nb.core.analysis.sql.sealed import Sealed
 from autoswarm_nb.core.data.tables import sealed
 from autoswarm_nb.core.models.profile import CAPABLE
 from tests.core.analysis.shop import SHOP
 
-COLUMNS = {name: table.columns for name, table in SHOP.items()}
+KEYS = keys_of(SHOP)
 WITH_LINES = "FROM orders o JOIN lines l ON l.order_id = o.order_id"
 WITH_CUSTOMERS = "FROM orders o JOIN customers c ON o.customer_id = c.id"
 
@@ -18,12 +20,12 @@ WITH_CUSTOMERS = "FROM orders o JOIN customers c ON o.customer_id = c.id"
 @pytest.fixture(scope="module")
 def database():
     with sealed(SHOP) as connection:
-        yield connection
+        yield Sealed(connection, SHOP)
 
 
 def faults(database, query, question="", must_read=None):
-    database.sql(query).fetchall()
-    return [fault.text for fault in check(database, COLUMNS, query, question, must_read)[0]]
+    database.select(query).result.fetchall()
+    return [fault.text for fault in check(database, KEYS, query, question, must_read)[0]]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_a_lone_query_must_read_what_the_question_mentions(database, question, q
     ],
 )
 def test_a_slip_with_one_meaning_is_repaired(database, query, rows):
-    assert database.sql(repaired(database, COLUMNS, query)).fetchall() == rows
+    assert database.rows(repaired(database, KEYS, query)) == rows
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,7 @@ def test_a_slip_with_one_meaning_is_repaired(database, query, rows):
     ],
 )
 def test_any_other_query_runs_as_it_was_written(database, query):
-    assert repaired(database, COLUMNS, query) == query
+    assert repaired(database, KEYS, query) == query
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_any_other_query_runs_as_it_was_written(database, query):
     ],
 )
 def test_a_result_that_is_shown_as_it_stands_gets_its_labels(database, query, first_row):
-    assert database.sql(repaired(database, COLUMNS, query, is_shown=True)).fetchall()[0] == first_row
+    assert database.rows(repaired(database, KEYS, query, is_shown=True))[0] == first_row
 
 
 def test_a_lone_query_joins_nothing_that_the_question_does_not_need(database):
@@ -181,14 +183,14 @@ def test_a_count_of_joined_rows_is_a_count_of_the_finest_table(database, things,
 
 def test_a_question_about_spelling_keeps_its_spelling(database):
     query = "SELECT count(*) FROM customers WHERE country = 'usa'"
-    assert repaired(database, COLUMNS, query, "Is any country in lower case?") == query
+    assert repaired(database, KEYS, query, "Is any country in lower case?") == query
 
 
 def test_a_lone_query_gives_one_row_for_each_thing_that_is_asked_for(database):
     question = "What was the total of each year, and which was lowest?"
     lowest = "SELECT year, sum(total) FROM orders GROUP BY year ORDER BY 2 LIMIT 1"
-    assert len(database.sql(repaired(database, COLUMNS, lowest, question, is_shown=True)).fetchall()) == 2
-    assert repaired(database, COLUMNS, lowest, "Which year was lowest?", is_shown=True) == lowest
+    assert len(database.rows(repaired(database, KEYS, lowest, question, is_shown=True))) == 2
+    assert repaired(database, KEYS, lowest, "Which year was lowest?", is_shown=True) == lowest
     found = faults(database, "SELECT year, total FROM orders", question, prepare(SHOP, CAPABLE, task=question).links)
     assert found == ["The query gives several rows for each year, and no total."]
 
@@ -204,8 +206,8 @@ def test_a_total_per_year_is_not_one_figure(database):
 
 def test_a_repair_never_guesses(database):
     with pytest.raises(QueryError, match="It is a column of lines"):  # that join would repeat the orders
-        repaired(database, COLUMNS, "SELECT sum(total) FROM orders WHERE lines.bytes > 1")
+        repaired(database, KEYS, "SELECT sum(total) FROM orders WHERE lines.bytes > 1")
     with pytest.raises(Exception, match="GROUP BY"):
-        repaired(database, COLUMNS, "SELECT year, day, sum(total) FROM orders GROUP BY year")
+        repaired(database, KEYS, "SELECT year, day, sum(total) FROM orders GROUP BY year")
     with pytest.raises(QueryError, match=r"It is a column of customers.*orders\.customer_id = customers\.id"):
-        repaired(database, COLUMNS, "SELECT country, sum(total) FROM orders GROUP BY 1")
+        repaired(database, KEYS, "SELECT country, sum(total) FROM orders GROUP BY 1")

@@ -171,7 +171,6 @@ def test_text_that_only_mentions_a_file_is_text():
         ({"": 1}, ValueError, "one line of text"),
         ({"model": object()}, TypeError, "cannot be sent"),
         ({"all": [pd.DataFrame({"a": [1]})]}, TypeError, "a name of its own"),
-        ({"t": pl.LazyFrame({"a": [1]})}, TypeError, r"collect\(\)"),
         ({"t": pd.DataFrame()}, ValueError, "no columns"),
         ({"t": pd.DataFrame({"a": [1]}), "T": pd.DataFrame({"a": [1]})}, ValueError, "letter case"),
         ({"essay": "x" * 5_000_001}, ValueError, "5,000,000 characters"),

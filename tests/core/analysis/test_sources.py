@@ -9,6 +9,7 @@ from autoswarm_nb.core import Run
 from autoswarm_nb.core.analysis.documents.access import fenced
 from autoswarm_nb.core.analysis.evidence.exhibits import numbers_in
 from autoswarm_nb.core.analysis.sql.query import excerpt
+from autoswarm_nb.core.analysis.sql.sealed import Sealed
 from autoswarm_nb.core.data.documents import PAGE, File, Page, Paged
 from autoswarm_nb.core.data.tables import sealed
 from autoswarm_nb.core.record.log import RunLog
@@ -24,7 +25,8 @@ def traced(answer, log):
 
 def evidence_of(query):
     """The cells of the result that were not typed in."""
-    with sealed(DATA) as connection:
+    with sealed(DATA) as duck:
+        connection = Sealed(duck, DATA)
         seen = excerpt(connection, query, 200, 10_000)
     cells = ((row, column) for row in range(len(seen.rows)) for column in range(len(seen.columns)))
     return {seen.rows[r][c] for r, c in cells if c not in seen.typed_in and (r, c) not in seen.typed_cells}

@@ -8,7 +8,7 @@ import pytest
 
 from autoswarm_nb.core import Budget, BudgetExceeded
 from autoswarm_nb.core.analysis.prepared import prepare
-from autoswarm_nb.core.analysis.sql import sandbox
+from autoswarm_nb.core.analysis.sql import running, sandbox
 from autoswarm_nb.core.analysis.sql.query import QueryError
 from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.models.profile import CAPABLE
@@ -54,6 +54,7 @@ def test_files_variables_and_settings_are_out_of_reach(tmp_path):
         "SELECT (SELECT count(*) FROM duckdb_settings())",
         "FROM pg_settings",
         "SELECT current_setting('secret_directory')",
+        "SELECT json_serialize_plan('SELECT current_setting(''secret_directory'')', optimize := true)",
     ):
         with pytest.raises(QueryError):
             query(T, text)
@@ -88,7 +89,7 @@ def test_a_crash_or_an_endless_query_costs_only_the_query(server, monkeypatch):
         child.kill()
     with pytest.raises(QueryError, match="crashed"):
         loop.wait(job)
-    monkeypatch.setattr(sandbox, "QUERY_SECONDS", 0.05)
+    monkeypatch.setattr(running, "QUERY_SECONDS", 0.05)
     with pytest.raises(QueryError, match=r"stopped after 0\.05 s"):
         query(T, ENDLESS)
 

@@ -1,4 +1,4 @@
-"""What a chart must say besides its values: which rows its query kept, and their unit. It runs in the sandbox."""
+"""What a chart must say besides its values: which rows its query kept, and their unit."""
 
 from __future__ import annotations
 
@@ -27,10 +27,10 @@ _MONEY = re.compile(r"\b(revenue|sales|price|costs?|amount|profit|income|spend|t
 _IN_A_CURRENCY = re.compile(r"\bin ((?:(?:thousand|million|billion)s? (?:of )?)?[^\s,;.()]+)\s*(?:[,;.)]|$)")
 
 
-def captioned(plot: Plot, query: str, notes: Mapping[str, Sequence[str]]) -> Plot:
+def captioned(plot: Plot, query: str, notes: Mapping[str, Sequence[str]], dialect: str = "duckdb") -> Plot:
     """The plot with its filters and unit. `notes` are what each table's file says of itself."""
     try:
-        tree = sqlglot.parse_one(query, read="duckdb")
+        tree = sqlglot.parse_one(query, read=dialect)
     except sqlglot.errors.SqlglotError:
         return plot
     read = {table.name.lower() for table in tree.find_all(exp.Table)}

@@ -1,21 +1,18 @@
-"""From a query and the names of its columns to values that can be drawn and read. It runs in the sandbox."""
+"""From a query and the names of its columns to values that can be drawn and read."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..excerpt import cut
-from ..sql.query import QueryError, frame_of, select
+from ..sql.query import Connection, QueryError, frame_of
 from .periods import in_calendar_order
 from .plot import BOX, MOST_POINTS, Kind, Plot, Scale
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 _MOST_BARS = 60
 _LARGEST_BARS = 25
@@ -25,9 +22,9 @@ _MOST_NAMED_POINTS = 25
 _LONGEST_LABEL = 100
 
 
-def drawn(connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str, color: str) -> tuple[Plot, bool]:
+def drawn(connection: Connection, query: str, kind: Kind, x: str, y: str, color: str) -> tuple[Plot, bool]:
     """The plot, and whether it holds every row and column of the query."""
-    chosen = select(connection, query)
+    chosen = connection.select(query)
     frame = frame_of(chosen.result)
     for name in frame.columns[frame.dtypes == "object"]:  # lists, structs and times of day can only be labels
         frame[name] = frame[name].map(str, na_action="ignore")
@@ -90,12 +87,12 @@ def _is_counted(frame: pd.DataFrame, x: str, y: str) -> bool:
     return names_both and len(frame) <= _MOST_BARS and frame[x].is_unique and frame[y].dtype.kind in "iu"
 
 
-def _series_asked(connection: DuckDBPyConnection, frame: pd.DataFrame, color: str) -> str:
+def _series_asked(connection: Connection, frame: pd.DataFrame, color: str) -> str:
     """The column to colour by, or "" for a word such as "blue". Raises for a table's column that the query left out."""
     wanted = color.strip(" \"'`").lower()
     if found := [str(column) for column in frame.columns if column.lower() == wanted]:
         return found[0]
-    if connection.execute("FROM duckdb_columns() WHERE lower(column_name) = ?", [wanted]).fetchall():
+    if any(wanted == name.lower() for table in connection.tables.values() for name in table.columns):
         raise QueryError(f"The query's result has no column {color}. Add it to SELECT and GROUP BY, and draw again.")
     return ""
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 from ...models.protocol import ASKED_FOR
 from ...tools.declared import written_as_code
 from ...tools.protocol import Function, ToolOutput
 from ..excerpt import Excerpt, that_fit
+from ..sql.query import Connection
 from ..sql.rows import QueryRows
-from ..sql.sandbox import in_sandbox
 from ..sql.tool import ROOM_FOR_A_NOTE, TableAccess
 from .chart import Chart
 from .plot import Kind, Plot
 from .request import asks_for_a_chart
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+T = TypeVar("T")
 
 MORE_KINDS = (
     " A stacked_bar needs color. A heatmap takes labels as x and y, and numbers as color."
@@ -33,10 +33,7 @@ def chart_tool(access: TableAccess) -> Function:
         output, rows = await draw(access, await access.repaired(query), kind, x, y, color)
         return access.with_findings(output, query, rows)
 
-    chart.__doc__ = (
-        f"Draw a chart for the reader from one DuckDB SELECT over: {', '.join(access.tables)}. "
-        "x and y name columns of its result."
-    )
+    chart.__doc__ = f"Draw a chart for the reader from {access.reach('over')}. x and y name columns of its result."
     if access.profile.sql_advice:
         chart.__doc__ += (
             " Use it when a chart is asked for, or shows a trend or comparison better than words."
@@ -53,13 +50,12 @@ async def draw(access: TableAccess, query: str, kind: Kind, x: str, y: str, colo
     profile = access.profile
     notes = {name: [*table.reading.captions, *table.reading.hints] for name, table in access.tables.items()}
     job = partial(_plotted, query=query, kind=kind, x=x, y=y, color=color, notes=notes)
-    plot, is_whole = await in_sandbox(access.tables, job)
+    (plot, is_whole), queried = await access.run(query, partial(_both, job, access.reading(query)))
     columns, values = plot.table()
     told = f"[The reader now sees this {kind} chart: {_subject(plot)}. {plot.note}".strip() + "]"
     cells = [tuple(map(str, row)) for row in values[: profile.sql_rows]]
     kept = that_fit(columns, cells, profile.tool_result_chars - ROOM_FOR_A_NOTE - len(told))
     types = tuple(_TYPES[type(cell)] for cell in values[0])
-    queried = await access.read(query)
     typed = {queried.columns[index] for index in (*queried.typed_in, *(column for _, column in queried.typed_cells))}
     typed_in = tuple(index for index, name in enumerate(columns) if name in typed)
     seen = Excerpt(tuple(columns), types, kept, has_more=len(kept) < len(values), typed_in=typed_in)
@@ -67,14 +63,21 @@ async def draw(access: TableAccess, query: str, kind: Kind, x: str, y: str, colo
     return ToolOutput(f"{seen.as_csv()}\n{told}", (rows, Chart(plot))), rows
 
 
+def _both(
+    plotted: Callable[[Connection], T], read: Callable[[Connection], Excerpt], connection: Connection
+) -> tuple[T, Excerpt]:
+    """On one connection, a query of a database or a large file runs only once."""
+    return plotted(connection), read(connection)
+
+
 def _plotted(
-    connection: DuckDBPyConnection, query: str, kind: Kind, x: str, y: str, color: str, notes: dict[str, list[str]]
+    connection: Connection, query: str, kind: Kind, x: str, y: str, color: str, notes: dict[str, list[str]]
 ) -> tuple[Plot, bool]:
     from .captions import captioned
     from .plotting import drawn
 
     plot, is_whole = drawn(connection, query, kind, x, y, color)
-    return captioned(plot, query, notes), is_whole
+    return captioned(plot, query, notes, connection.dialect), is_whole
 
 
 def _subject(plot: Plot) -> str:

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import TYPE_CHECKING
 
-from ...data.tables import quoted
-from ..sql.query import whole_frame
-from ..sql.sandbox import in_sandbox
 from ..sql.tool import TableAccess
 from .source import variable_for
 
@@ -18,16 +14,12 @@ if TYPE_CHECKING:
 
 
 def table_names(access: TableAccess) -> list[str]:
-    return list(access.tables)
+    return access.names
 
 
 async def frames_of(access: TableAccess, names: Iterable[str]) -> dict[str, pd.DataFrame]:
     """The tables by their names in the code."""
-    frames = {}
-    for name in names:
-        frame = await in_sandbox(access.tables, partial(whole_frame, query=f"SELECT * FROM {quoted(name)}"))
-        frames[variable_for(name)] = _for_numpy(frame)
-    return frames
+    return {variable_for(name): _for_numpy(await access.frame(name)) for name in names}
 
 
 def lines_that_drop_gaps(code: str, frames: Mapping[str, pd.DataFrame]) -> str:

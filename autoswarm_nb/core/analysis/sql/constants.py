@@ -33,19 +33,20 @@ _Tables = Mapping[str, _Columns]
 
 def typed_in(
     query: str,
+    dialect: str,
     names: Sequence[str],
     rows: Sequence[Row],
-    columns_of: Callable[[str], Sequence[str]],
+    columns: Mapping[str, Sequence[str]],
     value_of: Callable[[str], str | None],
 ) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
     """The columns that hold constants alone, and the cells that hold one among data.
 
-    `columns_of` gives the columns of a table, and `value_of` evaluates an expression.
+    `columns` are by the lower-case name of their table, and `value_of` evaluates an expression.
     """
     try:
-        tree = sqlglot.parse_one(query, dialect="duckdb")
+        tree = sqlglot.parse_one(query, dialect=dialect)
         tables = {table.name.lower() for table in tree.find_all(exp.Table)}
-        found = _of_query(tree, {table: [(name.lower(), _DATA) for name in columns_of(table)] for table in tables})
+        found = _of_query(tree, {table: [(name.lower(), _DATA) for name in columns.get(table, ())] for table in tables})
     except (sqlglot.errors.SqlglotError, RecursionError):  # DuckDB reads more than sqlglot does
         return (), ()
     by_name = dict(found)
@@ -58,7 +59,7 @@ def typed_in(
     cells = []
     for column, makeup in enumerate(makeups):
         if makeup.has_data and makeup.constants:
-            values = {_number(value_of(sql)) for sql in {constant.sql("duckdb") for constant in makeup.constants}}
+            values = {_number(value_of(sql)) for sql in {constant.sql(dialect) for constant in makeup.constants}}
             typed = [value for value in values if value is not None and value not in _NEUTRAL]
             cells += [(row, column) for row, texts in enumerate(rows) if _is_among(_number(texts[column]), typed)]
     return whole, tuple(cells)

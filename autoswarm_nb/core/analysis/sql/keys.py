@@ -1,4 +1,4 @@
-"""Which columns join the tables. A frame declares no keys, so they are inferred from names and values."""
+"""Which columns join the tables. Where no keys are declared, as in frames, they are inferred from names and values."""
 
 from __future__ import annotations
 
@@ -6,12 +6,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+from weakref import ref as weak
 
-from ...data.tables import quoted
+from ...data.databases.table import DatabaseTable
+from ...data.tables import Table, quoted, sealed
+from .names import ColumnRef, Keys
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+MANY_TABLES = 30
+"""Of more tables than this, only those that a question needs are looked at."""
 
 _SAMPLE_ROWS = 1_000
 _LEAST_SHARE_FOUND = 0.8
@@ -21,12 +28,64 @@ GENERIC_NAMES = frozenset({"id", "name", "title", "description", "date", "index"
 _KEY_ENDING = re.compile(r"(id|key|code|no|nr|number|sku)$")
 
 
-class ColumnRef(NamedTuple):
-    table: str
-    column: str
+_known: WeakKeyDictionary[Table, dict[object, Keys]] = WeakKeyDictionary()
 
 
-def find_keys(connection: DuckDBPyConnection, columns: Mapping[str, Sequence[str]]) -> dict[ColumnRef, ColumnRef]:
+def keys_of(tables: Mapping[str, Table]) -> Keys:
+    """They are found once for these tables, however many queries and questions follow."""
+    if not tables:
+        return {}
+    known = _known.setdefault(next(iter(tables.values())), {})
+    if (which := tuple((name, weak(table)) for name, table in tables.items())) not in known:
+        declared = dict(_declared(tables))
+        known[which] = _inferred(tables, declared) | declared
+    return known[which]
+
+
+def primary_key(table: Table) -> tuple[str, ...]:
+    """The declared one, unless a part of it is hidden."""
+    keys = table.entry.keys if isinstance(table, DatabaseTable) else []
+    return next((key.columns for key in keys if not key.table and {*key.columns} <= {*table.columns}), ())
+
+
+def foreign_keys(name: str, tables: Mapping[str, Table]) -> Iterator[tuple[tuple[str, ...], str, tuple[str, ...]]]:
+    """The table's declared ones that can be seen, each as its columns, the other table, and that table's columns."""
+    table = tables[name]
+    for key in table.entry.keys if isinstance(table, DatabaseTable) else []:
+        for other_name, other in tables.items() if key.table else ():
+            is_meant = isinstance(other, DatabaseTable) and (other.database, other.entry.name) == (
+                table.database,
+                key.table,
+            )
+            if is_meant and {*key.columns} <= {*table.columns} and {*key.refers_to} <= {*other.columns}:
+                yield key.columns, other_name, key.refers_to
+
+
+def _declared(tables: Mapping[str, Table]) -> Iterator[tuple[ColumnRef, ColumnRef]]:
+    for name in tables:
+        for columns, other, refers_to in foreign_keys(name, tables):
+            if len(columns) == 1:
+                yield ColumnRef(name, columns[0]), ColumnRef(other, refers_to[0])
+
+
+def _inferred(tables: Mapping[str, Table], declared: Keys) -> dict[ColumnRef, ColumnRef]:
+    """Within a database that declares its keys, nothing is guessed."""
+    declaring = {tables[ref.table].database for ref in declared}
+    homes = {table.database for table in tables.values()}
+    if len(tables) < 2 or (len(homes) == 1 and declaring):
+        return {}
+    near = {name: table for name, table in tables.items() if table.database is None or len(tables) <= MANY_TABLES}
+    glances = {name: rows for name, table in near.items() if (rows := table.glance.rows)}
+    with sealed(glances) as connection:
+        found = _find_keys(connection, {name: rows.columns for name, rows in glances.items()})
+    return {
+        ref: key
+        for ref, key in found.items()
+        if tables[ref.table].database not in declaring or tables[ref.table].database is not tables[key.table].database
+    }
+
+
+def _find_keys(connection: DuckDBPyConnection, columns: Mapping[str, Sequence[str]]) -> dict[ColumnRef, ColumnRef]:
     """From each column that refers to a row of another table, to that table's key. `columns` are by table."""
 
     @cache

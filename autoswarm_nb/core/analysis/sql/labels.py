@@ -6,7 +6,6 @@ import re
 
 from sqlglot import exp
 
-from ...data.tables import quoted
 from .links import asked_for_each
 from .parsed import Parsed, group_keys
 
@@ -40,19 +39,17 @@ def name_ids(query: Parsed) -> bool:
     select = query.tree
     if not isinstance(select, exp.Select):
         return False
-    scope, database = query.scopes[-1], query.database
+    scope, schema = query.scopes[-1], query.schema
     labels = [item.unalias() for item in select.selects if not item.find(exp.AggFunc)]
     if len(labels) != 1 or not isinstance(column := labels[0], exp.Column) or not (ref := query.origin(scope, column)):
         return False
-    key = database.keys.get(ref, ref)
-    names = [name for name in database.columns[key.table] if _A_NAME.search(name)]
+    key = schema.keys.get(ref, ref)
+    names = [name for name in schema.columns[key.table] if _A_NAME.search(name)]
     names = [name for name in names if name.lower() != "title"] or names
-    if key not in database.keys.values() or key.column in names or not 0 < len(names) <= 2:
+    if key not in schema.keys.values() or key.column in names or not 0 < len(names) <= 2:
         return False
-    own = f"{quoted(query.alias_of(scope, column) or '')}.{quoted(column.name)}"
-    for name in names:
-        lookup = (
-            f"SELECT named.{quoted(name)} FROM {quoted(key.table)} AS named WHERE named.{quoted(key.column)} = {own}"
-        )
-        select.select(f"({lookup}) AS {quoted(name)}", dialect="duckdb", copy=False)
+    own = f"{schema.quoted(query.alias_of(scope, column) or '')}.{schema.quoted(ref.column)}"
+    row = f"{schema.table_in_sql(key.table)} AS named WHERE named.{schema.quoted(key.column)} = {own}"
+    for name in map(schema.quoted, names):
+        select.select(f"(SELECT named.{name} FROM {row}) AS {name}", dialect=query.dialect, copy=False)
     return True

@@ -7,13 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from ...data.tables import Table
+from ...data.tables import Table, literal
 from ...models.profile import TableDetail
-from .facts import in_sql
-from .keys import ColumnRef
-from .values import literal, values_named
-
-Keys = Mapping[ColumnRef, ColumnRef]
+from .names import ColumnRef, Keys, dialect_of, dotted, joining, table_in_sql
+from .values import values_named
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$")
@@ -42,16 +39,25 @@ def links_of(question: str, tables: Mapping[str, Table], bounds: TableDetail, ke
     return Links(named, columns, {value: _preferring(named, refs) for value, refs in values.items()})
 
 
-def pointers(links: Links, keys: Keys, *, has_one_table: bool) -> str:
+def pointers(links: Links, keys: Keys, tables: Mapping[str, Table]) -> str:
     """What code can tell a model about one question: where its words occur, and how those tables join."""
+
+    def spelt(name: str) -> str:
+        return table_in_sql(tables[name], name)
+
     lines = []
-    if not has_one_table and (named := [*map(in_sql, links.tables), *map(dotted, links.columns)]):
+    named = [*map(spelt, links.tables), *(dotted(ref, tables) for ref in links.columns)]
+    if len(tables) > 1 and named:
         lines.append(f"The task mentions: {', '.join(named)}.")
-    first, *others = _joined(links, keys).items() or [("", "")]
-    if others:
-        joins = " ".join(f"JOIN {in_sql(table)} ON {condition}" for table, condition in others)
-        lines.append(f"If they must be joined: FROM {in_sql(first[0])} {joins}")
-    if listed := [f"{dotted(ref)} = {literal(value)}" for value, refs in links.values.items() for ref in refs]:
+    way = _joined(links, keys)
+    if joins := " ".join(f"JOIN {spelt(name)} ON {joining(*pair, tables)}" for name, pair in way.items() if pair):
+        lines.append(f"If they must be joined: FROM {spelt(next(iter(way)))} {joins}")
+    listed = [
+        f"{dotted(ref, tables)} = {literal(value, dialect_of(tables[ref.table]))}"
+        for value, refs in links.values.items()
+        for ref in refs
+    ]
+    if listed:
         lines.append(f"Values in the data that resemble its words: {'; '.join(listed)}.")
     return "\n".join(lines)
 
@@ -93,8 +99,8 @@ def _names_in(
     return tuple(tables[:_MOST_LINKS]), tuple(found[:_MOST_LINKS])
 
 
-def _joined(links: Links, keys: Keys) -> dict[str, str]:
-    """The tables on the one shortest way between those mentioned, if there is one, each with its condition."""
+def _joined(links: Links, keys: Keys) -> dict[str, tuple[ColumnRef, ColumnRef] | None]:
+    """The tables on the one shortest way between those mentioned, if there is one, each with what joins it."""
     if not keys:
         return {}
     import networkx as nx
@@ -102,9 +108,9 @@ def _joined(links: Links, keys: Keys) -> dict[str, str]:
     graph: nx.Graph[str] = nx.Graph()
     for ref, key in keys.items():
         is_second = graph.has_edge(ref.table, key.table)
-        graph.add_edge(ref.table, key.table, on="" if is_second else f"{dotted(ref)} = {dotted(key)}")
+        graph.add_edge(ref.table, key.table, on=None if is_second else (ref, key))
     wanted = [table for table in _mentioned(links) if table in graph]
-    reached = dict.fromkeys(wanted[:1], "")
+    reached: dict[str, tuple[ColumnRef, ColumnRef] | None] = dict.fromkeys(wanted[:1])
     while ends := [(a, b) for a in reached for b in wanted if b not in reached and nx.has_path(graph, a, b)]:
         nearest = min(ends, key=lambda pair: nx.shortest_path_length(graph, *pair))
         way, *as_short = islice(nx.all_shortest_paths(graph, *nearest), 2)
@@ -113,10 +119,6 @@ def _joined(links: Links, keys: Keys) -> dict[str, str]:
             return {}
         reached |= steps
     return reached
-
-
-def dotted(ref: ColumnRef) -> str:
-    return f"{in_sql(ref.table)}.{in_sql(ref.column)}"
 
 
 def stems(text: str) -> set[str]:

@@ -6,7 +6,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
 from .keys import letters, table_stems
-from .links import dotted
+from .names import dotted, in_sql
 from .parsed import Parsed
 
 
@@ -25,7 +25,7 @@ def complete_names(query: Parsed) -> None:
             (alias, own)
             for alias, table in tables.items()
             if column.table.lower() in ("", alias.lower())
-            for own in query.database.columns[table]
+            for own in query.schema.columns[table]
             if any(
                 letters(own) in (wanted, stem + wanted) or stem + letters(own) == wanted for stem in table_stems(table)
             )
@@ -35,9 +35,17 @@ def complete_names(query: Parsed) -> None:
             column.replace(exp.column(own, alias, quoted=True))
 
 
+def match_letter_case(query: Parsed) -> None:
+    """Take `albumid` for "AlbumId", where the database tells them apart."""
+    for scope, column in query.each(exp.Column) if query.dialect != "duckdb" else ():
+        ref = query.origin(scope, column)
+        if ref and ref.column.lower() == column.name.lower():
+            column.set("this", exp.parse_identifier(in_sql(ref.column, query.dialect), query.dialect))
+
+
 def add_tables(query: Parsed) -> None:
     """Select from the one table that has the columns, or look up the row that a key refers to."""
-    database = query.database
+    schema = query.schema
     for scope in query.scopes:
         select, tables = scope.expression, _tables_of(query, scope)
         lost = [
@@ -49,20 +57,22 @@ def add_tables(query: Parsed) -> None:
         ]
         homes = [
             table
-            for table in database.columns
+            for table in schema.columns
             if table not in tables.values()
-            and all(database.column_named(table, own.name) and own.table.lower() in ("", table.lower()) for own in lost)
+            and all(schema.column_named(table, own.name) and own.table.lower() in ("", table.lower()) for own in lost)
         ]
         if not lost or len(homes) != 1 or not isinstance(select, exp.Select):
             continue
-        home = exp.table_(homes[0], quoted=True)
+        home = exp.to_table(schema.table_in_sql(homes[0]), dialect=query.dialect)
         if not scope.selected_sources:
             select.from_(home, copy=False)
             continue
         ways = [
-            exp.column(ref.column, alias, quoted=True).eq(exp.condition(dotted(key), dialect="duckdb"))
+            exp.column(ref.column, alias, quoted=True).eq(
+                exp.condition(dotted(key, schema.tables), dialect=query.dialect)
+            )
             for alias, table in tables.items()
-            for ref, key in database.keys.items()
+            for ref, key in schema.keys.items()
             if (ref.table, key.table) == (table, homes[0])
         ]
         # Such a join repeats no row and drops none. Only a column that names its table is sure to mean it.
@@ -73,7 +83,7 @@ def add_tables(query: Parsed) -> None:
 def _tables_of(query: Parsed, scope: Scope) -> dict[str, str]:
     """The tables that the scope selects from, by their aliases."""
     sources = {alias: source for alias, (_, source) in scope.selected_sources.items() if isinstance(source, exp.Table)}
-    return {alias: table for alias, source in sources.items() if (table := query.database.table_named(source.name))}
+    return {alias: table for alias, source in sources.items() if (table := query.schema.table_named(source))}
 
 
 def _is_an_alias(scope: Scope, column: exp.Column) -> bool:

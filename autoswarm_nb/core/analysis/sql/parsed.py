@@ -2,76 +2,106 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import duckdb
 import sqlglot
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from ...data.tables import quoted
-from .keys import ColumnRef, find_keys
+from ...base.figures import counted
+from ...data.databases.table import is_text
+from ...data.tables import GLANCE_ROWS, quoted
+from .keys import primary_key
+from .names import ColumnRef, Keys, table_in_sql
+from .query import Connection
+from .references import ctes_seen_from, name_among, references
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-logging.getLogger("sqlglot").setLevel(logging.ERROR)
+_WHOLE = re.compile(r"(?:u?(?:tiny|small|medium|big|huge)?int(?:eger|\d)?)(?:\(\d+\))?(?: unsigned)?")
 
 
-class Database:
-    """The tables of a sealed connection."""
+class Schema:
+    """The tables of a connection, as the checks and repairs may look into them: never by scanning a large one."""
 
-    def __init__(self, connection: DuckDBPyConnection, columns: dict[str, list[str]]) -> None:
-        self.connection = connection
-        self.columns = columns
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        self.connection, self.tables, self.dialect = connection, connection.tables, connection.dialect
+        self.columns = {name: table.columns for name, table in self.tables.items()}
+        self.keys = {ref: key for ref, key in keys.items() if ref.table in self.tables and key.table in self.tables}
 
-    @cached_property
-    def keys(self) -> dict[ColumnRef, ColumnRef]:
-        return find_keys(self.connection, self.columns)
-
-    def table_named(self, name: str) -> str | None:
-        return next((table for table in self.columns if table.lower() == name.lower()), None)
+    def table_named(self, node: exp.Expr) -> str | None:
+        if not isinstance(node, exp.Table) or not isinstance(node.this, exp.Identifier):
+            return None
+        return name_among(node, self.columns) or name_among(exp.table_(node.name), self.columns)
 
     def column_named(self, table: str, name: str) -> ColumnRef | None:
         return next((ColumnRef(table, own) for own in self.columns[table] if own.lower() == name.lower()), None)
 
+    def table_in_sql(self, name: str) -> str:
+        return table_in_sql(self.tables[name], name)
+
+    def quoted(self, name: str) -> str:
+        return quoted(name, self.dialect)
+
     def is_text(self, ref: ColumnRef) -> bool:
-        return self._type_of(ref) in ("varchar", "enum")
+        return is_text(self.connection.type_of(ref))
 
     def is_whole(self, ref: ColumnRef) -> bool:
-        return "int" in self._type_of(ref)
-
-    def _type_of(self, ref: ColumnRef) -> str:
-        return self.connection.sql(f"SELECT {quoted(ref.column)} FROM {quoted(ref.table)}").types[0].id
+        return _WHOLE.fullmatch(self.connection.type_of(ref)) is not None
 
     def is_unique(self, ref: ColumnRef) -> bool:
-        return self.ask(f"SELECT count(*) = count(DISTINCT {quoted(ref.column)}) FROM {quoted(ref.table)}") == [(True,)]
+        if primary_key(self.tables[ref.table]) == (ref.column,):
+            return True
+        repeats = f"SELECT count(*) - count(DISTINCT {self.quoted(ref.column)}) FROM {self.table_in_sql(ref.table)}"
+        return self.ask(repeats, in_part=True) == [(0,)]
 
     def is_first_and_unique(self, ref: ColumnRef) -> bool:
         return self.columns[ref.table][0] == ref.column and self.is_unique(ref)
 
-    def ask(self, probe: str | exp.Expr) -> list[tuple[Any, ...]]:
-        """The rows of a probe. It has none if it cannot run alone, as part of a correlated subquery cannot."""
+    def ask(self, probe: str | exp.Expr, *, in_part: bool = False) -> list[tuple[Any, ...]]:
+        """The rows of a probe. It has none if it cannot run alone, as part of a correlated subquery cannot.
+
+        Nor has it any if it reads a large table, unless it may be asked `in_part`, of the first rows alone.
+        """
+        text = probe if isinstance(probe, str) else probe.sql(self.dialect, comments=False)
+        if not any(table.is_large for table in self.tables.values()):
+            return self.connection.rows(text)
         try:
-            return self.connection.sql(probe if isinstance(probe, str) else spelt(probe)).fetchall()
-        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError):
+            tree = sqlglot.parse_one(text, read=self.dialect)
+        except SqlglotError:
             return []
+        for node in references(tree, self.dialect):
+            if (name := self.table_named(node)) is None or not self.tables[name].is_large:
+                continue
+            if not (in_part and self.tables[name].glance.rows):
+                return []
+            first = exp.select("*").from_(self.table_in_sql(name), dialect=self.dialect).limit(GLANCE_ROWS)
+            node.replace(exp.Subquery(this=first, alias=node.args.get("alias") or exp.TableAlias(this=node.this)))
+        return self.connection.rows(tree.sql(self.dialect, comments=False))
 
 
 class Parsed:
-    def __init__(self, database: Database, query: str) -> None:
+    def __init__(self, schema: Schema, query: str) -> None:
         """Raises sqlglot's error for a query that it cannot parse."""
-        self.database = database
-        self.tree = sqlglot.parse_one(query, read="duckdb")
+        self.schema, self.dialect = schema, schema.dialect
+        self.tree = sqlglot.parse_one(query, read=self.dialect)
         self.scopes = [scope for scope in traverse_scope(self.tree) if isinstance(scope.expression, exp.Select)]
 
     @property
     def tables(self) -> list[str]:
-        named = (self.database.table_named(table.name) for table in self.tree.find_all(exp.Table))
-        return list(dict.fromkeys(filter(None, named)))
+        return list(dict.fromkeys(filter(None, map(self.schema.table_named, self.tree.find_all(exp.Table)))))
+
+    @property
+    def reads_a_large_table(self) -> bool:
+        return any(self.schema.tables[name].is_large for name in self.tables)
+
+    def spelt(self, node: exp.Expr) -> str:
+        return node.sql(self.dialect, comments=False)
+
+    def rows_in_words(self, count: int) -> str:
+        """A count from a probe that may have been asked in part."""
+        return f"{'at least ' if self.reads_a_large_table else ''}{counted(count, 'row')}"
 
     def sources_with(self, scope: Scope, name: str) -> list[str]:
         """The aliases, among those that the scope selects from, that have a column of this name."""
@@ -82,7 +112,7 @@ class Parsed:
     def columns_of(self, scope: Scope, alias: str) -> list[str]:
         source = scope.sources[alias]
         if isinstance(source, exp.Table):
-            return self.database.columns.get(self.database.table_named(source.name) or "", [])
+            return self.schema.columns.get(self.schema.table_named(source) or "", [])
         names = list(getattr(source.expression, "named_selects", ()))
         if "*" in names:
             names += [name for inner in source.selected_sources for name in self.columns_of(source, inner)]
@@ -99,7 +129,7 @@ class Parsed:
             return None
         source = scope.sources[alias]
         if isinstance(source, exp.Table):
-            return self.database.column_named(self.database.table_named(source.name) or "", column.name)
+            return self.schema.column_named(self.schema.table_named(source) or "", column.name)
         if not isinstance(source.expression, exp.Select):
             return None
         items = (item for item in source.expression.selects if item.alias_or_name.lower() == column.name.lower())
@@ -115,14 +145,18 @@ class Parsed:
         clauses = {
             name: value for name, value in scope.expression.copy().args.items() if name in ("from_", "joins", *keep)
         }
-        probe = exp.Select(**clauses).select(*items, dialect="duckdb")
-        tables = [cte.copy() for cte in self.tree.find_all(exp.CTE)]
-        probe.set("with_", exp.With(expressions=tables) if tables else None)
+        probe = exp.Select(**clauses).select(*items, dialect=self.dialect)
+        seen = {cte.alias.lower(): cte.copy() for cte in reversed([*ctes_seen_from(scope.expression, self.dialect)])}
+        seen |= {cte.alias.lower(): cte.copy() for cte in getattr(scope.expression, "ctes", ())}
+        probe.set("with_", exp.With(expressions=[*seen.values()]) if seen else None)
         return probe
 
-
-def spelt(node: exp.Expr) -> str:
-    return node.sql("duckdb", comments=False)
+    def count_distinct(self, scope: Scope, items: Sequence[exp.Expr]) -> int | None:
+        """How many combinations of these values the scope's rows have, if that can be found out."""
+        named = (exp.alias_(item.copy(), f"v{number}") for number, item in enumerate(items))
+        kinds = self.probe(scope, *named).distinct()
+        found = self.schema.ask(exp.select("count(*)").from_(kinds.subquery("kinds")))
+        return found[0][0] if found else None
 
 
 def meant_by(select: exp.Select, item: exp.Expr) -> exp.Expr:

@@ -6,79 +6,74 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import duckdb
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ...data.tables import quoted
+from ...data.database import DatabaseError
+from ...data.tables import literal
 from .checks.filters import matches_a_row, text_tests
+from .dialects import dates_for_sqlite, keep_fractions, spell_out_filters
 from .keys import GENERIC_NAMES
 from .labels import label_groups, name_ids, show_each
-from .links import dotted
-from .misnamed import add_tables, complete_names
-from .parsed import Database, Parsed, group_keys, spelt
-from .query import QueryError, select
-from .values import literal
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from .misnamed import add_tables, complete_names, match_letter_case
+from .names import Keys, joining
+from .parsed import Parsed, Schema, group_keys
+from .query import Connection, QueryError
 
 _ABOUT_SPELLING = re.compile(r"(upper|lower|letter).?case|case.sensitiv|capitali[sz]|spel[lt]|accent", re.IGNORECASE)
-_OTHER_DIALECTS = ("sqlite", "mysql", "postgres", "tsql")
+_DIALECTS = ("duckdb", "sqlite", "mysql", "postgres", "tsql")
 _TAKE_A_DATE = (exp.TimeToStr, exp.Extract, exp.Year, exp.Month, exp.Quarter, exp.TimestampTrunc, exp.DateTrunc)
 _TAKE_A_TEXT = (exp.Like, exp.ILike, exp.Substring)
 
 
-def repaired(
-    connection: DuckDBPyConnection,
-    columns: dict[str, list[str]],
-    query: str,
-    question: str = "",
-    *,
-    is_shown: bool = False,
-) -> str:
+def repaired(connection: Connection, keys: Keys, query: str, question: str = "", *, is_shown: bool = False) -> str:
     """The query to run. Raises QueryError, with the tables that have a missing column, if none can.
 
     A result that `is_shown` to the reader as it stands gets the labels that it lacks.
     """
-    database = Database(connection, columns)
-    if (problem := _problem(database, query)) is not None:
-        mended = next((other for other in _rewritings(database, query) if _problem(database, other) is None), None)
-        if mended is None:
-            if isinstance(problem, duckdb.BinderException) and (advice := _where_columns_are(database, query)):
+    schema = Schema(connection, keys)
+    if (problem := connection.problem(query)) is not None:
+        tried = {query}
+        for other in _rewritings(schema, query):
+            if other not in tried and connection.problem(other) is None:
+                query = other
+                break
+            tried.add(other)
+        else:
+            is_of_names = isinstance(problem, duckdb.BinderException | DatabaseError)
+            if is_of_names and (advice := _where_columns_are(schema, query)):
                 raise QueryError(advice)
             raise problem
-        query = mended
     with suppress(SqlglotError):
-        parsed = Parsed(database, query)
+        parsed = Parsed(schema, query)
         labels = (label_groups, name_ids, partial(show_each, question=question)) if is_shown else ()
         respelling = () if _ABOUT_SPELLING.search(question) else (_respell_values,)
-        mends = [mend(parsed) for mend in (*respelling, _count_matches, _ungroup_measures, *labels)]
-        if any(mends) and _problem(database, spelt(parsed.tree)) is None:
-            return spelt(parsed.tree)
+        silent = (*respelling, _count_matches, _ungroup_measures, keep_fractions, dates_for_sqlite)
+        mends = [mend(parsed) for mend in (*silent, *labels)]
+        if any(mends) and connection.problem(mended := parsed.spelt(parsed.tree)) is None:
+            return mended
     return query
 
 
-def _problem(database: Database, query: str) -> Exception | None:
-    try:
-        select(database.connection, query)
-    except (QueryError, duckdb.Error) as error:
-        return error
-    return None
-
-
-def _rewritings(database: Database, query: str) -> Iterator[str]:
-    for dialect in ("duckdb", *_OTHER_DIALECTS):
+def _rewritings(schema: Schema, query: str) -> Iterator[str]:
+    for dialect in dict.fromkeys([schema.dialect, *_DIALECTS]):
         with suppress(SqlglotError, ValueError):  # the latter for anything but one statement
             [tree] = filter(None, sqlglot.parse(query, read=dialect))
             if isinstance(tree, exp.Query):
-                mended = spelt(tree)
-                for mend in (_requalify, complete_names, add_tables, _cast_dates, _group_by_dependents):
-                    mend(parsed := Parsed(database, mended))
-                    yield (mended := spelt(parsed.tree))
+                mended = spell_out_filters(tree, schema.dialect).sql(schema.dialect, comments=False)
+                for mend in (
+                    match_letter_case,
+                    _requalify,
+                    complete_names,
+                    add_tables,
+                    _cast_dates,
+                    _group_by_dependents,
+                ):
+                    mend(parsed := Parsed(schema, mended))
+                    yield (mended := parsed.spelt(parsed.tree))
 
 
 def _requalify(query: Parsed) -> None:
@@ -94,7 +89,7 @@ def _requalify(query: Parsed) -> None:
                 test for clause in clauses if clause and not clause.find(exp.Or) for test in clause.find_all(exp.EQ)
             )
             equal = {
-                spelt(side).lower()
+                query.spelt(side).lower()
                 for test in tests
                 if test.this.name == test.expression.name
                 for side in (test.this, test.expression)
@@ -119,12 +114,15 @@ def _requalify(query: Parsed) -> None:
 
 def _cast_dates(query: Parsed) -> None:
     """Cast between date and text where a function takes the other. A text that is no ISO date fails."""
+    if query.dialect == "sqlite":
+        dates_for_sqlite(query)
+        return
     for scope, column in query.each(exp.Column):
         if isinstance(column.parent, (*_TAKE_A_DATE, *_TAKE_A_TEXT)) and (ref := query.origin(scope, column)):
             wants_text = isinstance(column.parent, _TAKE_A_TEXT)
-            if "year" in column.name.lower() and _takes_the_year(column.parent) and query.database.is_whole(ref):
+            if "year" in column.name.lower() and _takes_the_year(column.parent) and query.schema.is_whole(ref):
                 column.parent.replace(column.copy())
-            elif wants_text != query.database.is_text(ref):
+            elif wants_text != query.schema.is_text(ref):
                 column.replace(exp.cast(column.copy(), "VARCHAR" if wants_text else "TIMESTAMP"))
 
 
@@ -145,9 +143,8 @@ def _group_by_dependents(query: Parsed) -> None:
             if item.find(exp.Column) and not item.find(exp.AggFunc, exp.Window)
         ]
         if loose := [item.copy() for item in loose if item not in keys]:
-            values, groups = (", ".join(map(spelt, items)) for items in ([*keys, *loose], keys))
-            same = f"count(DISTINCT row({values})) = count(DISTINCT row({groups}))"
-            if query.database.ask(query.probe(scope, same)) == [(True,)]:
+            values, groups = (query.count_distinct(scope, items) for items in ([*keys, *loose], keys))
+            if values is not None and values == groups:
                 grouped.group_by(*loose, copy=False)
 
 
@@ -188,15 +185,14 @@ def _respell_values(query: Parsed) -> bool:
     for ref, test, text, alone in list(text_tests(query)):
         if not isinstance(test.this, exp.Column) or matches_a_row(query, ref, alone):
             continue
-        column, table = quoted(ref.column), quoted(ref.table)
         if isinstance(test, exp.Like):
-            if matches_a_row(query, ref, f"{column} ILIKE {literal(text.name)}"):
+            in_any_case = exp.ILike(this=exp.column(ref.column, quoted=True), expression=text.copy())
+            if matches_a_row(query, ref, query.spelt(in_any_case)):
                 test.replace(exp.ILike(**test.args))
                 changed = True
             continue
-        is_alike = f"{_plain(column)} = {_plain(literal(text.name))}"
-        same = f"SELECT DISTINCT {column}::VARCHAR FROM {table} WHERE {is_alike} LIMIT 2"
-        if len(spellings := query.database.ask(same)) == 1:
+        alike = query.schema.connection.spellings(ref).filter(f"{_plain('v')} = {_plain(literal(text.name))}")
+        if len(spellings := alike.limit(2).fetchall()) == 1:
             text.replace(exp.Literal.string(spellings[0][0]))
             changed = True
     return changed
@@ -206,24 +202,23 @@ def _plain(sql: str) -> str:
     return f"trim(lower(strip_accents({sql}::VARCHAR)))"
 
 
-def _where_columns_are(database: Database, query: str) -> str:
+def _where_columns_are(schema: Schema, query: str) -> str:
     with suppress(SqlglotError):
-        parsed = Parsed(database, query)
+        parsed = Parsed(schema, query)
         for scope, column in parsed.each(exp.Column):
             if parsed.alias_of(scope, column) or scope.is_subquery:
                 continue
             if not column.table and column.name.lower() in (alias.alias.lower() for alias in scope.find_all(exp.Alias)):
                 continue
-            if homes := [table for table in database.columns if database.column_named(table, column.name)]:
+            if homes := [table for table in schema.columns if schema.column_named(table, column.name)]:
                 meant = [table for table in homes if table.lower() == column.table.lower()] or homes
-                near = [(ref, key) for ref, key in database.keys.items() if {ref.table, key.table} & {*meant}]
+                near = [(ref, key) for ref, key in schema.keys.items() if {ref.table, key.table} & {*meant}]
                 joins = [
-                    f"{dotted(ref)} = {dotted(key)}"
+                    joining(ref, key, schema.tables)
                     for ref, key in near
                     if {ref.table, key.table} <= {*meant, *parsed.tables}
                 ]
                 how = f" Join on {'; '.join(joins[:4])}." if joins else ""
-                return (
-                    f"There is no {spelt(column)} in the tables of FROM. It is a column of {', '.join(meant[:6])}.{how}"
-                )
+                absent = f"There is no {parsed.spelt(column)} in the tables of FROM."
+                return f"{absent} It is a column of {', '.join(meant[:6])}.{how}"
     return ""

@@ -14,21 +14,17 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
-from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import psutil
 
 from ...base import loop
 from ...data.tables import Table
-from .query import QueryError
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from .query import Connection, QueryError, out_of_time
 
 T = TypeVar("T")
 
-QUERY_SECONDS = 30.0
 QUERY_BYTES = 2_500_000_000
 """How far a query may grow its process. It is above DuckDB's own limit, at which the process lives on."""
 
@@ -40,9 +36,9 @@ _IDLE_SECONDS = 300.0
 _TOO_MUCH_MEMORY = "The query needs too much memory. Write a cheaper one."
 
 
-async def in_sandbox(tables: Mapping[str, Table], job: Callable[[DuckDBPyConnection], T]) -> T:
+async def in_sandbox(tables: Mapping[str, Table], job: Callable[[Connection], T], seconds: float) -> T:
     """What `job` gives on a sealed connection to the tables. It and its result must be picklable."""
-    return cast("T", await _pool_of(asyncio.get_running_loop()).run(tables, job))
+    return cast("T", await _pool_of(asyncio.get_running_loop()).run(tables, job, seconds))
 
 
 def warm_up() -> None:
@@ -61,7 +57,7 @@ class _Pool:
         if not self._idle.empty():
             self._idle.put_nowait(_alive(self._idle.get_nowait()))
 
-    async def run(self, tables: Mapping[str, Table], job: object) -> Any:
+    async def run(self, tables: Mapping[str, Table], job: object, seconds: float) -> Any:
         async with self._gate:
             worker = None
             with suppress(TimeoutError):
@@ -69,7 +65,7 @@ class _Pool:
                     worker = await self._idle.get()
             try:
                 worker = _alive(worker)
-                return await worker.run(tables, job)
+                return await worker.run(tables, job, seconds)
             finally:
                 self._idle.put_nowait(worker)
 
@@ -112,14 +108,14 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    async def run(self, tables: Mapping[str, Table], job: object) -> Any:
+    async def run(self, tables: Mapping[str, Table], job: object, seconds: float) -> Any:
         self._retirement.cancel()
         try:
             if dict(self._holds) != tables:
                 self._holds = WeakValueDictionary(tables)
                 pid = await loop.in_thread(partial(self._exchange, dict(tables)))
                 self._watched = psutil.Process(pid)  # on Windows, what was started may be only a launcher
-            outcome = await self._within_limits(job)
+            outcome = await self._within_limits(job, seconds)
         except BaseException:
             self.stop()
             raise
@@ -141,15 +137,15 @@ class _Worker:
     def _retire_later(self) -> None:
         self._retirement = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop)
 
-    async def _within_limits(self, job: object) -> Any:
-        most_bytes, deadline = self._bytes() + QUERY_BYTES, time.monotonic() + QUERY_SECONDS
+    async def _within_limits(self, job: object, seconds: float) -> Any:
+        most_bytes, deadline = self._bytes() + QUERY_BYTES, time.monotonic() + seconds
         reply = asyncio.ensure_future(loop.in_thread(partial(self._exchange, job)))
         try:
             while not (await asyncio.wait([reply], timeout=_WATCH_SECONDS))[0]:
                 if self._bytes() > most_bytes:
                     raise QueryError(_TOO_MUCH_MEMORY)
                 if time.monotonic() > deadline:
-                    raise QueryError(f"The query was stopped after {QUERY_SECONDS:g} s. Write a cheaper one.")
+                    raise out_of_time(seconds)
             return reply.result()
         finally:
             reply.cancel()

@@ -18,7 +18,8 @@ import sqlglot.dialects.duckdb  # noqa: F401 - likewise
 
 from ...data.tables import Table, sealed
 from ..excerpt import cut
-from .query import QueryError
+from .query import Connection, QueryError
+from .sealed import Sealed
 
 _LONGEST_ERROR = 1_000_000  # a message can quote a value
 
@@ -41,10 +42,10 @@ def main() -> None:
             del outcome
 
 
-def _outcome(tables: Mapping[str, Table], job: Callable[[duckdb.DuckDBPyConnection], Any]) -> Any:
+def _outcome(tables: Mapping[str, Table], job: Callable[[Connection], Any]) -> Any:
     try:
-        with sealed(tables) as connection:
-            return job(connection)
+        with sealed(tables, at_scale=any(table.is_large for table in tables.values())) as duck:
+            return job(Sealed(duck, tables))
     except (duckdb.OutOfMemoryException, MemoryError):
         return MemoryError()
     except (duckdb.CatalogException, duckdb.PermissionException) as error:

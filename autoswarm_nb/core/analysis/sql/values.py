@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ...data.tables import Table, quoted, sealed
+from ...data.tables import Table, literal, sealed
 from ...models.profile import TableDetail
 from .facts import column_facts
-from .keys import ColumnRef
+from .names import ColumnRef
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 _SCANNED_ROWS = 200_000
 _SCANNED_COLUMNS = 300
@@ -29,10 +29,6 @@ _WORD = re.compile(r"[^\W_]+")
 def folded(sql: str) -> str:
     """SQL for a text without its letter case, accents and punctuation."""
     return _FOLDED.format(sql)
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def values_named(question: str, tables: Mapping[str, Table], bounds: TableDetail) -> list[tuple[ColumnRef, str]]:
@@ -57,25 +53,24 @@ def values_named(question: str, tables: Mapping[str, Table], bounds: TableDetail
     return [match for match in found if match in longest]
 
 
-def nearest_values(connection: DuckDBPyConnection, ref: ColumnRef, text: str) -> dict[str, bool]:
-    """The column's values most like the text, by spelling, content or initials, and whether each is close to it."""
+def nearest_values(spellings: DuckDBPyRelation, text: str) -> dict[str, bool]:
+    """The values most like the text, by spelling, content or initials, and whether each is close to it."""
     initials = "".join(word[0] for word in words) if len(words := _WORD.findall(text.lower())) > 1 else "\n"
-    likeness = "jaro_winkler_similarity(f, wanted) + (contains(f, wanted) OR starts_with(f, $initials))::INTEGER"
-    query = f"""
-        SELECT left(v, 80), {likeness} >= {_CLOSE} FROM (
-            SELECT v, {folded("v")} AS f, {folded("$text")} AS wanted
-            FROM (SELECT DISTINCT {quoted(ref.column)}::VARCHAR AS v FROM {quoted(ref.table)} WHERE v IS NOT NULL)
-        ) ORDER BY {likeness} DESC, length(v), v LIMIT {_MOST_NEAREST}"""
-    return dict(connection.execute(query, {"text": text, "initials": initials}).fetchall())
+    is_within = f"contains(f, wanted) OR starts_with(f, {literal(initials)})"
+    likeness = f"jaro_winkler_similarity(f, wanted) + ({is_within})::INTEGER"
+    compared = spellings.project(f"v, {folded('v')} AS f, {folded(literal(text))} AS wanted")
+    nearest = compared.order(f"{likeness} DESC, length(v), v").limit(_MOST_NEAREST)
+    return dict(nearest.project(f"left(v, 80), {likeness} >= {_CLOSE}").fetchall())
 
 
 def _text_columns(
     tables: Mapping[str, Table], bounds: TableDetail
 ) -> Iterator[tuple[DuckDBPyConnection, str, ColumnRef]]:
     """Each with a view of it alone, since each query of a frame inspects all its columns."""
-    facts = ((name, column) for name, table in tables.items() for column in column_facts(table, bounds))
+    seen = {name: rows for name, table in tables.items() if table.samples and (rows := table.glance.rows)}
+    facts = ((name, column) for name in seen for column in column_facts(tables[name], bounds))
     refs = [ColumnRef(name, column.name) for name, column in facts if column.values][:_SCANNED_COLUMNS]
-    alone = {f"c{number}": tables[ref.table].only([ref.column]) for number, ref in enumerate(refs)}
+    alone = {f"c{number}": seen[ref.table].only([ref.column]) for number, ref in enumerate(refs)}
     with sealed(alone) as connection:
         yield from ((connection, view, ref) for view, ref in zip(alone, refs, strict=True))
 

@@ -15,7 +15,7 @@ import duckdb
 
 from ..file_notes import FileNotes
 from ..frames import FrameTable, table_of
-from ..tables import quoted
+from ..tables import literal, quoted
 from .grid import check_width
 from .input_file import InputFile, UnreadableFile, note_encoding
 
@@ -26,11 +26,11 @@ _FLOAT_DIGITS = 15
 
 
 def read_parquet(source: InputFile) -> FrameTable:
-    with _connected() as connection, _on_disk(source.held) as path:
+    with connected() as connection, _on_disk(source.held) as path:
         rows = connection.sql(f"FROM read_parquet({path}, hive_partitioning = false)")
         check_width(len(rows.columns))
         table = _table(rows, FileNotes(source.name, ["Parquet"]))
-        zones = _zones(connection, path) if table.zones else {}
+        zones = zones_of(connection, path) if table.zones else {}
     for name, zone in zones.items():
         if getattr(table.frame.dtypes.get(name), "tz", None):
             # On its own clock, so that its days stay its own beside a table from another zone.
@@ -42,7 +42,7 @@ def read_parquet(source: InputFile) -> FrameTable:
 
 def read_json(source: InputFile) -> FrameTable:
     text, encoding = source.text()
-    with _connected() as connection, _on_disk(_whole_characters(text).encode()) as path:
+    with connected() as connection, _on_disk(_whole_characters(text).encode()) as path:
         rows = connection.sql(f"FROM read_json({path}, {_JSON})")
         if rows.columns == ["json"]:
             rows = connection.sql(f"FROM read_json({path}, {_JSON}{_EACH_KEY_A_COLUMN})")
@@ -94,7 +94,7 @@ def _is_too_long_for_a_float(rows: duckdb.DuckDBPyRelation, name: str, kind: str
     return longest is not None and (longest > _FLOAT_DIGITS or largest >= 10**_FLOAT_DIGITS)
 
 
-def _zones(connection: duckdb.DuckDBPyConnection, path: str) -> dict[str, str]:
+def zones_of(connection: duckdb.DuckDBPyConnection, path: str) -> dict[str, str]:
     """The time zone of each column, from the Arrow schema that pandas and polars add. Parquet itself stores UTC."""
     import nanoarrow
 
@@ -106,7 +106,7 @@ def _zones(connection: duckdb.DuckDBPyConnection, path: str) -> dict[str, str]:
 
 
 @contextmanager
-def _connected() -> Iterator[duckdb.DuckDBPyConnection]:
+def connected() -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
             connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
@@ -118,10 +118,15 @@ def _connected() -> Iterator[duckdb.DuckDBPyConnection]:
 
 @contextmanager
 def _on_disk(held: Path | bytes) -> Iterator[str]:
-    """A path to the data, as an SQL literal: absolute and escaped, so never taken for a URL or a pattern."""
+    """A path to the data, as an SQL literal."""
     with TemporaryDirectory() as folder:
         if isinstance(held, bytes):
             (path := Path(folder, "data")).write_bytes(held)
         else:
             path = held
-        yield "'" + glob.escape(str(path.absolute())).replace("'", "''") + "'"
+        yield in_sql(path)
+
+
+def in_sql(path: Path) -> str:
+    """The path as an SQL literal: absolute and escaped, so never taken for a URL or a pattern."""
+    return literal(glob.escape(str(path.absolute())))

@@ -7,6 +7,7 @@ import os
 import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -77,9 +78,23 @@ class Store:
         entry |= {"edition": edition} if edition else {}
         reply_files.write(self.directory, key, entry)
 
+    def has_edition(self, edition: int) -> bool:
+        """Whether any reply of an earlier edition is stored. The folder is searched once in a process."""
+        return _has_edition(self.directory, edition)
+
     def discard(self, key: str) -> None:
         with suppress(OSError):
             reply_files.discard(self.directory, key)
+
+
+@cache
+def _has_edition(directory: Path, edition: int) -> bool:
+    for path in directory.glob("*.json"):
+        with suppress(OSError, ValueError, TypeError):
+            entry = json.loads(path.read_bytes())
+            if "reply" in entry and entry.get("edition", 0) == edition:
+                return True
+    return False
 
 
 def _paid(stored: dict[str, Any]) -> Usage:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..parsed import Parsed, bare, group_keys, spelt
+from ..parsed import Parsed, bare, group_keys
 from .fault import Fault
 
 _SHARE = "Take the condition out of WHERE, and divide count(*) FILTER (WHERE condition) by count(*)."
@@ -30,12 +30,14 @@ def ratios_of_one(query: Parsed) -> Iterator[Fault]:
         if not is_same and _is_plain_count(top) and _is_plain_count(bottom) and scope.expression.args.get("joins"):
             differ = query.probe(scope, "1").having(exp.NEQ(this=top.copy(), expression=bottom.copy()))
             keys = group_keys(scope.expression)
-            is_same = not query.database.ask(differ.group_by(*keys) if keys else differ)
+            is_same = not query.schema.ask(differ.group_by(*keys) if keys else differ)
             advice = "Both counts are of the same joined rows. Count each table apart, or use count(DISTINCT key)."
         else:
             advice = _SHARE
         if is_same:
-            yield Fault(f"{spelt(ratio)[:120]} divides a number by itself, so it says nothing of the data.", advice)
+            yield Fault(
+                f"{query.spelt(ratio)[:120]} divides a number by itself, so it says nothing of the data.", advice
+            )
 
 
 def counts_of_everything(query: Parsed) -> Iterator[Fault]:
@@ -43,17 +45,19 @@ def counts_of_everything(query: Parsed) -> Iterator[Fault]:
         counted = bare(count.this) if count.this else None
         default = counted.args.get("default") if isinstance(counted, exp.Case) else None
         if isinstance(counted, exp.Predicate) or isinstance(default, exp.Literal):
-            text = f"{spelt(count)[:120]} counts every row, whether or not its condition holds."
+            text = f"{query.spelt(count)[:120]} counts every row, whether or not its condition holds."
             yield Fault(text, "Use count(*) FILTER (WHERE condition).")
 
 
 def sums_of_labels(query: Parsed) -> Iterator[Fault]:
     for scope, total in query.each(exp.Sum):
-        keys = query.database.keys
+        keys = query.schema.keys
         if (ref := query.origin(scope, total.this)) and (
             ref in {*keys, *keys.values()} or ref.column.lower() == "year"
         ):
-            yield Fault(f"{spelt(total)[:100]} adds up ids or years, which are no amounts.", "To count, use count(*).")
+            yield Fault(
+                f"{query.spelt(total)[:100]} adds up ids or years, which are no amounts.", "To count, use count(*)."
+            )
 
 
 def wrong_units(query: Parsed, question: str) -> Iterator[Fault]:
@@ -64,7 +68,7 @@ def wrong_units(query: Parsed, question: str) -> Iterator[Fault]:
     [wanted], read = asked, list(select.find_all(exp.Column))
     units = _UNITS[_KIND_OF[wanted]]
     if not any(_unit_of(column.name) in units for column in read):
-        apt = [name for table in query.tables for name in query.database.columns[table] if _unit_of(name) in units]
+        apt = [name for table in query.tables for name in query.schema.columns[table] if _unit_of(name) in units]
         if apt:
             yield Fault(
                 f"The question asks for {wanted}, and the query does not read {apt[0]}.", f"Compute it from {apt[0]}."
@@ -81,7 +85,7 @@ def wrong_units(query: Parsed, question: str) -> Iterator[Fault]:
             continue
         if not math.isclose(_factor(columns[0], item), right := units[unit] / units[wanted], rel_tol=_BINARY_SLACK):
             mend = f"Divide it by {1 / right:.10g}." if right < 1 else f"Multiply it by {right:.10g}."
-            yield Fault(f"{spelt(item.unalias())[:120]} does not turn {unit} into {wanted}.", mend)
+            yield Fault(f"{query.spelt(item.unalias())[:120]} does not turn {unit} into {wanted}.", mend)
 
 
 def _unit_of(column: str) -> str:

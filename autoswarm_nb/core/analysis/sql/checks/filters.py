@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
 
-from ....base.figures import counted
-from ....data.tables import quoted
-from ..keys import ColumnRef
-from ..parsed import Parsed, bare, spelt
-from ..values import literal, nearest_values
+from ....data.tables import literal
+from ..names import ColumnRef
+from ..parsed import Parsed, bare
+from ..values import nearest_values
 from .fault import Fault
 
 
@@ -18,7 +18,7 @@ def text_tests(query: Parsed) -> Iterator[tuple[ColumnRef, exp.Expr, exp.Literal
     """Each comparison of a column with a text: the column, the comparison, the text, and the test alone as SQL."""
     for scope, test in query.each(exp.EQ, exp.NEQ, exp.NullSafeNEQ, exp.In, exp.Like, exp.ILike):
         sides = test.expressions if isinstance(test, exp.In) else [test.expression]
-        if (ref := query.origin(scope, bare(test.this))) is None or not query.database.is_text(ref):
+        if (ref := query.origin(scope, bare(test.this))) is None or not query.schema.is_text(ref):
             continue
         for side in sides:
             if isinstance(text := bare(side), exp.Literal) and text.is_string:
@@ -26,18 +26,21 @@ def text_tests(query: Parsed) -> Iterator[tuple[ColumnRef, exp.Expr, exp.Literal
                 alone = kind(this=test.this.copy(), expression=side.copy())
                 for column in list(alone.find_all(exp.Column)):
                     column.replace(exp.column(ref.column, quoted=True))
-                yield ref, test, text, spelt(alone)
+                yield ref, test, text, query.spelt(alone)
 
 
 def matches_a_row(query: Parsed, ref: ColumnRef, test: str) -> bool:
-    return query.database.ask(f"SELECT EXISTS (FROM {quoted(ref.table)} WHERE {test})") != [(False,)]
+    """It is taken to, where that cannot be found out."""
+    first = f"SELECT 1 AS one FROM {query.schema.table_in_sql(ref.table)} WHERE {test} LIMIT 1"
+    return query.schema.ask(f"SELECT count(*) FROM ({first}) AS matches") != [(0,)]
 
 
 def unknown_values(query: Parsed, question: str) -> Iterator[Fault]:
     for ref, test, text, alone in text_tests(query):
         # To leave out an empty text that is not there does no harm.
         if text.name and not isinstance(test.parent, exp.Escape) and not matches_a_row(query, ref, alone):
-            nearest = nearest_values(query.database.connection, ref, value := text.name.strip("%"))
+            value, may_offer = text.name.strip("%"), query.schema.tables[ref.table].samples
+            nearest = nearest_values(query.schema.connection.spellings(ref), value) if may_offer else {}
             offer = f" The nearest values are {', '.join(map(literal, nearest))}." if nearest else ""
             is_absent = value.casefold() in question.casefold() and not any(nearest.values())
             advice = "If one of those is meant, use it. Otherwise look in another column, or say that there is none."
@@ -51,9 +54,9 @@ def empty_filters(query: Parsed) -> Iterator[Fault]:
         select = scope.expression
         if scope.is_subquery or not (select.args.get("where") or select.args.get("joins")):
             continue
-        if query.database.ask(query.probe(scope, "count(*)")) == [(0,)]:
+        if query.schema.ask(query.probe(scope, "count(*)")) == [(0,)]:
             where = select.args.get("where")
-            what = f"the filter {spelt(where.this)[:200]}" if where else "the query's joins"
+            what = f"the filter {query.spelt(where.this)[:200]}" if where else "the query's joins"
             yield Fault(
                 f"No row matches {what}.", "Check each condition and join. If they are right, say that there is none."
             )
@@ -65,9 +68,13 @@ def lost_to_nulls(query: Parsed) -> Iterator[Fault]:
         if not (isinstance(test, exp.NEQ) or negation or test.args.get("negate")):
             continue
         if (inner := test.args.get("query")) is not None:
-            has_null = exp.select("count(*)").from_(exp.alias_(inner.copy(), "listed", table=["v"])).where("v IS NULL")
-            has_null.set("with_", query.probe(scope, "1").args.get("with_"))
-            if any(count for (count,) in query.database.ask(has_null)):
+            listed = exp.CTE(
+                this=inner.unnest().copy(),
+                alias=exp.TableAlias(this=exp.to_identifier("listed"), columns=[exp.to_identifier("v")]),
+            )
+            has_null = exp.select("count(*)").from_("listed").where("v IS NULL")
+            has_null.set("with_", exp.With(expressions=[*query.probe(scope, "1").ctes, listed]))
+            if any(count for (count,) in query.schema.ask(has_null, in_part=_is_plain(inner.unnest()))):
                 yield Fault("NOT IN keeps no row, because its list holds a missing value.", "Use NOT EXISTS.")
         elif test.find_ancestor(exp.Where, exp.Select) is scope.expression.args.get("where"):
             if isinstance(test, exp.NEQ) and test.expression.is_string and not test.expression.name:
@@ -76,7 +83,8 @@ def lost_to_nulls(query: Parsed) -> Iterator[Fault]:
             whole, kept = negation or test, query.probe(scope, "count(*)")
             twin = next(node for node in kept.args["where"].find_all(type(whole)) if node == whole)
             twin.replace(exp.Coalesce(this=whole.copy(), expressions=[exp.true()]))
-            counts = [*query.database.ask(kept), *query.database.ask(query.probe(scope, "count(*)"))]
+            ask = partial(query.schema.ask, in_part=_is_plain(scope.expression))
+            counts = [*ask(kept), *ask(query.probe(scope, "count(*)"))]
             if (
                 len(counts) == 2
                 and (lost := counts[0][0] - counts[1][0]) > 0
@@ -84,8 +92,8 @@ def lost_to_nulls(query: Parsed) -> Iterator[Fault]:
             ):
                 names = " or ".join(part.name for part in test.find_all(exp.Column))
                 yield Fault(
-                    f"The filter {spelt(whole)[:100]} also drops {counted(lost, 'row')} with no {names}.",
-                    f"To keep them, write ({spelt(whole)[:100]} OR {spelt(column)} IS NULL).",
+                    f"The filter {query.spelt(whole)[:100]} also drops {query.rows_in_words(lost)} with no {names}.",
+                    f"To keep them, write ({query.spelt(whole)[:100]} OR {query.spelt(column)} IS NULL).",
                 )
 
 
@@ -96,7 +104,7 @@ def loose_alternatives(query: Parsed) -> Iterator[Fault]:
             if isinstance(alone, exp.EQ) and isinstance(both, exp.And):
                 tests = [test for test in both.flatten() if isinstance(test, exp.EQ)]
                 if any(test.this == alone.this for test in tests):
-                    text = f"Rows with {spelt(alone)[:100]} pass the filter whatever its other conditions say."
+                    text = f"Rows with {query.spelt(alone)[:100]} pass the filter whatever its other conditions say."
                     yield Fault(text, "Put brackets round the alternatives.")
 
 
@@ -106,9 +114,19 @@ def sums_with_gaps(query: Parsed) -> Iterator[Fault]:
         terms = bare(total.this)
         columns = list(terms.find_all(exp.Column))
         if isinstance(terms, exp.Add | exp.Sub | exp.Mul) and columns[1:]:
-            some = " OR ".join(f"{spelt(column)} IS NOT NULL" for column in columns)
-            probe = query.probe(scope, f"count(*) FILTER (WHERE ({spelt(terms)}) IS NULL AND ({some}))")
-            for (lost,) in query.database.ask(probe):
+            some = " OR ".join(f"{query.spelt(column)} IS NOT NULL" for column in columns)
+            probe = query.probe(scope, f"count(CASE WHEN ({query.spelt(terms)}) IS NULL AND ({some}) THEN 1 END)")
+            for (lost,) in query.schema.ask(probe, in_part=_is_plain(scope.expression)):
                 if lost:
-                    text = f"{spelt(total)[:100]} leaves out {counted(lost, 'row')} where one of its values is missing."
+                    rows = query.rows_in_words(lost)
+                    text = f"{query.spelt(total)[:100]} leaves out {rows} where one of its values is missing."
                     yield Fault(text, "If a missing value means none, put coalesce(column, 0) in its place.")
+
+
+def _is_plain(select: exp.Expr) -> bool:
+    """Whether what holds of a row among the first ones holds among all. After an outer join it need not."""
+    return (
+        not select.find(exp.Subquery, exp.Exists)
+        and not any(join.side for join in select.find_all(exp.Join))
+        and not select.root().find(exp.With)
+    )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from ..links import asked_for_each, stems
-from ..parsed import Parsed, group_keys, spelt
+from ..parsed import Parsed, group_keys
 from .fault import Fault
 
 
@@ -25,9 +25,9 @@ def split_groups(query: Parsed) -> Iterator[Fault]:
         and not _is_a_key(query, key, shown)
     ]
     if shown and hidden:
-        counts = (f"count(DISTINCT row({', '.join(map(spelt, part))}))" for part in (shown, [*shown, *hidden]))
-        if query.database.ask(query.probe(scope, " < ".join(counts))) == [(True,)]:
-            each, extra = (", ".join(map(spelt, part)) for part in (shown, hidden))
+        labels, groups = (query.count_distinct(scope, part) for part in (shown, [*shown, *hidden]))
+        if labels is not None and groups is not None and labels < groups:
+            each, extra = (", ".join(map(query.spelt, part)) for part in (shown, hidden))
             yield Fault(f"Each {each} is split into several rows by {extra}.", f"Group by {each} alone.")
 
 
@@ -36,11 +36,11 @@ def _is_a_key(query: Parsed, column: exp.Expr, shown: list[exp.Expr]) -> bool:
     scope = query.scopes[-1]
     if (ref := query.origin(scope, column)) is None:
         return False
-    key = query.database.keys.get(ref, ref)
+    key = query.schema.keys.get(ref, ref)
     tables = {
         origin.table for item in shown for part in item.find_all(exp.Column) if (origin := query.origin(scope, part))
     }
-    return key.table in tables and query.database.is_unique(key)
+    return key.table in tables and query.schema.is_unique(key)
 
 
 def missing_groups(query: Parsed, question: str) -> Iterator[Fault]:
@@ -51,8 +51,8 @@ def missing_groups(query: Parsed, question: str) -> Iterator[Fault]:
     scope = query.scopes[-1]
     refs = [query.origin(scope, item.unalias()) for item in select.selects]
     each = [ref for ref in refs if ref and asked_for_each(question, ref.column)]
-    figures = [ref for ref in refs if ref and ref not in each and not query.database.is_text(ref)]
-    if len(each) == len(figures) == 1 and len(refs) == 2 and not query.database.is_unique(each[0]):
+    figures = [ref for ref in refs if ref and ref not in each and not query.schema.is_text(ref)]
+    if len(each) == len(figures) == 1 and len(refs) == 2 and not query.schema.is_unique(each[0]):
         name = each[0].column
         yield Fault(
             f"The query gives several rows for each {name}, and no total.", f"Use GROUP BY {name}, with SUM or AVG."
@@ -67,7 +67,7 @@ def one_figure_for_all(query: Parsed, question: str) -> Iterator[Fault]:
     if not isinstance(select.selects[0].unalias(), exp.Sum | exp.Count):  # an average per year may be one figure
         return
     for table in query.tables:
-        for name in query.database.columns[table]:
+        for name in query.schema.columns[table]:
             if asked_for_each(question, name) and len(stems(name)) == 1:
                 yield Fault(f"The query gives one figure, and not one for each {name}.", f"Use GROUP BY {name}.")
                 return

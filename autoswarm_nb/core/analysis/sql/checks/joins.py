@@ -12,10 +12,9 @@ from sqlglot.optimizer.merge_subqueries import merge_subqueries
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope
 
-from ....base.figures import counted
-from ....data.tables import quoted
 from ..links import stems
-from ..parsed import Parsed, group_keys, spelt
+from ..names import ColumnRef, Keys
+from ..parsed import Parsed, Schema, group_keys
 from .fault import Fault
 
 _ROW = "__row"
@@ -35,7 +34,7 @@ def repeated_rows(query: Parsed) -> Iterator[Fault]:
             names = " and ".join(_node(scope, alias).name or alias for alias in aliases)
             mend = "count(DISTINCT its key)" if isinstance(total, exp.Count) else "WHERE key IN (SELECT ...)"
             yield Fault(
-                f"A join repeats rows of {names}, so {spelt(total)[:100]} takes some of them more than once.",
+                f"A join repeats rows of {names}, so {query.spelt(total)[:100]} takes some of them more than once.",
                 f"Take each row once: leave out a table that is not needed, or use {mend}.",
             )
 
@@ -44,10 +43,13 @@ def repeated_in_a_subquery(query: Parsed) -> Iterator[Fault]:
     """The same, where the join stands in a WITH or a subquery and the sum outside it."""
     if not query.scopes[1:] or not query.tree.find(exp.Join):
         return
-    schema = {table: dict.fromkeys(names, "unknown") for table, names in query.database.columns.items()}
+    schema = {
+        query.schema.quoted(table): dict.fromkeys(map(query.schema.quoted, query.schema.columns[table]), "unknown")
+        for table in query.tables
+    }
     with suppress(SqlglotError):
-        named = qualify(query.tree.copy(), dialect="duckdb", schema=dict(schema), quote_identifiers=False)
-        yield from repeated_rows(Parsed(query.database, spelt(merge_subqueries(named))))
+        named = qualify(query.tree.copy(), dialect=query.dialect, schema=dict(schema), quote_identifiers=False)
+        yield from repeated_rows(Parsed(query.schema, query.spelt(merge_subqueries(named))))
 
 
 def counts_of_another_table(query: Parsed, question: str) -> Iterator[Fault]:
@@ -69,11 +71,11 @@ def unrelated_keys(query: Parsed) -> Iterator[Fault]:
         left, right = query.origin(scope, test.this), query.origin(scope, test.expression)
         if left is None or right is None or left.column.lower() == right.column.lower():
             continue
-        keys = query.database.keys
-        ends = [keys.get(ref) or (ref if ref in keys.values() else None) for ref in (left, right)]
+        keys = query.schema.keys
+        ends = [_key_behind(ref, keys) for ref in (left, right)]
         if any(ends):  # a table's own id may be a key that no column is named after
             own = (
-                ref if ref.column.lower().endswith("id") and query.database.is_first_and_unique(ref) else None
+                ref if ref.column.lower().endswith("id") and query.schema.is_first_and_unique(ref) else None
                 for ref in (left, right)
             )
             ends = [end or ref for end, ref in zip(ends, own, strict=True)]
@@ -86,6 +88,14 @@ def unrelated_keys(query: Parsed) -> Iterator[Fault]:
             )
 
 
+def _key_behind(ref: ColumnRef, keys: Keys) -> ColumnRef | None:
+    """The key whose values the column holds. A declared key may itself refer to another."""
+    chain = [ref]
+    while chain[-1] in keys and keys[chain[-1]] not in chain:
+        chain.append(keys[chain[-1]])
+    return chain[-1] if chain[-1] in keys.values() else None
+
+
 def dropped_by_a_join(query: Parsed) -> Iterator[Fault]:
     """An inner join drops the rows whose key is missing, and a total is then short of them."""
     for scope, test in query.each(exp.EQ):
@@ -94,16 +104,23 @@ def dropped_by_a_join(query: Parsed) -> Iterator[Fault]:
             continue
         for side, other in ((test.this, test.expression), (test.expression, test.this)):
             ref, key = query.origin(scope, side), query.origin(scope, other)
-            if ref is None or key is None or query.database.keys.get(ref) != key or _is_filtered(query, scope, other):
+            if ref is None or key is None or query.schema.keys.get(ref) != key or _is_filtered(query, scope, other):
                 continue
-            known = f"SELECT {quoted(key.column)} FROM {quoted(key.table)}"
-            orphans = f"SELECT count(*) FROM {quoted(ref.table)} WHERE ({quoted(ref.column)} IN ({known})) IS NOT TRUE"
-            for (lost,) in query.database.ask(orphans):
+            for (lost,) in _orphans(query.schema, ref, key):
                 if lost:
                     yield Fault(
-                        f"{ref.table} has {counted(lost, 'row')} whose {ref.column} is missing or not in {key.table}, "
-                        "and the join leaves out such rows."
+                        f"{ref.table} has {query.rows_in_words(lost)} whose {ref.column} is missing or not in "
+                        f"{key.table}, and the join leaves out such rows."
                     )
+
+
+def _orphans(schema: Schema, ref: ColumnRef, key: ColumnRef) -> list[tuple[int]]:
+    own, other = schema.table_in_sql(ref.table), schema.table_in_sql(key.table)
+    column, wanted = f"own.{schema.quoted(ref.column)}", f"other.{schema.quoted(key.column)}"
+    probe = (
+        f"SELECT count(*) FROM {own} AS own LEFT JOIN {other} AS other ON {column} = {wanted} WHERE {wanted} IS NULL"
+    )
+    return schema.ask(probe, in_part=not schema.tables[key.table].is_large)
 
 
 def _is_filtered(query: Parsed, scope: Scope, key: exp.Column) -> bool:
@@ -117,20 +134,26 @@ def _node(scope: Scope, alias: str) -> exp.Expr:
     return node.parent if isinstance(node.parent, exp.Subquery) and not isinstance(node, exp.Table) else node
 
 
+def _as_written(source: exp.Expr) -> exp.Identifier:
+    """The name by which columns refer to a source. In some dialects, quotes would make it another name."""
+    name = (source.args.get("alias") or source).this
+    return name.copy() if isinstance(name, exp.Identifier) else exp.to_identifier(source.alias_or_name, quoted=True)
+
+
 def _is_inflated(query: Parsed, scope: Scope, total: exp.AggFunc, aliases: list[str]) -> bool:
     select = scope.expression
     assert isinstance(select, exp.Select)
     # One row taken many times has the same mean, and its count is that of the rows joined to it.
     least = 0 if isinstance(total, exp.Sum) else 1
-    rows = [f"{quoted(alias)}.{_ROW}" for alias in aliases]
+    rows = [f"{query.spelt(_as_written(_node(scope, alias)))}.{_ROW}" for alias in aliases]
     if isinstance(total, exp.Count) and rows[1:]:
         least = 0
     repeats = " AND ".join(f"count({row}) > count(DISTINCT {row}) AND count(DISTINCT {row}) > {least}" for row in rows)
-    probe = query.probe(scope, "1").having(repeats, dialect="duckdb").limit(1)
+    probe = query.probe(scope, "1").having(repeats, dialect=query.dialect).limit(1)
     if keys := group_keys(select):
         probe = probe.group_by(*keys)
     for clause in (probe.args["from_"], *probe.args["joins"]):
-        if (alias := (source := clause.this).alias_or_name) in aliases:
+        if (source := clause.this).alias_or_name in aliases:
             numbered = exp.select("*", f"row_number() OVER () AS {_ROW}").from_(source.copy())
-            source.replace(numbered.subquery(exp.to_identifier(alias, quoted=True)))
-    return bool(query.database.ask(probe))
+            source.replace(numbered.subquery(_as_written(source)))
+    return bool(query.schema.ask(probe, in_part=True))

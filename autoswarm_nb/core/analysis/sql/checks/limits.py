@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..parsed import Parsed, group_keys, meant_by, spelt
+from ..parsed import Parsed, group_keys, meant_by
 from .fault import Fault
 
 
@@ -21,7 +21,7 @@ def arbitrary_rows(query: Parsed) -> Iterator[Fault]:
         return
     # Further keys only break ties.
     ranked = select.select(meant_by(select, order.expressions[0].this)) if order else select
-    edge = query.database.ask(ranked.limit(2).offset(count - 1))
+    edge = query.schema.ask(ranked.limit(2).offset(count - 1))
     if len(edge) < 2:
         return
     if order is None:
@@ -38,6 +38,6 @@ def blanks_in_a_ranking(query: Parsed) -> Iterator[Fault]:
     select = query.tree
     if not isinstance(select, exp.Select) or not select.args.get("limit") or len(keys := group_keys(select)) != 1:
         return
-    if any(row[-1] is None for row in query.database.ask(select.select(keys[0]))):
-        key = spelt(keys[0])[:60]
+    if any(row[-1] is None for row in query.schema.ask(select.select(keys[0]))):
+        key = query.spelt(keys[0])[:60]
         yield Fault(f"One of the places goes to the rows that have no {key}.", f"Add WHERE {key} IS NOT NULL.")

@@ -12,14 +12,14 @@ from .fault import Fault
 
 
 def unread(query: Parsed, links: Links) -> Iterator[Fault]:
-    tables, keys = query.tables, query.database.keys
+    tables, keys = query.tables, query.schema.keys
     columns = {
         node.name.lower()
         for node in query.tree.find_all(exp.Identifier)
         if not isinstance(node.parent, exp.Alias) or node.arg_key != "alias"
     }
     if any(isinstance(star.parent, exp.Select | exp.Column) for star in query.tree.find_all(exp.Star)):
-        columns |= {name.lower() for table in tables for name in query.database.columns[table]}
+        columns |= {name.lower() for table in tables for name in query.schema.columns[table]}
     # Orders are counted by customer without the table of customers.
     stood_for = {key.table for ref, key in keys.items() if ref.table in tables}
     missing = [f"the table {table}" for table in links.tables if table not in {*tables, *stood_for}]
@@ -36,15 +36,15 @@ def needless_joins(query: Parsed, links: Links) -> Iterator[Fault]:
     if not isinstance(select, exp.Select) or select.find(exp.Star):
         return
     scope, joins = query.scopes[-1], select.args.get("joins") or []
-    meant = tables_behind(links, query.database.keys)
+    meant = tables_behind(links, query.schema.keys)
     for position, join in enumerate(joins):
-        alias, table = join.this.alias_or_name, query.database.table_named(join.this.name)
+        alias, table = join.this.alias_or_name, query.schema.table_named(join.this)
         elsewhere = (column for column in select.find_all(exp.Column) if column.find_ancestor(exp.Join) is not join)
         if table is None or table in meant or any(query.alias_of(scope, c) == alias for c in elsewhere):
             continue
         without = query.probe(scope, "count(*)")
         without.args["joins"][position].pop()
-        counts = [*query.database.ask(without), *query.database.ask(query.probe(scope, "count(*)"))]
+        counts = [*query.schema.ask(without), *query.schema.ask(query.probe(scope, "count(*)"))]
         if len(set(counts)) == 2 and not join.find(exp.Literal):
             text = f"The query joins {table}, which the question does not mention, and that drops or repeats rows."
             yield Fault(text, f"Leave out {table}.")

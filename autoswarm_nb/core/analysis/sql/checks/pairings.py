@@ -13,7 +13,7 @@ from .fault import Fault
 def unconditional_joins(query: Parsed) -> Iterator[Fault]:
     for scope, join in query.each(exp.Join):
         condition, where = join.args.get("on"), scope.expression.args.get("where")
-        if condition is None or not condition.find(exp.Column) or not query.database.table_named(join.this.name):
+        if condition is None or not condition.find(exp.Column) or not query.schema.table_named(join.this):
             continue
         columns = [*condition.find_all(exp.Column), *(where.find_all(exp.Column) if where else ())]
         if not {join.this.alias_or_name, None} & {query.alias_of(scope, column) for column in columns}:

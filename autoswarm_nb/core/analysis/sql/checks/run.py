@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from sqlglot.errors import SqlglotError
 
 from ..links import Links
-from ..parsed import Database, Parsed
+from ..names import Keys
+from ..parsed import Parsed, Schema
+from ..query import Connection
 from . import arithmetic, filters, groups, joins, limits, omissions, pairings, times
 from .fault import Fault
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 _MOST_FAULTS = 4
 
 
 def check(
-    connection: DuckDBPyConnection, columns: dict[str, list[str]], query: str, question: str, must_read: Links | None
+    connection: Connection, keys: Keys, query: str, question: str, must_read: Links | None
 ) -> tuple[list[Fault], list[str]]:
     """What is wrong with a query that ran, and the tables that it read."""
     try:
-        parsed = Parsed(Database(connection, columns), query)
+        parsed = Parsed(Schema(connection, keys), query)
     except SqlglotError:
-        return [Fault("The query could not be checked, because the checks do not know its syntax.")], list(columns)
+        return [Fault("The query could not be checked, because the checks do not know its syntax.")], [
+            *connection.tables
+        ]
     faults = [
         *(omissions.unread(parsed, must_read) if must_read else ()),
         *(omissions.needless_joins(parsed, must_read) if must_read else ()),

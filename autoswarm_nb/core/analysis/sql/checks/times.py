@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import date, timedelta
 
 from sqlglot import exp
 
-from ....base.figures import counted
-from ....data.tables import quoted
-from ..parsed import Parsed, bare, spelt
+from ..parsed import Parsed, bare
 from .fault import Fault
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -21,17 +20,27 @@ def short_last_days(query: Parsed) -> Iterator[Fault]:
         end = bare(test.args["high"] if isinstance(test, exp.Between) else test.expression)
         if not (end.is_string and _DAY.fullmatch(end.name) and (ref := query.origin(scope, test.this))):
             continue
-        column, day = quoted(ref.column), f"'{end.name}'"
-        later = (
-            f"SELECT count(*) FROM {quoted(ref.table)} WHERE {column} > {day} AND try_cast({column} AS DATE) = {day}"
-        )
-        for (lost,) in query.database.ask(later):
+        if (next_day := _day_after(end.name)) is None:
+            continue
+        column, table = query.schema.quoted(ref.column), query.schema.table_in_sql(ref.table)
+        later = f"SELECT count(*) FROM {table} WHERE {column} > '{end.name}' AND {column} < '{next_day}'"
+        for (lost,) in query.schema.ask(later, in_part=True):
             if lost:
-                text = f"{spelt(test)[:100]} stops at the midnight that begins the day, before {counted(lost, 'row')}."
-                yield Fault(text, f"Compare CAST({spelt(test.this)} AS DATE).")
+                rows = query.rows_in_words(lost)
+                text = f"{query.spelt(test)[:100]} stops at the midnight that begins the day, before {rows}."
+                yield Fault(text, f"Compare {query.spelt(exp.cast(test.this.copy(), 'DATE'))}.")
+
+
+def _day_after(day: str) -> date | None:
+    try:
+        return date.fromisoformat(day) + timedelta(days=1)
+    except (ValueError, OverflowError):
+        return None
 
 
 def impossible_weekdays(query: Parsed) -> Iterator[Fault]:
+    if query.dialect not in ("duckdb", "postgres", "redshift"):  # elsewhere the days may run from 1 to 7
+        return
     for _, test in query.each(exp.EQ, exp.In):
         day = test.this
         is_weekday = isinstance(day, exp.DayOfWeek) or (
@@ -41,5 +50,6 @@ def impossible_weekdays(query: Parsed) -> Iterator[Fault]:
             side.is_int and side.name == "7" for side in test.expressions or [test.expression] if side
         ):
             yield Fault(
-                f"{spelt(test)[:100]} looks for day 7, but the days run from Sunday, 0, to Saturday, 6.", "Use 0 to 6."
+                f"{query.spelt(test)[:100]} looks for day 7, but the days run from Sunday, 0, to Saturday, 6.",
+                "Use 0 to 6.",
             )

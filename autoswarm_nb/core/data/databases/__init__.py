@@ -1,0 +1,1 @@
+"""Databases as sources of tables: SQLite and DuckDB directly, and the others through SQLAlchemy."""

@@ -1,0 +1,1 @@
+"""Tables that are too large to hold in memory, scanned where they lie."""
