@@ -11,6 +11,7 @@ from ..core.api.options.jobs import Inputs
 from ..core.api.options.table import DASHES, OptionError, Options, options_in, unknown_flag
 from ..core.base.limits import nearest
 from ..core.base.paths import expanded
+from ..core.data.given import add_from_environment
 from ..core.data.load import add_named
 
 
@@ -42,9 +43,10 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
         raise OptionError('Give one task, in quotes, as in: autoswarm "Name three ways to cut churn"')
     if options.earlier == "last":
         raise OptionError("The command keeps no runs. Add --save run.json to one, and then give --continue run.json.")
-    context: dict[str, Path] = {}
-    for path in dict.fromkeys(map(Path, options.data)):
-        add_named(context, path.stem, path)
+    context: dict[str, object] = {}
+    for word in dict.fromkeys(options.data):
+        if not add_from_environment(context, word) and Path(word) not in context.values():
+            add_named(context, Path(word).stem, Path(word))
     team, earlier = _saved_file("--team", options.team), _saved_file("--continue", options.earlier)
     rows = Path(options.rows) if options.rows else None
     return options, Inputs(sys.stdin.read() if typed.task == "-" else typed.task, context, team, earlier, rows)

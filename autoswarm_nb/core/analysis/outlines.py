@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ..data.databases.table import DatabaseTable
 from ..data.load import tables_in
 from ..data.tables import Table, quoted, sealed
 from ..record.log import RunLog, TableOutline
@@ -21,6 +22,8 @@ def outlines_of(turn: RunLog) -> dict[str, TableOutline]:
 
 
 def outline_of(table: Table) -> TableOutline:
+    if isinstance(table, DatabaseTable):  # its count of rows would be only an estimate
+        return TableOutline(table.database.product, None, {own.name: own.kind.upper() for own in table.visible})
     with sealed({"rows": table}) as connection:
         types = map(str, connection.sql(f"FROM {quoted('rows')}").types)
         return TableOutline(table.reading.file, table.length, dict(zip(table.columns, types, strict=True)))

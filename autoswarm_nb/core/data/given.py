@@ -8,15 +8,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..base.display import Displayed
 from ..base.figures import first_few
 from ..base.limits import nearest
+from .databases.addresses import refuse_a_url
 from .databases.table import DatabaseTable
 from .tables import Table
 
-ENVIRONMENT = "env:"
+_ENVIRONMENT = "env:"
 
 
-class Data:
+class Data(Displayed):
     """Tables for a `context`, with limits on what the agents see of them.
 
     `source` is a database's URL, or anything that gives tables: a frame, a dict of frames, a file, a folder, a
@@ -47,10 +49,8 @@ class Data:
         self._source = _Unlisted(source)
 
     def __repr__(self) -> str:
-        source = self._source.value
-        kind = source.partition(":")[0] if isinstance(source, str) and "://" in source[:30] else type(source).__name__
         given = {"tables": self.tables, "hide": self.hide, "notes": self.notes}
-        parts = [f"<{kind}>", *(f"{name}={value!r}" for name, value in given.items() if value)]
+        parts = [f"<{kind_of(self)}>", *(f"{name}={value!r}" for name, value in given.items() if value)]
         return f"Data({', '.join(parts if self.samples else [*parts, 'samples=False'])})"
 
 
@@ -79,6 +79,26 @@ class _Unlisted:
 
 def source_of(data: Data) -> Any:
     return data._source.value  # noqa: SLF001
+
+
+def kind_of(data: Data) -> str:
+    """What its source is, in words that hold no password."""
+    source = source_of(data)
+    scheme = re.match(r"[\w+]+(?=://)", source) if isinstance(source, str) else None
+    return scheme[0] if scheme else type(source).__name__
+
+
+def add_from_environment(context: dict[str, Any], word: str) -> bool:
+    """Add the database that a word of --with names, if it is env:NAME. Raises for a URL, and does not show it."""
+    refuse_a_url("What follows --with", word)
+    if not word.startswith(_ENVIRONMENT):
+        return False
+    data = FromEnvironment(word.removeprefix(_ENVIRONMENT))
+    name = data.variable.lower()
+    while name in context:
+        name += "_"
+    context[name] = data
+    return True
 
 
 def as_allowed(label: str, data: Data, tables: Mapping[str, Table], prefix: str = "") -> dict[str, Table]:

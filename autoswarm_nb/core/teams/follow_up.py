@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..analysis.sql.rows import QueryRows
 from ..base.limits import checked_task
 from ..config.team import Context, TeamConfig
 from ..data.load import load
@@ -24,7 +25,8 @@ def plan_follow_up(
         raise ValueError("That run has no team to ask, because its design did not finish or gave only agents.")
     data = {**earlier.data, **earlier.data_for_follow_ups, **load({} if context is None else context)}
     present, changed = {name: item for name, item in data.items() if item is not None}, changed_since(earlier, data)
-    plan = plan_team(team, checked_task(task), present, schema, changed=changed)
+    read = [name for ran in earlier.tool_runs if (rows := ran.call.attachment(QueryRows)) for name in rows.reads]
+    plan = plan_team(team, checked_task(task), present, schema, changed=changed, read_earlier=read)
     if changed:
         plan.log.emit(ev.DataChanged(tuple(changed), is_used=True))
     if stale := changed_on_disk(present):

@@ -27,16 +27,18 @@ def plan_team(
     *,
     procedure: Procedure | None = None,
     changed: Sequence[str] = (),
+    read_earlier: Sequence[str] = (),
 ) -> Plan[None]:
     """Plan a run, checking all that is free to check. The task and the context default to the team's own.
 
-    `changed` names the data that is not what the conversation's earlier turns had.
+    `changed` names the data that is not what the conversation's earlier turns had, and `read_earlier` the tables
+    that the last of them read.
     """
     task = checked_task(team.task if task is None else task)
     validate(team)
     team, answer_schema = snapshot(team), answer_schema_of(schema)
     context = whole_context(team) if context is None else context
-    prepared = prepare(context, shared_profile(team), shared_window(team), task)
+    prepared = prepare(context, shared_profile(team), shared_window(team), task, read_earlier)
     if changed:
         note = prompt_text("analysis/changed").format(names=", ".join(changed))
         prepared = replace(prepared, pointers=(*prepared.pointers, note))

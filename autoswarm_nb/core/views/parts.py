@@ -11,6 +11,7 @@ from ..base.usage import Usage
 from ..config.agent import AgentConfig
 from ..config.budget import Budget
 from ..config.team import TeamConfig
+from ..data.given import Data
 from ..evaluation.comparison import Score
 from ..formats.specs import AgentSpec, SwarmRouterConfig, spec_of
 from ..record.steps import Step
@@ -22,6 +23,7 @@ from ..tools.mcp.server import MCPServer
 from ..tools.protocol import ToolCall
 from ..tools.python import Python
 from . import comparisons, returns, runs, steps, teams, tools
+from .data import data_html
 
 _ROOM = 40_000
 _NO_DIAGRAM = {
@@ -54,6 +56,8 @@ def part_html(subject: object) -> str:
             return tools.tool_html(subject)
         case Python():
             return tools.python_html(subject)
+        case Data():
+            return data_html(subject)
         case MCPServer():
             return tools.server_html(subject)
         case Number():

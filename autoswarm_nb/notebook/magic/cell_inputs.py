@@ -14,9 +14,11 @@ from ...core.api.options.table import Options
 from ...core.base.figures import first_few
 from ...core.base.limits import nearest
 from ...core.base.paths import expanded
+from ...core.data.databases.addresses import refuse_a_url
 from ...core.data.folders import are_paths
 from ...core.data.frames import is_frame
-from ...core.data.load import add_named
+from ...core.data.given import add_from_environment
+from ...core.data.load import add_named, is_a_source
 from ..host.failures import print_warning
 from ..host.history import history
 from .interpolation import interpolate, is_path, look_up
@@ -36,6 +38,8 @@ class CellReader:
         tools = tuple(map(self._function, options.tools))
         schema = self._variable("--schema", options.schema) if options.schema else None
         for name in options.data:
+            if add_from_environment(self._context, name):
+                continue
             value = self._variable_or_file("--with", name)
             add_named(self._context, value.stem if isinstance(value, Path) else name, value)
         rows = self._variable_or_file("--map", options.rows) if options.rows else None
@@ -72,7 +76,9 @@ class CellReader:
 
         def table_by_name(path: str, value: Any) -> str | None:
             """Add a table or file to the context, and give the name by which the task refers to it."""
-            if not (is_frame(value) or _names_files(value)):
+            if isinstance(value, str):
+                refuse_a_url(path, value)
+            if not (is_a_source(value) or _names_files(value)):
                 return None
             self._refuse_to_overwrite(value)
             reference = f"`{add_named(self._context, path, value)}`"

@@ -37,6 +37,7 @@ EXAMPLES = {
     "AgentSpec": lambda: autoswarm_nb.AgentSpec(agent_name=NAME),
     "AutoSwarmBuilder": lambda: autoswarm_nb.AutoSwarmBuilder(NAME),
     "Budget": lambda: autoswarm_nb.Budget(usd=0.5),
+    "Data": lambda: autoswarm_nb.Data("postgresql://me:secret@127.0.0.1/shop", hide=[NAME]),
     "MCPServer": lambda: autoswarm_nb.MCPServer("python", "server.py", only=[NAME]),
     "Python": lambda: autoswarm_nb.Python(approve=True),
     "Run": analysis,

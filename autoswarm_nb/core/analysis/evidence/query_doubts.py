@@ -25,7 +25,7 @@ def query_doubts(log: RunLog) -> Iterator[Doubt]:
         later = [other for _, other in own[position:] if {*other.reads} & {*rows.reads}]
         is_drawn = call.attachment(Chart) is not None
         if not later or call in cited or is_drawn or _is_quoted(rows, later, log.answer_text or ""):
-            yield from _doubts_in(call, rows)
+            yield from _doubts_in(call, rows, is_only_named=bool(rows.name) and call not in cited)
             continue
         for fault in rows.faults:
             mends = [mend.casefold() for mend in (fault.value, fault.column) if mend]
@@ -40,9 +40,9 @@ def cause_of(failed: ToolCall) -> str:
     return "The error: " + cut((failed.error or "").removeprefix("QueryError: ").partition("\n")[0], 200)
 
 
-def _doubts_in(call: ToolCall, rows: QueryRows) -> Iterator[Doubt]:
+def _doubts_in(call: ToolCall, rows: QueryRows, *, is_only_named: bool = False) -> Iterator[Doubt]:
     yield from (Doubt(fault.text, call) for fault in rows.faults)
-    if rows.seen.has_more and not call.attachment(Chart):
+    if rows.seen.has_more and not (call.attachment(Chart) or is_only_named):
         seen = f"Only the first {len(rows.seen.rows):,} rows of a longer result were read"
         yield Doubt(f"{seen}, so a list is incomplete, and a highest, lowest or total may be wrong.", call)
 

@@ -18,7 +18,7 @@ from .dates import DAY_FIRST, MONTH_FIRST, Dates, dates, in_likeliest_century
 from .input_file import UnreadableFile
 from .numbers import MIXED, Numbers, plain_numbers, spelt_numbers
 
-_TRUTHS = {"true": True, "yes": True, "t": True, "false": False, "no": False, "f": False}
+_TRUTHS = {"true": True, "t": True, "false": False, "f": False}
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(date|day|datum|fecha|tag|dob|created|due)(?:$|[\W_])|[a-z](?-i:Date)$|datum$")
 _SERIALS = (20_000, 60_000)
 """The range of Excel's serial dates from 1954 to 2064."""
@@ -206,12 +206,12 @@ class _Typing:
 
 
 def _truths(column: str, cells: list[str]) -> Any:
-    """The column as booleans, if it is that. NO alone is Norway and F alone a grade, so they need their opposites."""
+    """The column as booleans, if it is that. F alone may be a grade, so it needs its opposite."""
     if next(present(column), "").lower() not in _TRUTHS:
         return None
     spellings = set(cells) - {""}
     meanings = {cell: _TRUTHS.get(cell.strip().lower()) for cell in spellings}
-    if None in meanings.values() or (len(set(meanings.values())) == 1 and spellings & {"NO", "F", "f", "T", "t"}):
+    if None in meanings.values() or (len(set(meanings.values())) == 1 and spellings & {"F", "f", "T", "t"}):
         return None
     return pd.array(list(map(meanings.get, cells)), dtype="boolean")
 
