@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(), Waits(terminal.Pauses()).collecting():
             warnings.showwarning = lambda message, *_, **__: terminal.tell("Warning: ", message)
             return _perform(*parse(argv))
-    except (SwarmError, ValueError, OSError) as error:
+    except (SwarmError, ValueError, OSError, ImportError) as error:
         terminal.tell("autoswarm: ", error, *(Advice(" ", note) for note in getattr(error, "__notes__", ())))
         if isinstance(error, OptionError):
             raise SystemExit(_MISUSED) from None  # as argparse does

@@ -103,7 +103,7 @@ def test_an_array_or_set_arrives_whole_and_in_a_fixed_order(value):
     ("value", "message"),
     [
         (Run("Earlier"), r"write \{it.answer\}"),
-        ({"q3": pd.DataFrame({"a": range(99)})}, r"holds tables.*\{it\[key\]\}"),
+        ({"q3": pd.DataFrame({"a": range(99)}), "note": 1}, r"holds tables.*\{it\[key\]\}"),
         (pd.DataFrame({"a": [1]}).groupby("a"), r"DataFrameGroupBy, which has no text.*\{\{it\}\}"),
         ((n for n in "ab"), "no text to send"),
     ],

@@ -122,7 +122,7 @@ _Change = tuple[int, int, str]
 
 
 def _change(node: exp.Table, tables: Mapping[str, DatabaseTable], query: str, dialect: str) -> _Change | None:
-    name = name_among(node, tables) or _in_the_default_schema(node, tables)
+    name = name_among(node, tables)
     if name is None:
         written = ".".join(part.name for part in node.parts)
         offer = nearest(written, tables) or f"The tables are: {first_few(tables, _MOST_NAMES)}."
@@ -136,12 +136,6 @@ def _change(node: exp.Table, tables: Mapping[str, DatabaseTable], query: str, di
     source = f"({table.select()})" if table.has_hidden_columns else table.in_sql()
     alias = "" if node.alias else f" {query[last['start'] : last['end'] + 1]}"
     return first["start"], last["end"], source + alias
-
-
-def _in_the_default_schema(node: exp.Table, tables: Mapping[str, DatabaseTable]) -> str | None:
-    """The table that public.orders means."""
-    is_default = node.db.lower() in ("public", "main", "dbo") and not node.catalog
-    return name_among(exp.table_(node.name), tables) if is_default else None
 
 
 def _quoted_hidden_names(

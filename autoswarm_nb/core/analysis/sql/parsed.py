@@ -33,7 +33,7 @@ class Schema:
     def table_named(self, node: exp.Expr) -> str | None:
         if not isinstance(node, exp.Table) or not isinstance(node.this, exp.Identifier):
             return None
-        return name_among(node, self.columns) or name_among(exp.table_(node.name), self.columns)
+        return name_among(node, self.columns)
 
     def column_named(self, table: str, name: str) -> ColumnRef | None:
         return next((ColumnRef(table, own) for own in self.columns[table] if own.lower() == name.lower()), None)

@@ -10,6 +10,8 @@ from sqlglot import exp
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
+_DEFAULT_SCHEMAS = ("public", "main", "dbo")
+
 
 def references(tree: exp.Expr, dialect: str) -> list[exp.Table]:
     """Each place where the query names a table. In any doubt a name counts as one, and is then checked as one."""
@@ -19,8 +21,14 @@ def references(tree: exp.Expr, dialect: str) -> list[exp.Table]:
 
 def name_among(table: exp.Table, names: Collection[str]) -> str | None:
     """The name that the reference means. Letter case counts only where it has to decide."""
-    written = ".".join(part.name for part in table.parts)
-    return written if written in names else next((name for name in names if name.lower() == written.lower()), None)
+    whole = ".".join(part.name for part in table.parts)
+    is_in_the_default_schema = table.db.lower() in _DEFAULT_SCHEMAS and not table.catalog
+    for written in (whole, table.name) if is_in_the_default_schema else (whole,):
+        if written in names:
+            return written
+        if alike := [name for name in names if name.lower() == written.lower()]:
+            return alike[0]
+    return None
 
 
 def as_stored(identifier: exp.Expr, dialect: str) -> str:

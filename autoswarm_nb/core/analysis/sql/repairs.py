@@ -62,7 +62,7 @@ def _rewritings(schema: Schema, query: str) -> Iterator[str]:
     for dialect in dict.fromkeys([schema.dialect, *_DIALECTS]):
         with suppress(SqlglotError, ValueError):  # the latter for anything but one statement
             [tree] = filter(None, sqlglot.parse(query, read=dialect))
-            if isinstance(tree, exp.Query):
+            if isinstance(tree, exp.Query) and not _takes_a_column_for_a_text(tree, query):
                 mended = spell_out_filters(tree, schema.dialect).sql(schema.dialect, comments=False)
                 for mend in (
                     match_letter_case,
@@ -74,6 +74,17 @@ def _rewritings(schema: Schema, query: str) -> Iterator[str]:
                 ):
                     mend(parsed := Parsed(schema, mended))
                     yield (mended := parsed.spelt(parsed.tree))
+
+
+def _takes_a_column_for_a_text(tree: exp.Expr, query: str) -> bool:
+    """MySQL reads "USA" as a text. Where a column belongs, an unknown "name" must stay an error."""
+    return any(
+        f'"{text.name}"' in query
+        and (isinstance(text.parent, exp.Select | exp.Group) or text.arg_key == "this")
+        and not isinstance(text.parent, exp.Cast | exp.Interval)
+        for text in tree.find_all(exp.Literal)
+        if text.is_string
+    )
 
 
 def _requalify(query: Parsed) -> None:

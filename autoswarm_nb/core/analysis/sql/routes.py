@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from ...data.database import Database
 from ...data.databases.table import DatabaseTable
 from ...data.tables import Table
-from .names import in_sql, table_in_sql
+from .names import table_in_sql
 from .query import QueryError
 
 _NAMING = re.compile(
@@ -31,7 +31,7 @@ class Route:
     fetched: tuple[tuple[str, str], ...] = ()
     """What DuckDB needs from databases first: names, each with its SELECT."""
     reads: tuple[str, ...] = ()
-    """The tables that it names. They are looked for only where the context has a database, or a large file."""
+    """The tables that it names. They are looked for only where there is a database or a named result."""
 
 
 def naming(statement: str) -> tuple[str, str]:
@@ -58,17 +58,19 @@ def route_of(query: str, tables: Mapping[str, Table], named: Mapping[str, str]) 
     fetched: dict[str, str] = {}
     inlined: dict[str, str] = {}
     for name in used:
-        if name in results:
-            (inlined if results[name].database is database else fetched)[name] = results[name].query
+        if name in results and results[name].database is database:
+            inlined[used[name]] = results[name].query
             fetched |= results[name].fetched
+        elif name in results:
+            fetched[name] = results[name].query
         elif database is None and isinstance(table := tables[name], DatabaseTable):
             fetched[name] = f"SELECT * FROM {table_in_sql(table, name)}"
     reads = [own for name in used for own in (results[name].reads if name in results else [name])]
-    whole = _with(inlined, query, database.dialect if database else "duckdb")
-    return Route(whole, database, tuple(fetched.items()), tuple(dict.fromkeys(reads)))
+    return Route(_with(inlined, query), database, tuple(fetched.items()), tuple(dict.fromkeys(reads)))
 
 
-def _names_in(query: str, names: list[str], dialects: list[str]) -> list[str]:
+def _names_in(query: str, names: list[str], dialects: list[str]) -> dict[str, str]:
+    """Those of the names that the query selects from, each as it writes it."""
     import sqlglot
     from sqlglot.errors import SqlglotError
 
@@ -77,17 +79,16 @@ def _names_in(query: str, names: list[str], dialects: list[str]) -> list[str]:
     for dialect in dict.fromkeys(dialects):
         with suppress(SqlglotError, RecursionError):
             nodes = references(sqlglot.parse_one(query, read=dialect), dialect)
-            found = (name_among(node, names) or name_among(sqlglot.exp.table_(node.name), names) for node in nodes)
-            return list(dict.fromkeys(filter(None, found)))
+            return {name: node.this.sql(dialect) for node in nodes if (name := name_among(node, names))}
     # Whichever engine it was meant for should say what is wrong with it.
     words = set(re.findall(r"\w+", query.lower()))
-    return [name for name in names if name.lower() in words]
+    return {name: name for name in names if name.lower() in words}
 
 
-def _with(definitions: Mapping[str, str], query: str, dialect: str) -> str:
+def _with(definitions: Mapping[str, str], query: str) -> str:
     if not definitions:
         return query
-    parts = ",\n".join(f"{in_sql(name.lower(), dialect)} AS (\n{_bare(text)}\n)" for name, text in definitions.items())
+    parts = ",\n".join(f"{name} AS (\n{_bare(text)}\n)" for name, text in definitions.items())
     if own := re.match(r"(?:\s|--[^\n]*\n)*WITH(?:\s+RECURSIVE)?\b", query, re.IGNORECASE):
         return f"{own[0]} {parts},{query[own.end() :]}"
     return f"WITH {parts}\n{query}"

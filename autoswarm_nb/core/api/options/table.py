@@ -63,7 +63,7 @@ class Options:
     max_loops: int | None = _row("--max-loops N", "The most rounds that the team works.", count(1, MAX_LOOPS))
     team: str | None = _row("--team TEAM", "Run an existing team: a saved .json or, in a cell, a variable.")
     data: tuple[str, ...] = _row(
-        "--with DATA...", "Give the team a file, a folder, a database as env:NAME or, in a cell, a variable."
+        "--with DATA...", "Give a file, a folder, a database as env:NAME or, in a cell, a variable."
     )
     tools: tuple[str, ...] = _row("--tool FUNCTION...", "Let agents call a function or an MCPServer.", only="a cell")
     python: bool = _row("--python", "Let agents run Python on the tables, for tests, models and figures.")

@@ -155,7 +155,7 @@ def test_no_error_shows_the_password():
 def test_nothing_that_a_run_leaves_holds_the_password(served, server, tmp_path):
     calls = sql("SELECT count(*) AS n FROM orders"), sql("SELECT nothing FROM orders")
     run = analysed(server, "There are 6.", *calls, context={"shop": Data(served.source)}, cache=tmp_path / "cache")
-    for name in ("run.json", "run.html", "run.md"):
+    for name in ("run.json", "run.html", "run.ipynb"):
         run.save(tmp_path / name)
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     left = repr([files, run._repr_mimebundle_(), [request.prompt for request in server.requests], pickle.dumps(run)])

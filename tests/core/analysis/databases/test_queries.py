@@ -44,7 +44,7 @@ def test_an_answer_is_traced_drawn_followed_up_and_saved(shop, server, tmp_path)
 
 def test_a_cross_check_compares_what_the_database_gave(tables, server):
     server.reply = says("The USA leads with 6,591.25.", sql(BY_COUNTRY))
-    assert team_of(server, "One", "Other", swarm_type="CrossCheck").run("Which country?", context=tables).agreed
+    assert team_of(server, "One", "Other", architecture="CrossCheck").run("Which country?", context=tables).agreed
 
 
 def test_a_query_runs_in_the_databases_own_dialect(shop, tables):

@@ -12,6 +12,7 @@ from autoswarm_nb.core.analysis.prepared import prepare
 from autoswarm_nb.core.analysis.sql import remote, running
 from autoswarm_nb.core.analysis.sql.query import QueryError
 from autoswarm_nb.core.analysis.sql.tool import TableAccess
+from autoswarm_nb.core.base import loop
 from autoswarm_nb.core.data.database import DatabaseError
 from autoswarm_nb.core.data.databases import products
 from autoswarm_nb.core.data.databases.server import _Session
@@ -125,8 +126,6 @@ def test_the_server_has_a_time_limit_of_its_own(served):
 
 
 def test_an_interrupt_cancels_the_query_on_the_server(served, server):
-    from autoswarm_nb.core.base import loop
-
     job = loop.submit(TableAccess(served.given(), CAPABLE).read(ENDLESS), background=True)
     server.wait_until(lambda: still_running(served))
     job.cancel()
@@ -154,9 +153,8 @@ def test_a_lost_connection_ends_the_run_and_keeps_its_steps(postgres, server):
     def reply(request):
         if len(server.requests) == 1:
             return "Count the items."
-        postgres.execute(
-            "CREATE OR REPLACE VIEW big_orders AS SELECT order_id, total FROM orders WHERE pg_terminate_backend(pg_backend_pid())"
-        )
+        hangs_up = "SELECT order_id, total FROM orders WHERE pg_terminate_backend(pg_backend_pid())"
+        postgres.execute(f"CREATE OR REPLACE VIEW big_orders AS {hangs_up}")
         return Say(tool_calls=[sql("SELECT count(*) FROM big_orders")])
 
     server.reply = reply

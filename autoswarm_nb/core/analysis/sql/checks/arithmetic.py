@@ -28,7 +28,7 @@ def ratios_of_one(query: Parsed) -> Iterator[Fault]:
         top, bottom = _without_factors(ratio.this), _without_factors(ratio.expression)
         is_same = top == bottom and top.find(exp.AggFunc, exp.Column) is not None
         if not is_same and _is_plain_count(top) and _is_plain_count(bottom) and scope.expression.args.get("joins"):
-            differ = query.probe(scope, "1").having(exp.NEQ(this=top.copy(), expression=bottom.copy()))
+            differ = query.probe(scope, "count(*)").having(exp.NEQ(this=top.copy(), expression=bottom.copy()))
             keys = group_keys(scope.expression)
             is_same = not query.schema.ask(differ.group_by(*keys) if keys else differ)
             advice = "Both counts are of the same joined rows. Count each table apart, or use count(DISTINCT key)."

@@ -149,7 +149,7 @@ def _is_inflated(query: Parsed, scope: Scope, total: exp.AggFunc, aliases: list[
     if isinstance(total, exp.Count) and rows[1:]:
         least = 0
     repeats = " AND ".join(f"count({row}) > count(DISTINCT {row}) AND count(DISTINCT {row}) > {least}" for row in rows)
-    probe = query.probe(scope, "1").having(repeats, dialect=query.dialect).limit(1)
+    probe = query.probe(scope, "count(*)").having(repeats, dialect=query.dialect).limit(1)
     if keys := group_keys(select):
         probe = probe.group_by(*keys)
     for clause in (probe.args["from_"], *probe.args["joins"]):
