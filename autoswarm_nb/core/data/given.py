@@ -16,6 +16,7 @@ from .databases.table import DatabaseTable
 from .tables import Table
 
 _ENVIRONMENT = "env:"
+_QUOTED = re.compile(r"""(?<!\w)['"“].*['"”]""")
 
 
 class Data(Displayed):
@@ -120,23 +121,29 @@ def as_allowed(label: str, data: Data, tables: Mapping[str, Table], prefix: str 
 def _limited(table: Table, hidden: set[str], samples: bool) -> Table:
     if samples and not hidden:
         return table
-
-    def safe(texts: list[str]) -> list[str]:
-        return [
-            text for text in texts if not any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in hidden)
-        ]
-
     told = table.reading
+
+    def without_hidden(texts: list[str]) -> list[str]:
+        return [text for text in texts if not any(_mentions(text, name) for name in hidden)]
+
+    def without_rows(texts: list[str]) -> list[str]:
+        return [_QUOTED.sub("…", text) for text in without_hidden(texts)]
+
     reading = replace(
         told,
-        notes=safe(told.notes),
-        warnings=safe(told.warnings),
-        hints=safe(told.hints),
-        captions=safe(told.captions) if samples else [],
+        notes=without_rows(told.notes) if hidden else told.notes,
+        warnings=without_rows(told.warnings) if hidden else told.warnings,
+        cautions=without_rows(told.cautions),
+        hints=without_hidden(told.hints),
+        captions=without_hidden(told.captions) if samples else [],
     )
     narrowed: Any = table.only([name for name in table.columns if name not in hidden])
     limited: Table = replace(narrowed, samples=samples, reading=reading)
     return limited
+
+
+def _mentions(text: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
 
 
 def _hidden_columns(label: str, hide: Iterable[str], tables: Mapping[str, Table], prefix: str) -> dict[str, set[str]]:

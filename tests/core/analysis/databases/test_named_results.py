@@ -59,9 +59,7 @@ def test_a_small_result_is_joined_with_a_frame(postgres):
     run = tool_for(tables)
     with pytest.raises(QueryError, match="orders is too large to bring out"):
         run("SELECT * FROM orders JOIN targets USING (buyer)")
-    run(
-        "CREATE TEMP VIEW spent AS SELECT buyer, sum(total) AS spent, to_char(max(placed), 'YYYY') FROM orders GROUP BY 1"
-    )
+    run("CREATE TEMP VIEW spent AS SELECT buyer, sum(total) AS spent, max(to_char(placed, 'Y')) FROM orders GROUP BY 1")
     rows = run(
         "FROM spent JOIN targets USING (buyer) JOIN customers ON id = buyer SELECT name, spent - target ORDER BY 1"
     )
