@@ -24,7 +24,7 @@ _SETTLED = 0.8
 """The share of a query's weight that one page must have for its meaning to go unasked. Embedding is far slower."""
 _FAINT_LIKENESS = 0.2
 _PIECE_CHARS = 600
-_MOST_CHARS_EMBEDDED = 5_000_000
+_MOST_CHARS_EMBEDDED = 4_000_000
 
 
 class Found(NamedTuple):

@@ -49,16 +49,8 @@ def extracted_from(value: Any, kind: Any, path: str = "") -> Iterator[Extracted]
     if isinstance(value, RootModel):
         yield from extracted_from(value.root, type(value).model_fields["root"].annotation, path)
     elif isinstance(value, Mapping | BaseModel) or dataclasses.is_dataclass(value):
-        is_a_dict = isinstance(value, Mapping)
-        fields = {
-            name: field for one in _within(kind if is_a_dict else type(value)) for name, field in _fields(one).items()
-        }
-        for name in value if is_a_dict else _fields(type(value)):
-            part, (part_kind, description) = (
-                value[name] if is_a_dict else getattr(value, name),
-                fields.get(name, (kind, "")),
-            )
-            if not _is_the_models_own(str(name), description):
+        for name, part, part_kind, description in _parts(value, kind):
+            if not _is_the_models_own(name, description):
                 yield from extracted_from(part, part_kind, f"{path}.{name}".removeprefix("."))
     elif isinstance(value, list | tuple | set | frozenset):
         for index, item in enumerate(sorted(value, key=str) if isinstance(value, set | frozenset) else value):
@@ -71,6 +63,16 @@ def extracted_from(value: Any, kind: Any, path: str = "") -> Iterator[Extracted]
             yield Extracted(path or WHOLE_ANSWER, value)
         elif str(value).strip().casefold() not in _NOTHING:
             yield Extracted(path or WHOLE_ANSWER, str(value))
+
+
+def _parts(value: Any, kind: Any) -> Iterator[tuple[str, Any, Any, str]]:
+    """The name, value, type and description of each part of a record or a dict."""
+    if not isinstance(value, Mapping):
+        yield from ((name, getattr(value, name), *field) for name, field in _fields(type(value)).items())
+        return
+    fields = {name: field for one in _within(kind) for name, field in _fields(one).items()}
+    for name, part in value.items():
+        yield str(name), part, *fields.get(name, (kind, ""))
 
 
 def looked_for(kind: Any, path: str = "", outer: tuple[Any, ...] = ()) -> dict[str, bool]:
