@@ -89,6 +89,7 @@ REPLIES = {
         call("read_pages", file="lease.pdf", first=2),
         "It is 900 euros [lease.pdf, p. 2].",
     ],
+    "tables_in_documents": ["120 euros [prices.pdf, p. 1].", sql("SELECT age FROM book_Sheet_2"), "36.", "120 euros."],
     "long_text_file": ["It is 900 euros."],
     "map_with_examples": lambda request: dict.fromkeys(
         request.schema["properties"], "billing" if "lamp" in request.prompt else "delivery"

@@ -187,6 +187,20 @@ def long_document(setting):
 
 
 @scenario
+def tables_in_documents(setting):
+    """A PDF whose table is clear without layout, a Word file with a table, and a sheet with two."""
+    context = {name: setting.inputs / file for name, file in {"a": "prices.pdf", "b": "fees.docx"}.items()}
+    stacked = {"book": setting.inputs / "stacked.xlsx"}
+    team = setting.team()
+    outcomes = [
+        of_runs(team.run("What is a desk?", context=context)),
+        of_runs(team.run("How old is Ada?", context=stacked)),
+        of_map(team.map([setting.inputs / "prices.pdf"], "What is a desk? {text}")),
+    ]
+    return Outcome([outcome.seen for outcome in outcomes], sum(outcome.paid_calls for outcome in outcomes))
+
+
+@scenario
 def long_text_file(setting):
     """Plain text is sent whole, at a length at which a PDF is searched."""
     clauses = [f"Clause {number}. " + "The tenant keeps the rooms in good order. " * 12 for number in range(1500)]

@@ -96,6 +96,8 @@ def test_a_layout_gives_its_tables(text, kind):
         ("Orders /  / item,n / a,1", "1 row above the table left out ('Orders')", ""),
         ("item,n / a,1 / b,2 / Total,3", "1 row of totals left out ('Total | 3')", ""),
         ("item,n / Total,3 / a,1 / b,2", "'Total' may be a total, and was kept as data", "may be a total of others"),
+        ("state,n / A,1 / B,2 / C,4 / D,8 / Australia,15", "'Australia' may be a total", "may be a total of others"),
+        ("s,a,b,c / A,1,2,3 / B,4,..,6 / (a) Includes the islands,,,", "1 note below the table left out", ""),
         ("item,n / a,1 / b,2 /  / Source: us,", "1 note below the table left out ('Source: us')", ""),
         ("year,n / 2023,1 / 2024,2 /  / Change,9", "may sum up the others", "'Change'"),
         (

@@ -15,6 +15,7 @@ Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
 GAPS = frozenset(
     {"", "-", "–", "—", "--", ".", "?", "na", "n/a", "n.a.", "k.a.", "nan", "nat", "null", "none", "\\n", "<na>"}
+    | {"..", "...", "…", ":", *("*" * count for count in range(1, 7))}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#bezug!"}
 )
 """Among numbers or dates, these mean that there is no value. Among text they are text."""

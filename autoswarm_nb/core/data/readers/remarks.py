@@ -13,6 +13,7 @@ _LAST_ROWS = 60
 _REMARK = re.compile(
     r"(?i)(sources?|notes?|quelle|stand|hinweis) ?:|(generated|exported|printed|confidential)\b|[*©†]|# |```"
 )
+_NUMBERED = re.compile(r"\(\w\) \S+ |\d\d?[.)]? ?[A-Z][a-z]+ \S+ \S+ ")
 
 
 def is_remark(cell: str) -> bool:
@@ -41,11 +42,12 @@ def footnotes(rows: Sequence[Row], apart: Collection[int]) -> list[Row]:
     is_under_values = bool(first) and all(map(is_value, first))
     for start in range(len(data), len(rows)):
         opening, is_apart = rows[start][0], start in apart
+        is_marked = is_remark(opening) or _NUMBERED.match(opening) is not None
         are_all_remarks = all(is_remark(row[0]) for row in rows[start:])
         never_blank = start > 1 and any(len(column) == start for column in valued)
         if (
             (is_under_values and is_label(opening) and (len(first) > 2 or is_apart or are_all_remarks))
-            or (is_remark(opening) and is_apart and len(valued) > 1)
+            or (is_marked and len(valued) > (1 if is_apart else 2))
             or (are_all_remarks and (is_apart or never_blank))
         ):
             return list(rows[start:])

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...base.figures import counted
 from ..file_notes import FileNotes
+from ..frames import FrameTable
 from .cells import JOINT, Row, is_label, is_value, present
 from .columns import CellRules, typed_table
 from .remarks import quoted
@@ -25,6 +26,7 @@ _BARE = re.compile(rf"(?i)(?:{_WORD}):?")
 _STEMS = ("total", "totaal", "sum", "somme", "gesamt", "ergebnis", "итого", "razem", "合计", "合計", "总计")
 _SUBTOTAL = re.compile(r"(?i)sub|sous|zwischen")
 _LABEL_COLUMNS = 3
+_SUMMED_COLUMNS = 12
 
 
 def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: FileNotes) -> dict[int, Row]:
@@ -69,9 +71,26 @@ def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: 
         elif label and not np.isnan(values[row]).all() and (sums or at_the_end or _BARE.fullmatch(label)):
             kept.append(row)
     if kept:
-        notes.warn(f"{labels[kept[0]]!r} may be a total, and was kept as data")
-        notes.cautions.append(f"The rows include {labels[kept[0]]!r}, which may be a total of others.")
+        _note_kept(labels[kept[0]], notes)
     return {row: [column[row] for column in cells.values()] for row in totals}
+
+
+def note_unnamed_total(table: FrameTable) -> None:
+    """Tell of a first or last row that adds up the others under a name such as Australia or All."""
+    frame = table.frame.iloc[:, :_SUMMED_COLUMNS]
+    numbers = frame.select_dtypes("number")
+    if len(frame) < 5 or numbers.empty or table.reading.cautions:
+        return
+    sums = np.array([column.sum() for _, column in numbers.items()], float)
+    for row in (0, -1):
+        own = numbers.iloc[[row]].astype(float).to_numpy()[0]
+        if matching_sums(own, sums - own, "") >= min(2, len(sums)):
+            _note_kept(str(frame.iloc[row, 0]), table.reading)
+
+
+def _note_kept(label: str, notes: FileNotes) -> None:
+    notes.warn(f"{label!r} may be a total, and was kept as data")
+    notes.cautions.append(f"The rows include {label!r}, which may be a total of others.")
 
 
 def totals_note(rows: Sequence[Row]) -> str:
