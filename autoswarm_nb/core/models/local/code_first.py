@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,14 +25,11 @@ _MOST_LINES_TO_WORD = 14
 _NO_LISTS = r"""root ::= line ("\n\n" line)*
 line ::= [^-*#|`\n0-9 ] [^\n]* [^:\n] | [0-9]+ ([^.\n] | "." [0-9]) [^\n]*"""
 _ANY_SQL = r'root ::= "```sql\n" [^`]+ "```"'
-_ONE_TEST = r"""root ::= "```python\n" imports (note? step){0,4} note? "print(" ("stats." | "smf.") rest "```"
-imports ::= "import pandas as pd\nfrom scipy import stats\nimport statsmodels.formula.api as smf\n\n"
-note ::= "\n"? "# " [^\n`]{1,100} "\n"
-step ::= [a-z] [a-z0-9_]{0,30} " = " reads-no-file rest
-reads-no-file ::= [^p\n ] | "p" [^d\n] | "pd.crosstab" | "pd.to_"
+_ONE_TEST = r"""root ::= "```python\n" step{0,4} "print(" ("stats." | "smf.") rest "```"
+step ::= [a-z] [a-z0-9_]{0,30} " = " rest
 rest ::= [^\n#`]+ "\n"
 """
-"""A few steps, then a test or a model. Left free, it imports what does not exist and writes four times as much."""
+"""A few steps, and then a test or a model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,10 +143,12 @@ class _Round:
         return reply
 
     def _task(self, note: str = "") -> list[Message]:
-        brief = "" if self._is_sql else self.tool.description.removesuffix(ASKED_FOR).strip()
-        messages = ending_with(ending_with(with_calls_as_text(self.request.messages, []), brief), note)
-        language = "SQL" if self._is_sql else "Python for the task"
-        return ending_with(messages, prompt_text("models/write_code").format(language=language))
+        messages = with_calls_as_text(self.request.messages, [])
+        if not self._is_sql:
+            *earlier, last = ending_with(messages, self.tool.description.removesuffix(ASKED_FOR).strip())
+            messages = [*earlier, *_python_examples(), last]
+        language = "SQL" if self._is_sql else "Python"
+        return ending_with(ending_with(messages, note), prompt_text("models/write_code").format(language=language))
 
     def _with_results(self, closing: str) -> list[Message]:
         """The task, the last code that ran with its result, and the calls of the tools that take no code."""
@@ -185,6 +185,14 @@ class _Round:
 
     def _code(self, call: Call) -> str:
         return str(json.loads(call.arguments)[self._parameter])
+
+
+def _python_examples() -> Iterator[Message]:
+    """Examples as turns of the model's own. It passes over any in a prompt, and writes a script that reads a file."""
+    for example in prompt_text("models/python_examples").split("\n\n"):
+        question, _, code = example.partition("\n")
+        yield {"role": "user", "content": question}
+        yield {"role": "assistant", "content": f"```python\n{code}\n```"}
 
 
 def _gist(code: str) -> str:
