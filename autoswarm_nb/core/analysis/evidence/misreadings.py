@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from ...record.log import RunLog
 from ..excerpt import NUMBER_TYPES, Excerpt
 from .exhibits import result_of
+from .sentences import sentences_of
 
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s")
-_CLAUSE_END = re.compile(r",\s|\b(?:and|while|whereas|but)\b")
+_CLAUSE_END = re.compile(r"[,;]\s|\b(?:and|while|whereas|but)\b")
 _DESCRIBED_NAME = re.compile(r"(?:one of|e\.g\.|',) '([A-Z][^']{3,}(?='))")
 _EXTREME = re.compile(r"\bthe (?:(?P<high>highest|largest|biggest)|lowest|smallest|fewest)\b", re.IGNORECASE)
 _QUALIFIED = re.compile(r"\b(?:not|among|one of|after|behind|than|within|except|growth|change|drop|fall|rise)\b|n't")
@@ -20,7 +20,7 @@ def misreadings(log: RunLog) -> Iterator[str]:
     calls = [event.call for turn in log.conversation for event in turn.tool_runs]
     if not (results := list(filter(None, map(result_of, calls)))):
         return
-    sentences = [part for part in _SENTENCE_END.split(log.answer_text or "") if not part.startswith("|")]
+    sentences = [sentence.text for sentence in sentences_of(log.answer_text or "") if not sentence.cells]
     known = " ".join(
         [*(turn.task for turn in log.conversation), *(f"{call.arguments} {call.result}" for call in calls)]
     ).casefold()
