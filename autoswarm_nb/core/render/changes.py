@@ -1,0 +1,94 @@
+"""What a refresh found to have moved, old beside new."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..analysis.charts.words import as_heading, figure, in_words
+from ..base.figures import counted
+from ..record import events as ev
+from ..record.log import RunLog
+from . import markup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOT_WRITTEN = "These results have moved, so the old answer no longer holds. None was written in its place."
+
+_HEADER = ("What moved", "Before", "Now", "Change")
+
+
+def changes_html(changes: Sequence[ev.Change], most: int) -> str:
+    rows = [[markup.line(cell, 120) for cell in row] for row in _rows(changes[:most])]
+    for row in rows:
+        row[2] = f"<b>{row[2]}</b>"
+    numeric = [1, 2, 3] if any(change.is_amount for change in changes[:most]) else []
+    table = markup.grid(_HEADER, rows, numeric=numeric)
+    return markup.block("changes", table, markup.more(len(changes) - len(rows), "values")) if changes else ""
+
+
+def changes_in_words(changes: Sequence[ev.Change], most: int) -> list[str]:
+    lines = [f"  {what}: {old} → {new}{change and f' ({change})'}" for what, old, new, change in _rows(changes[:most])]
+    return lines + ([f"  … and {len(changes) - most:,} more"] if changes[most:] else [])
+
+
+def summary_of(log: RunLog) -> str:
+    """One sentence on a refreshed conversation."""
+    events = [event for turn in log.conversation if (event := turn.last(ev.Refreshed))]
+    count, moved = sum(len(event.changes) for event in events), sum(event.has_moved for event in events)
+    if not count:
+        return "Refreshed on new data. Nothing moved."
+    where = f", behind {moved} of {len(events)} answers" if events[1:] else ""
+    return f"Refreshed on new data. {counted(count, 'value')} moved{where}."
+
+
+def changes_frame(log: RunLog) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = [
+        (number, change.query, change.row, change.column, *_values(change), _difference(change))
+        for number, turn in enumerate(log.conversation, 1)
+        for refreshed in turn.all(ev.Refreshed)
+        for change in refreshed.changes
+    ]
+    columns = ["question", "query", "row", "column", "old", "new", "change"]
+    return pd.DataFrame(rows, columns=columns).astype({"question": int, "query": int})
+
+
+def _rows(changes: Sequence[ev.Change]) -> list[list[str]]:
+    has_one_column = len({change.column for change in changes}) == 1
+    rows = []
+    for change in changes:
+        column = in_words(change.column)
+        what = change.row if has_one_column and change.row else f"{as_heading(column)}{change.row and f', {change.row}'}"
+        old, new = ("–" if value is None else value if isinstance(value, str) else figure(value) for value in _values(change))
+        rows.append([what, old, new, _change_in_words(change)])
+    return rows
+
+
+def _values(change: ev.Change) -> list[Any]:
+    """The old and the new, as numbers where they are amounts. None where there is no value."""
+    cells = (None if cell == "NULL" else cell for cell in (change.old, change.new))
+    return [_number(cell) if cell and change.is_amount else cell for cell in cells]
+
+
+def _number(cell: str) -> int | float | str:
+    try:
+        return int(cell) if cell.lstrip("-").isdecimal() else float(cell)
+    except ValueError:
+        return cell
+
+
+def _difference(change: ev.Change) -> float | None:
+    old, new = _values(change)
+    return new - old if isinstance(old, int | float) and isinstance(new, int | float) else None
+
+
+def _change_in_words(change: ev.Change) -> str:
+    if (difference := _difference(change)) is None:
+        return "new" if change.old is None else "gone" if change.new is None else ""
+    old, sign = _values(change)[0], "+" if difference > 0 else "\N{MINUS SIGN}"
+    if old <= 0 or abs(difference / old) < 0.0005 or abs(old) < 1:  # a share of a share would mislead
+        return f"{sign}{figure(abs(difference))}"
+    return f"{sign}{abs(difference / old):,.1%}"

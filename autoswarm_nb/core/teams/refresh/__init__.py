@@ -1,0 +1,1 @@
+"""A conversation's queries, charts and code, run again on new data."""
