@@ -77,7 +77,7 @@ def _run(job: RunJob[Any], options: Options) -> int:
 def _conclude(run: Run, options: Options) -> None:
     if options.no_execute and run.team is not None:
         _print_team(run.team, options)
-    elif (text := _as_json(run) if options.json else run.log.answer_text) is not None:
+    elif (text := _as_json(run) if options.json else _as_text(run)) is not None:
         for doubt in run.doubts:
             terminal.tell(f"Doubt: {doubt}")
         _print(text)
@@ -93,6 +93,14 @@ def _conclude(run: Run, options: Options) -> None:
 
 def _print_team(team: TeamConfig, options: Options) -> None:
     _print(team_file.as_json(team) if options.json else terminal.outline(team, prompts=True))
+
+
+def _as_text(run: Run) -> str | None:
+    if run.log.is_refreshed and run.status == "done":
+        from ..core.render.changes import refresh_text
+
+        return refresh_text(run.log)
+    return run.log.answer_text
 
 
 def _as_json(run: Run) -> str:
@@ -114,6 +122,9 @@ def _as_json(run: Run) -> str:
             for source in [number.source]
         ]
         report["charts"] = [chart.spec for chart in run.charts]
+    if (changes := run.changes) is not None:
+        report["answers"] = [turn.answer_text for turn in run.log.conversation]
+        report["changes"] = json.loads(changes.to_json(orient="records", double_precision=15))
     return json.dumps(report, indent=2)
 
 

@@ -38,7 +38,7 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
     options.check_together()
     if options.data and unknown and os.path.isfile(unknown[0]):  # noqa: PTH113
         raise OptionError(f"--with takes one name. Repeat it for each: --with {unknown[0]}.")
-    converts_a_run = options.earlier and (options.save or options.json)
+    converts_a_run = options.refresh or (options.earlier and (options.save or options.json))
     if unknown or (typed.task is None and (options.rows or not (options.team or converts_a_run))):
         raise OptionError('Give one task, in quotes, as in: autoswarm "Name three ways to cut churn"')
     if options.earlier == "last":
@@ -48,6 +48,7 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
         if not add_from_environment(context, word) and Path(word) not in context.values():
             add_named(context, Path(word).stem, Path(word))
     team, earlier = _saved_file("--team", options.team), _saved_file("--continue", options.earlier)
+    earlier = earlier or _saved_file("--refresh", options.refresh)
     rows = Path(options.rows) if options.rows else None
     return options, Inputs(sys.stdin.read() if typed.task == "-" else typed.task, context, team, earlier, rows)
 

@@ -20,7 +20,15 @@ def is_analysis(log: RunLog) -> bool:
 
 
 def doubts_of(log: RunLog) -> list[Doubt]:
-    return list({doubt.text: doubt for doubt in _doubts(log)}.values()) if log.last(ev.Answered) else []
+    return list({doubt.text: doubt for doubt in _doubts(log)}.values()) if log.has_a_finding else []
+
+
+def doubts_of_a_run(log: RunLog) -> list[Doubt]:
+    """Those of its answer or, since a refresh renews the whole conversation, of all its answers."""
+    if not (log.is_refreshed and log.previous):
+        return doubts_of(log)
+    turns = enumerate(log.conversation, 1)
+    return [Doubt(f"Question {number}: {doubt}", doubt.call) for number, turn in turns for doubt in doubts_of(turn)]
 
 
 def agreement_words(log: RunLog) -> str:
@@ -35,6 +43,7 @@ def _doubts(log: RunLog) -> Iterator[Doubt]:
         yield Doubt("The model only repeated the task, so this is no answer. Use a stronger model.")
     if (compared := log.last(ev.Compared)) and compared.results and not compared.agreed:
         yield Doubt(_disagreement(compared.results))
+    yield from (Doubt(text) for refreshed in log.all(ev.Refreshed) for text in refreshed.doubts)
     if is_analysis(log):
         from .evidence.cautions import doubts_from_evidence
 

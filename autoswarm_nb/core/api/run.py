@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from ..analysis.doubt import Doubt
-from ..analysis.doubts import doubts_of
+from ..analysis.doubts import doubts_of_a_run
 from ..base.display import Displayed
 from ..base.usage import Usage
 from ..config.team import TeamConfig
@@ -94,7 +94,7 @@ class BaseRun(Displayed):
     @property
     def doubts(self) -> list[Doubt]:
         """The reasons that code found not to trust the answer. That there are none does not make it right."""
-        return doubts_of(self.log)
+        return doubts_of_a_run(self.log)
 
     @property
     def agreed(self) -> bool | None:
@@ -141,6 +141,13 @@ class BaseRun(Displayed):
         from ..analysis.basis import main_result
 
         return rows.to_frame() if (rows := main_result(self.log)) else None
+
+    @property
+    def changes(self) -> pd.DataFrame | None:
+        """After a refresh, each value that moved in any of the conversation's results, old beside new."""
+        from ..render.changes import changes_frame
+
+        return changes_frame(self.log) if self.log.is_refreshed else None
 
     def save(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
         """Write the conversation so far: as a report (.html), a notebook (.ipynb), or the whole record (.json)."""

@@ -43,6 +43,8 @@ def save(log: RunLog, path: str | os.PathLike[str], title: str | None = None) ->
         raise ValueError("The run is still going. Save it after run.wait().")
     if file.suffix.lower() == ".json":
         text = run_file.as_json(log)
+    elif file.suffix.lower() == ".ipynb":
+        text = _notebook_with_its_data(log, file, title)
     else:
         from ..render.report import report
 
@@ -57,13 +59,30 @@ def save(log: RunLog, path: str | os.PathLike[str], title: str | None = None) ->
     write_atomically(file, content)
 
 
+def _notebook_with_its_data(log: RunLog, file: Path, title: str | None) -> str:
+    """The notebook's text, once the tables that exist only in memory have been copied beside it."""
+    from ..render.notebook_file import notebook
+    from ..render.notebook_file.sources import Sources
+
+    text = notebook(log, title, sources := Sources(_data_folder(file), log))
+    for path, write in sources.copies.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(path)
+    return text
+
+
+def _data_folder(notebook: Path) -> Path:
+    return notebook.with_name(f"{notebook.stem}-data")
+
+
 def save_and_say(log: RunLog, path: str | os.PathLike[str], title: str | None = None) -> str:
     """For --save, which is given before anyone knows how the run will end."""
     file = checked_path(path)
     if log.status == "running" or (log.status != "done" and file.exists()):
         return f"{file.name} was not written over, because the run did not finish."
     save(log, file, title)
-    return f"Saved as {file.name}."
+    has_a_copy = file.suffix.lower() == ".ipynb" and _data_folder(file).is_dir()
+    return f"Saved as {file.name}{f', with a copy of its tables in {_data_folder(file).name}' if has_a_copy else ''}."
 
 
 def load(

@@ -252,6 +252,16 @@ class Run(BaseRun):
     async def aask(self, task: str, *, context: Context = None, schema: Any = None) -> Run:
         return await installed().start(follow_up_job(self, task, context, schema)).aresult()
 
+    def refresh(self, context: Any, *, write: bool = True) -> Run:
+        """The whole conversation's queries, charts and code again, on new data. No model writes a query.
+
+        An answer whose results moved is written again in one call or, with `write=False`, is None.
+        """
+        return installed().start(refresh_job(self, context, write=write)).result()
+
+    async def arefresh(self, context: Any, *, write: bool = True) -> Run:
+        return await installed().start(refresh_job(self, context, write=write)).aresult()
+
     @classmethod
     def load(
         cls,
@@ -305,6 +315,16 @@ def follow_up_job(
 ) -> RunJob[Run]:
     """A further question, checked and not yet started."""
     return RunJob(plan_follow_up(earlier.log, task, context, schema, team), previous=earlier)
+
+
+def refresh_job(earlier: Run, context: Any, *, write: bool, team: TeamConfig | None = None) -> RunJob[Run]:
+    """A refresh whose new data has been checked, and which is not yet started."""
+    from ..teams.refresh.plan import plan_refresh
+
+    plan, previous = plan_refresh(earlier.log, context, write=write, team=team), None
+    for log in plan.log.conversation[:-1]:
+        previous = earlier.over(log, previous)
+    return RunJob(plan, previous=previous)
 
 
 def team_job(

@@ -148,6 +148,29 @@ class DataChanged:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """A value of a result, before and after a refresh. It is None where there was, or is, no such row."""
+
+    query: int
+    row: str
+    column: str
+    old: str | None
+    new: str | None
+    is_amount: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Refreshed:
+    """An earlier question's queries ran again, on new data."""
+
+    changes: tuple[Change, ...]
+    has_moved: bool
+    """Whether the old answer no longer holds. It may also rest on an earlier question's results."""
+    doubts: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class DesignedBefore:
     """What the team's design cost, in a run of its own."""
 
@@ -230,6 +253,7 @@ Event = (
     | Tallied
     | Compared
     | DataChanged
+    | Refreshed
     | DesignedBefore
     | ExamplesShown
     | Assessed

@@ -111,6 +111,15 @@ class RunLog:
         return answered.text if (answered := self.last(ev.Answered)) else None
 
     @property
+    def is_refreshed(self) -> bool:
+        return self.last(ev.Refreshed) is not None
+
+    @property
+    def has_a_finding(self) -> bool:
+        """Whether it was answered, or is a refresh that has new results and no answer."""
+        return self.last(ev.Answered) is not None or self.is_refreshed
+
+    @property
     def usage(self) -> Usage:
         return usage_of(self.events)
 

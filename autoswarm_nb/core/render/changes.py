@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 NOT_WRITTEN = "These results have moved, so the old answer no longer holds. None was written in its place."
 
+_MOST_LINES = 20
 _HEADER = ("What moved", "Before", "Now", "Change")
 
 
@@ -28,7 +29,17 @@ def changes_html(changes: Sequence[ev.Change], most: int) -> str:
     return markup.block("changes", table, markup.more(len(changes) - len(rows), "values")) if changes else ""
 
 
-def changes_in_words(changes: Sequence[ev.Change], most: int) -> list[str]:
+def refresh_text(log: RunLog) -> str:
+    """Each question with its answer and what moved, as plain text."""
+    parts = [summary_of(log)]
+    for number, turn in enumerate(log.conversation, 1):
+        changes = [change for event in turn.all(ev.Refreshed) for change in event.changes]
+        question, answer = f"Question {number}: {markup.shortened(turn.task)}", turn.answer_text or NOT_WRITTEN
+        parts.append("\n".join([question, answer, *_in_lines(changes, _MOST_LINES)]))
+    return "\n\n".join(parts)
+
+
+def _in_lines(changes: Sequence[ev.Change], most: int) -> list[str]:
     lines = [f"  {what}: {old} → {new}{change and f' ({change})'}" for what, old, new, change in _rows(changes[:most])]
     return lines + ([f"  … and {len(changes) - most:,} more"] if changes[most:] else [])
 
@@ -38,9 +49,9 @@ def summary_of(log: RunLog) -> str:
     events = [event for turn in log.conversation if (event := turn.last(ev.Refreshed))]
     count, moved = sum(len(event.changes) for event in events), sum(event.has_moved for event in events)
     if not count:
-        return "Refreshed on new data. Nothing moved."
+        return "Nothing moved in the new data."
     where = f", behind {moved} of {len(events)} answers" if events[1:] else ""
-    return f"Refreshed on new data. {counted(count, 'value')} moved{where}."
+    return f"{counted(count, 'value')} moved in the new data{where}."
 
 
 def changes_frame(log: RunLog) -> pd.DataFrame:
@@ -61,8 +72,12 @@ def _rows(changes: Sequence[ev.Change]) -> list[list[str]]:
     rows = []
     for change in changes:
         column = in_words(change.column)
-        what = change.row if has_one_column and change.row else f"{as_heading(column)}{change.row and f', {change.row}'}"
-        old, new = ("–" if value is None else value if isinstance(value, str) else figure(value) for value in _values(change))
+        what = (
+            change.row if has_one_column and change.row else f"{as_heading(column)}{change.row and f', {change.row}'}"
+        )
+        old, new = (
+            "–" if value is None else value if isinstance(value, str) else figure(value) for value in _values(change)
+        )
         rows.append([what, old, new, _change_in_words(change)])
     return rows
 

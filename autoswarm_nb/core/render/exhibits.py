@@ -33,6 +33,7 @@ class Room:
     calls: int = 12
     rows: int = 20
     charts: int = 4
+    changes: int = 8
     is_page: bool = False
     """It is part of the report, where a number is a link and only what the answer rests on is shown."""
 

@@ -18,6 +18,7 @@ from ..record.log import RunLog
 from ..tools.protocol import ToolCall
 from . import citations, markup
 from .answer import answer_html
+from .changes import NOT_WRITTEN, changes_html
 from .charts import chart_html
 from .code_runs import figures_html
 from .doubts import doubts_html
@@ -39,13 +40,18 @@ class Findings:
         self.doubts = doubts_of(log)
 
     def answer(self) -> str:
-        """The answer as HTML, under its doubts and over its charts. Empty for a turn that has no answer."""
-        if (answered := self._log.last(ev.Answered)) is None:
+        """The answer under its doubts, and over its charts and what a refresh moved. Empty if there is no finding."""
+        log, room = self._log, self._room
+        if not log.has_a_finding:
             return ""
-        marks = sorted([*self._numbers, *citations_of(self._log)], key=lambda mark: mark.start)
-        answer = answer_html(answered, self._room.characters, marks, self._marked)
-        passages = "" if self._room.is_page else self.cited_pages.passages()
-        return doubts_html(self.doubts) + answer + self.charts() + passages
+        if answered := log.last(ev.Answered):
+            marks = sorted([*self._numbers, *citations_of(log)], key=lambda mark: mark.start)
+            answer = answer_html(answered, room.characters, marks, self._marked)
+        else:
+            answer = markup.paragraph(NOT_WRITTEN)
+        moved = "".join(changes_html(event.changes, room.changes) for event in log.all(ev.Refreshed))
+        passages = "" if room.is_page else self.cited_pages.passages()
+        return doubts_html(self.doubts) + answer + self.charts() + moved + passages
 
     @cached_property
     def cited_pages(self) -> citations.Citations:
@@ -59,8 +65,11 @@ class Findings:
 
     def news(self) -> list[str]:
         """What was done on the user's behalf. How a file was read is said at the first question only."""
-        earlier = self._log.previous.all(ev.FileRead) if self._log.previous else []
-        return [remark for remark in remarks(self._log) if remark not in {event.warning for event in earlier}]
+        said: set[str] = set()
+        if earlier := self._log.previous:
+            said = {event.warning for event in earlier.all(ev.FileRead)}
+            said |= {note for event in earlier.all(ev.Refreshed) for note in event.notes}
+        return [remark for remark in remarks(self._log) if remark not in said]
 
     def notes(self) -> list[str]:
         """What a reader may want to look up: how far the numbers were traced, and how the files were read."""

@@ -34,6 +34,8 @@ _STYLES = {
     "details": f"padding:6px 16px;border-top:{_RULE}",
     "summary": "margin-top:10px",
     "evidence": "margin-top:10px",
+    "changes": "margin-top:10px;padding:6px 12px;width:fit-content;border-radius:8px;background:rgba(141,150,167,.09)",
+    "refreshed": f"margin-top:14px;padding-top:10px;border-top:{_RULE}",
     "chart": "margin-top:10px;overflow-x:auto",
     "cards": "display:flex;flex-wrap:wrap;gap:8px",
     "streams": "display:flex;flex-wrap:wrap;gap:8px",

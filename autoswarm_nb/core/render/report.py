@@ -13,11 +13,12 @@ from ..base.figures import counted, first_few, listed
 from ..config.team import every_agent
 from ..record.log import RunLog
 from . import findings, markup
+from .changes import summary_of
 from .exhibits import Room
 from .findings import Findings
 from .front_matter import cost_of, data_of, date_of, title_of
 
-_ROOM = Room(characters=2_000_000, calls=200, rows=12, charts=50, is_page=True)
+_ROOM = Room(characters=2_000_000, calls=200, rows=12, charts=50, changes=12, is_page=True)
 _QUESTION_CHARS = 5_000
 _MOST_DATA_IN_THE_HEADER = 4
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -56,6 +57,7 @@ def _header(heading: str, log: RunLog, data: dict[str, str], found: Sequence[Fin
         markup.block("date", date_of(log)),
         f'<h1 dir="auto">{heading}</h1>',
         markup.block("sources", sources and f"Data: {markup.line(sources, markup.NOTICE_CHARS)}"),
+        markup.block("sources", summary_of(log)) if log.is_refreshed else "",
         f'<p class="asw-care">{warning} {listed(doubted)}.</p>' if doubted and found[1:] else "",
     ]
     return f"<header>{''.join(parts)}</header>"

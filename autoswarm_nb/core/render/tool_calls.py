@@ -80,17 +80,23 @@ def _failed(call: ToolCall) -> bool:
 
 
 def sql_html(query: str) -> str:
-    """A query with its keywords in bold. One written on one line gets a line for each outer clause."""
-    one_line = "\n" not in query.strip() and len(query) > 60
+    """A query with its keywords in bold."""
+    parts = ((markup.escape(part[0]), part["clause"] or part["word"]) for part in _SQL_PART.finditer(in_lines(query)))
+    return markup.preformatted("".join(f"<b>{text}</b>" if is_keyword else text for text, is_keyword in parts))
+
+
+def in_lines(query: str) -> str:
+    """The query as it is or, if it is one long line, with a line for each outer clause."""
+    if "\n" in (query := query.strip()) or len(query) <= 60:
+        return query
     parts: list[str] = []
     depth = 0
-    for part in _SQL_PART.finditer(query.strip()):
+    for part in _SQL_PART.finditer(query):
         depth += (part["bracket"] == "(") - (part["bracket"] == ")")
-        if part["clause"] and one_line and parts and not depth:
+        if part["clause"] and parts and not depth:
             parts[-1] = parts[-1].rstrip() + "\n"
-        text = markup.escape(part[0])
-        parts.append(f"<b>{text}</b>" if part["clause"] or part["word"] else text)
-    return markup.preformatted("".join(parts))
+        parts.append(part[0])
+    return "".join(parts)
 
 
 def result_html(text: str, most: int, *, least_columns: int) -> str:

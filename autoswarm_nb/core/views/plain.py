@@ -48,9 +48,12 @@ def builder_text(builder: AutoSwarmBuilder) -> str:
 
 def run_text(run: Run, notices: Sequence[str] = (), most: int = ANSWER_CHARS) -> str:
     steps, replay, doubts = run.steps, is_replay(run), run.doubts
-    if answered := run.log.last(ev.Answered):
+    if run.log.has_a_finding and run.error is None:
+        from ..render.changes import refresh_text
+
+        text = refresh_text(run.log) if run.log.is_refreshed else run.log.answer_text or ""
         warnings = _notices([f"Doubt: {doubt}" for doubt in doubts[:_MOST_LINES]])
-        lead = "\n\n".join(filter(None, [warnings, clipped(answered.text, most)]))
+        lead = "\n\n".join(filter(None, [warnings, clipped(text, most)]))
     elif run.error is not None:
         lead = f"{type(run.error).__name__}: {clipped(str(run.error), PARAGRAPH_CHARS)}"
     else:
@@ -99,7 +102,11 @@ def _findings(run: Run) -> list[str]:
         return []
     from ..analysis.evidence.cautions import evidence_in_words
 
-    turn = [f"Question {len(run.log.conversation)}: {shortened(run.task)}"] if run.previous else []
+    turn = (
+        [f"Question {len(run.log.conversation)}: {shortened(run.task)}"]
+        if run.previous and not run.log.is_refreshed
+        else []
+    )
     return [*turn, *(shortened(line, NOTICE_CHARS) for line in evidence_in_words(run.log))]
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from ..analysis.doubt import Doubt
 from ..record import events as ev
 from ..record.log import RunLog
 from ..render import markup
-from ..render.changes import NOT_WRITTEN, changes_in_words, summary_of
+from ..render.changes import summary_of
 from ..render.exhibits import Room
 from ..render.findings import Findings
 
 _MOST_TURNS = 12
-_MOST_CHANGES = 12
 _QUESTION_CHARS = 300
 
 
-def refresh_html(log: RunLog, most: int) -> tuple[str, str]:
-    """What stands in sight, and the evidence."""
+def refresh_html(log: RunLog, most: int) -> tuple[str, str, list[Doubt]]:
+    """What stands in sight, the evidence, and the doubts of all the answers."""
     turns = list(enumerate(log.conversation, 1))
     found = {number: Findings(turn, Room(most // min(len(turns), _MOST_TURNS))) for number, turn in turns}
     shown = sorted(sorted(turns, key=lambda pair: (not found[pair[0]].doubts, not _has_moved(pair[1])))[:_MOST_TURNS])
@@ -26,17 +26,7 @@ def refresh_html(log: RunLog, most: int) -> tuple[str, str]:
         parts.append(markup.block("refreshed", markup.block("label", question), found[number].answer()))
     hidden = markup.more(len(turns) - len(shown), "questions. All that moved is in run.changes")
     evidence = (markup.section(f"Queries of question {number}", "", found[number].evidence()) for number, _ in shown)
-    return "".join(parts) + hidden, "".join(evidence)
-
-
-def refresh_text(log: RunLog, most: int) -> str:
-    parts = [summary_of(log)]
-    for number, turn in enumerate(log.conversation, 1):
-        changes = refreshed.changes if (refreshed := turn.last(ev.Refreshed)) else ()
-        answer = NOT_WRITTEN if turn.answer_text is None else markup.clipped(turn.answer_text, most)
-        question = f"Question {number}: {markup.shortened(turn.task, _QUESTION_CHARS)}"
-        parts.append("\n".join([question, answer, *changes_in_words(changes, _MOST_CHANGES)]))
-    return "\n\n".join(parts)
+    return "".join(parts) + hidden, "".join(evidence), [doubt for one in found.values() for doubt in one.doubts]
 
 
 def _has_moved(turn: RunLog) -> bool:

@@ -55,7 +55,8 @@ def run_html(run: Run, notices: Sequence[str] = (), room: int = RUN_CHARS) -> st
         parts = _Parts(markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team)))
         about_the_team = teams.text_section("Rules", "every agent gets these", team.rules)
     else:
-        parts = _analysis(run, steps, most) if is_analysis(run.log) else _plain(run, steps, most)
+        view = _refresh if _is_a_refresh(run) else _analysis if is_analysis(run.log) else _plain
+        parts = view(run, steps, most)
         about_the_team = _team(run, team, most) if team else ""
     answered, has_failed = run.log.last(ev.Answered), run.status == "failed"
     details = [
@@ -90,13 +91,13 @@ def status(run: Run, doubts: Sequence[Doubt]) -> str:
     if run.status == "running":
         return "Running" if run.team else "Designing"
     if run.status == "done":
-        word = "Designed, not run" if is_design(run) else "Done"
+        word = "Designed, not run" if is_design(run) else "Refreshed" if run.log.is_refreshed else "Done"
         return f"{word}, with {counted(len(doubts), 'doubt')}" if doubts else word
     return "Failed" if run.status == "failed" else "Stopped"
 
 
 def is_design(run: Run) -> bool:
-    return run.status == "done" and run.log.last(ev.Answered) is None
+    return run.status == "done" and not run.log.has_a_finding
 
 
 def remarks(run: Run) -> list[str]:
@@ -113,7 +114,7 @@ def figures(runs: Sequence[Run]) -> list[str]:
     """Who answered and what it took. A replay has no timings, so that it reads the same each time."""
     if not runs:
         return []
-    models = sorted({step.model for run in runs for step in run.steps})
+    models = sorted({step.model for run in runs for step in run.steps if step.model})
     named = first_few(models, 3)
     if not models and all(run.status == "done" for run in runs):
         return ["No model was called"]
@@ -132,7 +133,19 @@ def figures(runs: Sequence[Run]) -> list[str]:
 
 
 def _question(run: Run) -> str:
-    return f"Question {len(run.log.conversation)}" if run.previous else ""
+    return f"Question {len(run.log.conversation)}" if run.previous and not _is_a_refresh(run) else ""
+
+
+def _is_a_refresh(run: Run) -> bool:
+    return run.log.is_refreshed and run.status == "done"
+
+
+def _refresh(run: Run, steps: Sequence[Step], most: int) -> _Parts:
+    from ..render.findings import styles
+    from .refreshes import refresh_html
+
+    lead, evidence, doubts = refresh_html(run.log, most)
+    return _Parts(lead, doubts, notes=["All that moved is a frame in run.changes."], evidence=evidence, styles=styles())
 
 
 def _plain(run: Run, steps: Sequence[Step], most: int) -> _Parts:

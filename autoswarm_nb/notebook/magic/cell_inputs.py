@@ -47,7 +47,8 @@ class CellReader:
         text = text if options.raw or options.rows else self._interpolated(text)
         task = text if text.strip() else None
         team = self._team(options.team) if options.team else None
-        earlier = self._earlier_run(options.earlier) if options.earlier else None
+        earlier = self._earlier_run("--continue", options.earlier) if options.earlier else None
+        earlier = self._earlier_run("--refresh", options.refresh) if options.refresh else earlier
         self._refuse_to_overwrite(rows, team, *self._context.values())
         return Inputs(task, self._context, team, earlier, rows, tools, schema, self._field_of_a_template)
 
@@ -61,15 +62,15 @@ class CellReader:
             hint = f"Its design is not finished. Wait for it with {name}.wait()."
         raise ValueError(f"--team needs a Team, and {name} is of type {type(found).__name__}. {hint}")
 
-    def _earlier_run(self, name: str) -> Run | Path:
+    def _earlier_run(self, flag: str, name: str) -> Run | Path:
         is_last = name == "last" and name not in self._variables
-        found = history.last if is_last else self._variable_or_file("--continue", name)
+        found = history.last if is_last else self._variable_or_file(flag, name)
         if isinstance(found, Run | Path | str):
             return Path(found) if isinstance(found, str) else found
         if found is None and is_last:
-            raise ValueError("--continue last: nothing has run in this kernel yet.")
+            raise ValueError(f"{flag} last: nothing has run in this kernel yet.")
         hint = f"Use --team {name}." if isinstance(found, Team) else "Keep one with -o run."
-        raise ValueError(f"--continue needs a Run, and {name} is of type {type(found).__name__}. {hint}")
+        raise ValueError(f"{flag} needs a Run, and {name} is of type {type(found).__name__}. {hint}")
 
     def _interpolated(self, body: str) -> str:
         tables: dict[str, str] = {}

@@ -16,7 +16,7 @@ _comes_before: WeakKeyDictionary[Run, list[Run]] = WeakKeyDictionary()
 
 def place(inputs: Inputs, options: Options, notices: list[str]) -> list[Run]:
     """Set `inputs.earlier` to the turn that this cell's question follows, and return the turns that come after it."""
-    if not isinstance(given := inputs.earlier, Run):
+    if options.refresh or not isinstance(given := inputs.earlier, Run):
         return []
     # Cells that each have a name of their own branch off where they say. Those that share one make a single thread.
     is_one_thread = options.earlier in (options.out, "last")

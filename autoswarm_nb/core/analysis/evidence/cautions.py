@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...base.figures import counted, first_few
+from ...config.team import every_agent
 from ...models.local.profiles import TOO_SMALL_FOR_TABLES
 from ...record import events as ev
 from ...record.log import RunLog
@@ -49,6 +50,7 @@ def remarks(log: RunLog) -> list[str]:
         *(note for note in tool_notes(log) if note not in said_above),
         *([trimmed.note] if trimmed else []),
     ]
+    found += [note for refreshed in log.all(ev.Refreshed) for note in refreshed.notes]
     for changed in log.all(ev.DataChanged):
         if changed.is_used:
             found.append(f"This question was asked of other data than the earlier ones: {_listed(changed.names)}.")
@@ -81,7 +83,10 @@ def _listed(texts: Iterable[str]) -> str:
 
 
 def _about_the_data(log: RunLog) -> Iterator[str]:
-    if log.has_tables and (weak := {step.model for step in log.all(ev.StepStarted)} & TOO_SMALL_FOR_TABLES):
+    models = {step.model for step in log.all(ev.StepStarted)}
+    if log.is_refreshed and log.team:  # they wrote its queries
+        models = {agent.model_name for agent in every_agent(log.team)}
+    if log.has_tables and (weak := models & TOO_SMALL_FOR_TABLES):
         yield f"The model {min(weak)} is too small to be trusted with tables. Use local/3b, or a hosted model."
     for changed in log.all(ev.DataChanged):
         if not changed.is_used:

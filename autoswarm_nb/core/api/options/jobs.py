@@ -14,7 +14,7 @@ from ...tools.given import source_of
 from ...tools.python import Python
 from ..builder import AutoSwarmBuilder, design_job
 from ..job import data_warning
-from ..team import Run, RunJob, Team, follow_up_job, team_job
+from ..team import Run, RunJob, Team, follow_up_job, refresh_job, team_job
 from .settings import Settings
 from .table import OptionError, Options
 
@@ -51,7 +51,7 @@ class JobFactory:
     def run_job(self) -> RunJob[Any]:
         options, inputs = self._options, self._inputs
         if inputs.earlier is not None:
-            job: RunJob[Any] = self._follow_up(inputs.earlier)
+            job: RunJob[Any] = (self._refresh if options.refresh else self._follow_up)(inputs.earlier)
         elif inputs.team is None:
             task, execute = inputs.task or "", not options.no_execute
             job = design_job(self._builder(), task, schema=inputs.schema, execute=execute, **self._design())
@@ -97,6 +97,14 @@ class JobFactory:
         earlier = Run.load(given, context=inputs.context, tools=inputs.tools) if isinstance(given, Path) else given
         team = earlier.team and self._adjusted(snapshot(earlier.team), from_file=from_file)
         return follow_up_job(earlier, inputs.task or "", None if from_file else inputs.context, inputs.schema, team)
+
+    def _refresh(self, given: Run | Path) -> RunJob[Run]:
+        inputs = self._inputs
+        if inputs.task:
+            raise OptionError("--refresh asks the run's own questions again, so it takes no task.")
+        earlier = Run.load(given, tools=inputs.tools) if isinstance(given, Path) else given
+        team = earlier.team and self._adjusted(snapshot(earlier.team), from_file=isinstance(given, Path))
+        return refresh_job(earlier, inputs.context, write=self._options.max_calls != 0, team=team)
 
     def _design(self) -> dict[str, Any]:
         architecture = self._settings.value("architecture")

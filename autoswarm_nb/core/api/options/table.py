@@ -69,6 +69,7 @@ class Options:
     python: bool = _row("--python", "Let agents run Python on the tables, for tests, models and figures.")
     schema: str | None = _row("--schema CLASS", "Make the answer an instance of this class.", only="a cell")
     earlier: str | None = _row("-c --continue RUN", "Follow up a saved .json run or, in a cell, a variable or last.")
+    refresh: str | None = _row("--refresh RUN", "Run its queries again on the data of --with. There is no task.")
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
     target: float | None = _row("--target X", "With --expected: use the cheapest team that is this accurate.", share)
@@ -99,6 +100,12 @@ class Options:
             raise OptionError("--map waits for all its rows, so it takes no -N, --background or --continue.")
         if self.earlier and (self.team or self.no_execute or self.max_agents):
             raise OptionError("--continue keeps the run's team, so it takes no --team, -N or --max-agents.")
+        if self.refresh and (self.earlier or self.team or self.rows or self.no_execute or self.schema or self.verify):
+            raise OptionError(
+                "--refresh repeats a run, so it takes no --continue, --team, --map, -N, --schema or --verify."
+            )
+        if self.refresh and not self.data:
+            raise OptionError("--refresh needs the new data. Add --with DATA.")
         if self.title and not (self.save or "").lower().endswith((".html", ".htm", ".ipynb")):
             raise OptionError("--title names a saved report or notebook. Add --save report.html, or analysis.ipynb.")
         if self.team and self.max_agents:

@@ -41,7 +41,7 @@ _ABOUT = (
 
 def notebook(log: RunLog, title: str | None, sources: Sources) -> str:
     """The file's text. `sources` learns which tables must be copied beside it."""
-    turns = [turn for turn in log.conversation if turn.last(ev.Answered) or turn.last(ev.Refreshed)]
+    turns = [turn for turn in log.conversation if turn.has_a_finding]
     writer = _Writer(sources)
     body = [cell for number, turn in enumerate(turns, 1) for cell in writer.cells(number, turn)]
     setup = sources.setup(DRAW if writer.has_charts else None)
@@ -71,7 +71,9 @@ class _Writer:
         self._written |= {id(event.call) for event in turn.tool_runs if event.call in own}
         asked_here = {id(event.call) for event in turn.tool_runs}
         # An answer may quote a query that an earlier turn abandoned.
-        quoted = [call for call in cited_calls(turn) if is_on_tables(call) and id(call) not in self._written | asked_here]
+        quoted = [
+            call for call in cited_calls(turn) if is_on_tables(call) and id(call) not in self._written | asked_here
+        ]
         self._written |= set(map(id, quoted))
         calls = [*quoted, *own]
         for place, call in enumerate(calls, 1):
@@ -85,7 +87,10 @@ class _Writer:
             caution = "# A model wrote this code, and it is not confined here. Read it before you run it."
             yield _code(f"{caution}\n{source}", *printed, *map(_picture, code.figures))
         elif rows := call.attachment(QueryRows):
-            shown = {"text/html": result_html(rows.seen, (), _SHOWN_ROWS, _SHOWN_CHARS), "text/plain": rows.seen.as_csv()}
+            shown = {
+                "text/html": result_html(rows.seen, (), _SHOWN_ROWS, _SHOWN_CHARS),
+                "text/plain": rows.seen.as_csv(),
+            }
             outputs = [{"output_type": "display_data", "data": shown, "metadata": {}}] if rows.is_as_queried else []
             yield _code(f"{self._sources.query(rows, variable, turn)}\n{variable}", *outputs)
             if chart := call.attachment(Chart):
@@ -98,8 +103,14 @@ def _front(log: RunLog, title: str | None, folder: Path | None) -> str:
     data = [f"- **{_plain(name)}**: {_plain(size)}" for name, size in data_of(log).items()]
     notes = dict.fromkeys(event.warning for turn in log.conversation for event in turn.all(ev.FileRead))
     data += [f"- {_plain(note)}" for note in notes if note]
-    beside = f"Keep the folder {_plain(folder.name)} beside this file: it has the tables as they were read." if folder else ""
-    return "\n\n".join(filter(None, [f"# {_plain(title_of(log, title))}", date_of(log), "\n".join(data), _ABOUT, beside]))
+    beside = (
+        f"Keep the folder {_plain(folder.name)} beside this file: it has the tables as they were read."
+        if folder
+        else ""
+    )
+    return "\n\n".join(
+        filter(None, [f"# {_plain(title_of(log, title))}", date_of(log), "\n".join(data), _ABOUT, beside])
+    )
 
 
 def _question_and_answer(number: int, turn: RunLog) -> str:

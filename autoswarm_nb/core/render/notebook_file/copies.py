@@ -34,10 +34,14 @@ def copy_database(database: Database, tables: Mapping[str, Table], path: Path) -
             rows = session.fetch(table.select())
             if isinstance(connection, sqlite3.Connection):
                 connection.execute(f"CREATE TABLE {table.in_sql()} ({columns})")
-                connection.executemany(f"INSERT INTO {table.in_sql()} VALUES ({', '.join('?' * len(rows.columns))})", rows.values)
+                connection.executemany(
+                    f"INSERT INTO {table.in_sql()} VALUES ({', '.join('?' * len(rows.columns))})", rows.values
+                )
             else:
                 table_from(rows).attach(connection, "__copied")
                 connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted((('main',) + table.entry.name)[-2])}")
-                connection.execute(f"CREATE TABLE {table.in_sql()} ({columns}); INSERT INTO {table.in_sql()} FROM __copied")
+                connection.execute(
+                    f"CREATE TABLE {table.in_sql()} ({columns}); INSERT INTO {table.in_sql()} FROM __copied"
+                )
                 connection.execute("DROP VIEW __copied")
         connection.commit()

@@ -15,7 +15,7 @@ from ...analysis.sql.names import in_sql, table_in_sql
 from ...analysis.sql.routes import route_of
 from ...analysis.sql.rows import QueryRows
 from ...data.database import Database
-from ...data.load import tables_in
+from ...data.load import notes_in, tables_in
 from ...data.scans.table import ScannedTable
 from ...data.tables import Table, sealed
 from ...record.log import RunLog
@@ -28,10 +28,10 @@ _NO_DATA = (
     "Give it to Run.load(path, context=...), or to the command with --with."
 )
 _OPEN_DUCKDB = 'duck = duckdb.connect(config={"threads": 1})  # one thread gives the same last digits each time'
-_RUN_SQL = '''
+_RUN_SQL = """
 def run_sql(sql):
     return duck.sql(sql).df().convert_dtypes()
-'''
+"""
 _FOR_NUMPY = '''
 def for_numpy(frame):
     """The frame with floats for whole numbers that have gaps, as statsmodels needs them."""
@@ -147,7 +147,9 @@ class Sources:
                 f"{name} = {engine}.execution_options(no_parameters=True)  # so that % stays as it is",
             ]
         copy = partial(copy_database, database, tables)
-        path = database.path.as_posix() if database.path else self._new_file(database.name, f".{database.dialect}", copy)
+        path = (
+            database.path.as_posix() if database.path else self._new_file(database.name, f".{database.dialect}", copy)
+        )
         if database.dialect == "duckdb":
             self._imports.add("duckdb")
             return [f"{name} = duckdb.connect({literal(path)}, read_only=True)"]
@@ -158,7 +160,9 @@ class Sources:
         """The path, as the notebook spells it, of a file that is to be written."""
         stem = re.sub(r"\W", "_", name)
         names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-        path = next(self.folder / own for own in names if self.folder / own not in self.copies)
+        read = (notes.on_disk for turn in self._latest.conversation for notes in notes_in(turn.data))
+        taken = {*self.copies, *(path.resolve() for files in read for path in files)}
+        path = next(self.folder / own for own in names if self.folder / own not in taken)
         self.copies[path] = write
         return f"{self.folder.name}/{path.name}"
 

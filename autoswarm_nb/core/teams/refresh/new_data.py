@@ -33,9 +33,9 @@ class NewData:
     """The tables that are read and were not given, so that the run's own are used."""
 
 
-def new_data(turns: Sequence[RunLog], context: Any) -> NewData:
-    """Raises ValueError for a table or column that is missing or of another type."""
-    if is_a_source(context) and not isinstance(context, Mapping) or isinstance(context, os.PathLike):
+def new_data(turns: Sequence[RunLog], context: Any, loaded_with: Mapping[str, object]) -> NewData:
+    """`loaded_with` is what `Run.load` was given. Raises ValueError for a missing or retyped table or column."""
+    if (is_a_source(context) and not isinstance(context, Mapping)) or isinstance(context, os.PathLike):
         context = {"data": context}
     given, had = load(context), {name: item for turn in turns for name, item in turn.data.items()}
     codes = [code_of(call) for turn in turns for call in basis_of(turn)]
@@ -50,10 +50,12 @@ def new_data(turns: Sequence[RunLog], context: Any) -> NewData:
             f"The queries read {first_few(read, _MOST_LISTED)}, and you gave "
             f"{first_few(given, _MOST_LISTED) or 'nothing'}. Give each new table the name of the one that it replaces."
         )
-    items = {name: item for name, item in {**had, **turns[-1].data_for_follow_ups, **given}.items() if item is not None}
+    items = {name: item for name, item in {**had, **loaded_with, **given}.items() if item is not None}
     if missing := [name for name in read if not _is_there(name, items, given)]:
         raise ValueError(f"The queries also read {listed(missing)}, which the new data lacks. Give that too.")
-    problems = [fault for name in read if name in outlines for fault in _faults(name, items[name], outlines[name], codes)]
+    problems = [
+        fault for name in read if name in outlines for fault in _faults(name, items[name], outlines[name], codes)
+    ]
     if problems:
         raise ValueError(f"The queries cannot run on the new data. {first_few(problems, _MOST_LISTED, ' ')}")
     return NewData(items, tuple(name for name in read if name not in given))

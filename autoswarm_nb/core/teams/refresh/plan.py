@@ -38,7 +38,7 @@ def plan_refresh(latest: RunLog, context: Any, *, write: bool, team: TeamConfig 
     """`team` stands in for the run's own. A question that was never answered is left out."""
     if latest.status == "running":
         raise ValueError("That run is still going. Wait for its answer first, with run.wait().")
-    turns = [turn for turn in latest.conversation if turn.last(ev.Answered) or turn.last(ev.Refreshed)]
+    turns = [turn for turn in latest.conversation if turn.has_a_finding]
     if not turns or (team := team or latest.team) is None:
         raise ValueError("That run has no answer to refresh.")
     refresh = _Refresh(turns, new_data(turns, context, latest.data_for_follow_ups), team, write)
@@ -81,18 +81,19 @@ class _Refresh:
                     turn.new.emit(await written(session, self._source, turn.new, turn.rests_on, before))
         finally:
             for log in (turn.new for turn in self.turns[:-1]):
-                log.emit(ev.RunEnded(log.now(), "done" if log.last(ev.Refreshed) else "cancelled", None))
+                log.emit(ev.RunEnded(log.now(), "done" if log.is_refreshed else "cancelled", None))
 
     async def _run_again(self, number: int, turn: _Turn) -> None:
         old, log = turn.old, turn.new
         every = (event.call.attachment(QueryRows) for asked in old.conversation for event in asked.tool_runs)
         named = {rows.name: rows.query for rows in every if rows and rows.name}
         access = TableAccess(tables_in(log.data), self._source.profile, old.task, own_results=named)
-        own = [event.call for event in old.tool_runs if is_on_tables(event.call)] if _was_refreshed(old) else basis_of(old)
+        own = [event.call for event in old.tool_runs if is_on_tables(event.call)] if old.is_refreshed else basis_of(old)
         used = [call for call in cited_calls(old) if is_on_tables(call) and not _is_among(call, old)]
         # A later answer may quote a query that its own turn abandoned.
         calls = [*(call for call in used if id(call) not in self._pairs), *own]
-        changes, status = [], "failed"
+        changes: list[ev.Change] = []
+        status: ev.Status = "failed"
         log.emit(ev.StepStarted(_PLACE, log.now(), "Refresh", "", "reply", (), (), helper=True))
         try:
             for place, call in enumerate(calls, 1):
@@ -122,7 +123,9 @@ class _Refresh:
             )
         if functions := sorted({call.name for call in _other_calls(old)} - {*DOCUMENT_TOOLS}):
             doubts.append(f"What {listed(functions)} returned is from the first run, since no tool is called again.")
-        if texts := [name for name, text in old.data.items() if isinstance(text, str) and text != self._data.items[name]]:
+        if texts := [
+            name for name, text in old.data.items() if isinstance(text, str) and text != self._data.items[name]
+        ]:
             doubts.append(f"The text of {listed(texts)} has changed, and a refresh runs only queries. Ask again.")
         if (compared := old.last(ev.Compared)) and not compared.agreed:
             doubts.append(_DISAGREED)
@@ -138,14 +141,12 @@ class _Refresh:
 def _without_profiles(items: dict[str, Any], team: TeamConfig) -> PreparedContext:
     """The context with only what the files say of their tables. A profile would take a scan, and helps only to query."""
     tables = tables_in(items)
-    texts = prepare({name: item for name, item in items.items() if name not in tables}, *_reach_of(team))
+    texts = prepare(
+        {name: item for name, item in items.items() if name not in tables}, shared_profile(team), shared_window(team)
+    )
     said = (f"-- The file says: {caption}" for table in tables.values() for caption in table.reading.captions)
     notes = "\n".join(dict.fromkeys([*said, *(hint for table in tables.values() for hint in table.reading.hints)]))
     return replace(texts, data=items, parts={**texts.parts, **({"tables": notes} if notes else {})})
-
-
-def _was_refreshed(turn: RunLog) -> bool:
-    return turn.last(ev.Refreshed) is not None
 
 
 def _is_among(call: ToolCall, turn: RunLog) -> bool:

@@ -36,7 +36,7 @@ async def written(
         instruction = prompt_text("models/word_the_result")
     results, history = Turn("Tools", calls_text(calls)), history_for(turn, route.traits)
     prompt = Prompt(system_prompt(agent, turn.team.rules, None), turn.context, turn.task, [results], instruction)
-    prompt = fitted(replace(prompt, history=history), runner.profile)
+    prompt = fitted(replace(prompt, history=history), runner.profile, agent.max_tokens)
     if before and isinstance(before.value, BaseModel) and (schema := answer_schema_of(type(before.value))):
         value = await runner.decide(prompt, schema, "reply")
         return ev.Answered(agent.agent_name, as_text(value), value)
