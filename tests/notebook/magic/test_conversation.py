@@ -1,5 +1,6 @@
 import pytest
 
+from tests.core.analysis.helpers import says, sql
 from tests.support.scripts import is_boss
 
 
@@ -58,3 +59,12 @@ def test_mistakes_cost_nothing(kernel, server, line, words):
     kernel.ok("team = Team(agents('A'))")
     assert words in kernel.run(f"%%autoswarm {line}\nGo").printed
     assert server.usage.calls == 0
+
+
+def test_a_run_is_refreshed_by_a_line_or_an_empty_cell(kernel, server):
+    server.reply = says("It is 3.", sql("SELECT sum(n) AS n FROM t"))
+    kernel.ok("import pandas as pd; t, later = pd.DataFrame({'n': [1, 2]}), pd.DataFrame({'n': [4]})")
+    kernel.ok("run = Team(agents('A')).run('Sum?', context={'t': t})")
+    kernel.ok("%autoswarm --refresh run --with later -o fresh --max-calls 0")
+    assert kernel.value("(fresh.answer, fresh.changes.new.tolist())") == (None, [4])
+    assert "takes no task" in kernel.run("%%autoswarm --refresh run --with later\nSum?").printed

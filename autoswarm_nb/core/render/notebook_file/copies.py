@@ -39,7 +39,7 @@ def copy_database(database: Database, tables: Mapping[str, Table], path: Path) -
                 )
             else:
                 table_from(rows).attach(connection, "__copied")
-                connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted((('main',) + table.entry.name)[-2])}")
+                connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(('main', *table.entry.name)[-2])}")
                 connection.execute(
                     f"CREATE TABLE {table.in_sql()} ({columns}); INSERT INTO {table.in_sql()} FROM __copied"
                 )

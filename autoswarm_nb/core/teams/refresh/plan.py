@@ -118,7 +118,7 @@ class _Refresh:
         doubts = list(fixed_periods(calls))
         if outdated := sorted(outdated_values(calls, old.task, list(self._pairs.values()))):
             doubts.append(
-                f"A query names {listed(outdated)}, taken from an earlier result in which that has since changed place. "
+                f"A query names {listed(outdated)}, taken from an earlier result in which its rank has changed. "
                 "Ask this question again."
             )
         if functions := sorted({call.name for call in _other_calls(old)} - {*DOCUMENT_TOOLS}):
@@ -139,7 +139,7 @@ class _Refresh:
 
 
 def _without_profiles(items: dict[str, Any], team: TeamConfig) -> PreparedContext:
-    """The context with only what the files say of their tables. A profile would take a scan, and helps only to query."""
+    """The context with only what the files say of their tables. A profile takes a scan, and helps only to query."""
     tables = tables_in(items)
     texts = prepare(
         {name: item for name, item in items.items() if name not in tables}, shared_profile(team), shared_window(team)

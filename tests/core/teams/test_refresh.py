@@ -1,0 +1,194 @@
+"""The same queries on new data."""
+
+import asyncio
+import json
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from pydantic import BaseModel
+
+from autoswarm_nb.cli import main
+from autoswarm_nb.core import Run, SwarmError, views
+from autoswarm_nb.core.analysis.excerpt import Excerpt
+from autoswarm_nb.core.analysis.sql.rows import QueryRows
+from autoswarm_nb.core.render.report import report
+from autoswarm_nb.core.teams.refresh.changes import changes_between
+from autoswarm_nb.core.teams.refresh.fixed_values import fixed_periods
+from autoswarm_nb.core.tools.protocol import ToolCall
+from tests.core.analysis.helpers import BY_REGION, DATA, ORDERS, analysed, asked, chart, says, sources, sql
+from tests.core.bulk.helpers import team_of
+from tests.core.views.pages import cells, page, texts
+
+NEWER = ORDERS.assign(revenue=ORDERS.revenue + 2 * (ORDERS.region == "North"))
+COUNT = "SELECT count(*) AS n FROM orders"
+
+
+@pytest.fixture
+def run(server):
+    first = analysed(server, "South leads with 37,500.", sql("FROM orders LIMIT 2"), sql("SELECT no"), chart())
+    return asked(server, first, "How many orders?", "There are 300.", sql(COUNT))
+
+
+def queried(query, *rows, columns=("name", "total"), types=("varchar", "double")):
+    return ToolCall("sql", {}, "", None, (QueryRows(query, Excerpt(columns, types, rows, has_more=False)),))
+
+
+def test_only_an_answer_whose_results_moved_is_written_again(server, run):
+    calls, server.reply = server.usage.calls, lambda request: "North leads with 37,650."
+    fresh = run.refresh({"orders": NEWER})
+    request = server.requests[-1]
+    assert (server.usage.calls - calls, fresh.usage.calls, request.tools) == (1, 1, [])
+    assert ("North,37650" in request.prompt, "South leads" in request.prompt) == (True, False)
+    assert (fresh.previous.answer, fresh.answer) == ("North leads with 37,650.", "There are 300.")
+    assert fresh.changes.to_numpy().tolist() == [[1, 1, "North", "total", 37350, 37650, 300]]
+    assert fresh.previous.charts[0].to_frame().total.tolist() == fresh.previous.table.total.tolist() == [37650, 37500]
+    assert [query.sql for query in fresh.previous.queries] == [BY_REGION]
+    assert (sources(fresh.previous), fresh.doubts, run.changes) == ([("37,650", "chart")], [], None)
+    assert run.previous.table.total.tolist() == [37350, 37500]
+    soup = page(fresh)
+    assert cells(soup.select_one(".asw-changes"))[1] == ["North", "37,350", "37,650", "+0.8%"]
+    assert texts(soup, ".asw-status") == ["Refreshed"]
+    assert sources(asked(server, fresh, "And?", "37,650", sql())) == [("37,650", "sql")]
+
+
+def test_without_writing_no_old_prose_is_anywhere_and_a_later_refresh_writes_it(server, run, tmp_path):
+    calls = server.usage.calls
+    fresh = asyncio.run(run.arefresh(NEWER, write=False))
+    assert (fresh.previous.answer, fresh.answer, server.usage.calls) == (None, "There are 300.", calls)
+    for name in ("run.json", "run.ipynb"):
+        fresh.save(tmp_path / name)
+    for shown in (*views.bundle(fresh).values(), report(fresh.log), (tmp_path / "run.ipynb").read_text("utf-8")):
+        assert ("South leads" in shown, "the old answer no longer holds" in shown) == (False, True)
+    loaded = Run.load(tmp_path / "run.json", llm_args=server.args)
+    assert loaded.changes.equals(fresh.changes)
+    server.reply = lambda request: "North."
+    again = loaded.refresh({"orders": NEWER[::-1]})
+    assert (again.previous.answer, len(again.changes)) == ("North.", 0)
+
+
+def test_an_answer_that_rests_on_an_earlier_result_moves_with_it(server, run):
+    last = asked(server, asked(server, run, "And the other?", "North has 37,350."), "Sum up.", "It is close.")
+    answers = [turn.answer for turn in last.refresh(NEWER, write=False).log.conversation]
+    assert answers == [None, "There are 300.", None, None]
+
+
+def test_a_typed_answer_keeps_its_type(server):
+    class Best(BaseModel):
+        region: str
+
+    server.reply = lambda r: {"region": "South"} if r.schema else says("South", sql())(r)
+    run = team_of(server).run("Best?", context=DATA, schema=Best)
+    server.reply = lambda request: {"region": "North"}
+    assert run.refresh(NEWER).answer == Best(region="North")
+
+
+@pytest.mark.parametrize(
+    ("context", "cause"),
+    [
+        (
+            {"orders": ORDERS.rename(columns={"revenue": "revenu"})},
+            "orders has no column revenue. Did you mean 'revenu'",
+        ),
+        ({"orders": ORDERS.astype({"revenue": str})}, "orders.revenue held numbers, and now holds text"),
+        ({"staff": pd.DataFrame({"name": ["Ann"]})}, "The queries read orders, and you gave staff"),
+        ({}, "you gave nothing"),
+    ],
+)
+def test_data_that_does_not_fit_is_a_clear_error_and_costs_nothing(server, run, tmp_path, context, cause):
+    run.save(tmp_path / "run.json")
+    calls = server.usage.calls
+    for each in (run, Run.load(tmp_path / "run.json")):
+        with pytest.raises(ValueError, match=cause):
+            each.refresh(context)
+    assert server.usage.calls == calls
+
+
+def test_a_column_that_no_query_reads_may_go_and_whole_numbers_may_become_floats(run):
+    assert run.refresh(ORDERS.drop(columns="month").astype({"revenue": float})).changes.empty
+
+
+def test_a_query_that_fails_on_the_new_rows_names_its_question(server):
+    run = analysed(server, "3", sql("SELECT sum(code::INT) FROM t"), context={"t": pd.DataFrame({"code": ["1", "2"]})})
+    with pytest.raises(SwarmError, match="Question 1 cannot be answered from the new data") as failure:
+        run.refresh({"t": pd.DataFrame({"code": ["1", "two"]})})
+    assert texts(page(failure.value.run), ".asw-status") == ["Failed"]
+
+
+def test_the_checks_run_on_the_new_data_and_a_chart_of_nothing_is_a_doubt(server):
+    query = "SELECT month, sum(revenue) AS total FROM orders WHERE region = 'North' GROUP BY 1"
+    run = analysed(server, "Drawn.", chart(query, x="month"), task="North by month")
+    doubts = " ".join(map(str, run.refresh(ORDERS.replace("North", "Nord"), write=False).doubts))
+    assert ("No row of orders has 'North'" in doubts, "could not be drawn" in doubts) == (True, True)
+
+
+def test_a_name_that_an_earlier_result_chose_is_pointed_out_once_it_is_outdated(server, run):
+    last = asked(server, run, "Orders of the best one?", "150.", sql(f"{COUNT} WHERE region = 'South'"))
+    assert last.refresh(ORDERS.assign(revenue=ORDERS.revenue * 2), write=False).doubts == []
+    fresh = last.refresh(NEWER, write=False)
+    assert [doubt.text[:40] for doubt in fresh.doubts] == ["Question 3: A query names South, taken f"]
+    assert texts(page(fresh), ".asw-status.asw-warn") == ["Refreshed, with 1 doubt"]
+    assert fresh.refresh(NEWER, write=False).doubts == fresh.doubts
+
+
+@pytest.mark.parametrize(
+    ("where", "named"),
+    [
+        ("day >= DATE '2025-03-01'", "2025-03-01"),
+        ("quarter = 'Q3' AND month = 'March'", "Q3, March"),
+        ("year(day) = 2024", "year 2024"),
+        ("extract(month FROM day) IN (1, 2)", "month 1, 2"),
+        ("fiscal_year BETWEEN 2023 AND 2024", "year 2023 AND 2024"),
+        ("strftime('%Y', day) = '2024'", "2024"),
+        ("day LIKE '2024%'", "2024%"),
+        ("day > make_date(2024, 1, 1)", "2024"),
+        ("amount > 2000 AND day > current_date - INTERVAL '30 days' AND dayname(day) = 'Monday'", None),
+        ("date_trunc('month', day) = (SELECT max(day) FROM t) AND name = 'Mayfair'", None),
+    ],
+)
+def test_a_date_or_period_in_a_query_is_pointed_out(where, named):
+    found = [doubt.partition(", and so")[0] for doubt in fixed_periods([queried(f"FROM t WHERE {where}")])]
+    assert found == ([f"A query names {named}"] if named else [])
+
+
+@pytest.mark.parametrize(
+    ("query", "old", "new", "moved"),
+    [
+        ("", [("a", "1.0"), ("b", "0.3")], [("b", "0.30000000000000004"), ("a", "1.0")], []),
+        ("", [("a", "1"), ("b", "2")], [("b", "2"), ("c", "3")], [("c", None, "3"), ("a", "1", None)]),
+        ("", [("a", "1"), ("b", None)], [("a", "1"), ("b", "2")], [("b", "NULL", "2")]),
+        ("", [("a", "1")], [("b", "1")], [("", "a", "b")]),
+        ("", [("a", "1"), ("a", "1")], [("a", "1")], [("row 2", "a", None), ("row 2", "1", None)]),
+        (
+            "ORDER BY day",
+            [("a", "1"), ("b", "1")],
+            [("b", "1"), ("a", "1")],
+            [("row 1", "a", "b"), ("row 2", "b", "a")],
+        ),
+    ],
+)
+def test_what_counts_as_a_change(query, old, new, moved):
+    changes = changes_between(queried(query, *old), queried(query, *new), 1)
+    assert [(change.row, change.old, change.new) for change in changes] == moved
+
+
+def test_a_database_is_queried_again_where_it_is(server, tmp_path):
+    with closing(sqlite3.connect(file := tmp_path / "shop.sqlite")) as connection:
+        ORDERS.to_sql("orders", connection)
+        run = analysed(server, "37,500", sql(), context={"shop": file})
+        NEWER.to_sql("orders", connection, if_exists="replace")
+    assert run.refresh({"shop": file}, write=False).changes.new.tolist() == [37650]
+
+
+def test_the_command_refreshes_a_saved_run_from_a_file_of_another_name(server, run, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run.save("run.json")
+    NEWER.to_csv("orders-april.csv", index=False)
+    words = ["--refresh", "run.json", "--with", "orders-april.csv"]
+    assert main([*words, "--max-calls", "0", "--json"]) == 0
+    assert [change["new"] for change in json.loads(capsys.readouterr().out)["changes"]] == [37650]
+    server.reply = lambda request: "North leads."
+    assert main([*words, "--api-base", server.url, "--save", "report.html", "--title", "April <b>"]) == 0
+    assert "North leads.\n  North: 37,350 → 37,650 (+0.8%)" in capsys.readouterr().out
+    assert "April &lt;b&gt;</h1>" in (tmp_path / "report.html").read_text("utf-8")
