@@ -24,7 +24,7 @@ def executed(tmp_path, monkeypatch):
         nbformat.validate(notebook := nbformat.read("analysis.ipynb", 4))
         for cell in notebook.cells:
             if cell.cell_type == "code":
-                exec(cell.source, variables)  # noqa: S102
+                exec(cell.source, variables)
         return "\n".join(cell.source for cell in notebook.cells), variables
 
     yield execute
