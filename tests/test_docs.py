@@ -12,10 +12,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FAKE_EVERY_MODEL = f"""
 import sys
 sys.path.append({str(ROOT)!r})
-from autoswarm_nb.testing import FakeModel
+from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import design, example
 
 def _reply(request):
+    if "sql" in str(request.tools) and "CREATE TABLE orders" in str(request.messages) and len(request.messages) < 3:
+        return CallTool("sql", {{"query": "SELECT count(*) AS n FROM orders"}})
     if request.schema is None:
         return "A reply."
     return design() if request.schema.get("title") in ("Design", "Roster") else example(request.schema)
