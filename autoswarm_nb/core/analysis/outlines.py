@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from ..data.databases.table import DatabaseTable
 from ..data.load import tables_in
-from ..data.tables import Table, quoted, sealed
+from ..data.scans.table import ScannedTable
+from ..data.tables import Table, sealed
 from ..record.log import RunLog, TableOutline
 from .basis import code_of, is_on_tables
 
@@ -22,11 +23,14 @@ def outlines_of(turn: RunLog) -> dict[str, TableOutline]:
 
 
 def outline_of(table: Table) -> TableOutline:
-    if isinstance(table, DatabaseTable):  # its count of rows would be only an estimate
-        return TableOutline(table.database.product, None, {own.name: own.kind.upper() for own in table.visible})
+    """It reads no rows."""
+    if isinstance(table, DatabaseTable):
+        types = {column.name: column.kind for column in table.visible}
+        return TableOutline(table.database.product, table.entry.estimated_rows, types, is_estimated=True)
     with sealed({"rows": table}) as connection:
-        types = map(str, connection.sql(f"FROM {quoted('rows')}").types)
-        return TableOutline(table.reading.file, table.length, dict(zip(table.columns, types, strict=True)))
+        types = dict(zip(table.columns, map(str, connection.view("rows").types), strict=True))
+    is_estimated = isinstance(table, ScannedTable) and not table.is_counted
+    return TableOutline(table.reading.file, table.length, types, is_estimated)
 
 
 def named_in(codes: Iterable[str], names: Iterable[str]) -> list[str]:

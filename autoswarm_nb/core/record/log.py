@@ -27,6 +27,7 @@ class TableOutline:
     rows: int | None
     types: dict[str, str]
     """Of its columns."""
+    is_estimated: bool = False
 
 
 class RunLog:

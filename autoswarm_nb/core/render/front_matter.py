@@ -42,7 +42,8 @@ def data_of(log: RunLog) -> dict[str, str]:
     described = {}
     for name, item in items.items():
         if outline := outlines.get(name):
-            size = [counted(outline.rows, "row")] if outline.rows is not None else []
+            about = "about " if outline.is_estimated else ""
+            size = [] if outline.rows is None else [about + counted(outline.rows, "row")]
             described[name] = ", ".join(filter(None, [outline.source, *size, counted(len(outline.types), "column")]))
         elif isinstance(item, Paged) and (pages := refs_in(item)):
             files = {page.file for page in pages}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from ...models.profile import Profile
 from ...models.protocol import ASKED_FOR
 from ...tools.declared import written_as_code
 from ...tools.protocol import Function, ToolOutput
@@ -47,20 +49,42 @@ def chart_tool(access: TableAccess) -> Function:
 
 
 async def draw(access: TableAccess, query: str, kind: Kind, x: str, y: str, color: str) -> tuple[ToolOutput, QueryRows]:
-    profile = access.profile
-    notes = {name: [*table.reading.captions, *table.reading.hints] for name, table in access.tables.items()}
-    job = partial(_plotted, query=query, kind=kind, x=x, y=y, color=color, notes=notes)
-    (plot, is_whole), queried = await access.run(query, partial(_both, job, access.reading(query)))
-    columns, values = plot.table()
-    told = f"[The reader now sees this {kind} chart: {_subject(plot)}. {plot.note}".strip() + "]"
-    cells = [tuple(map(str, row)) for row in values[: profile.sql_rows]]
-    kept = that_fit(columns, cells, profile.tool_result_chars - ROOM_FOR_A_NOTE - len(told))
-    types = tuple(_TYPES[type(cell)] for cell in values[0])
+    job = partial(_both, _plotting(access, query, kind, x, y, color), access.reading(query))
+    (plot, is_whole), queried = await access.run(query, job)
     typed = {queried.columns[index] for index in (*queried.typed_in, *(column for _, column in queried.typed_cells))}
-    typed_in = tuple(index for index, name in enumerate(columns) if name in typed)
-    seen = Excerpt(tuple(columns), types, kept, has_more=len(kept) < len(values), typed_in=typed_in)
-    rows = await access.checked(query, seen, is_as_queried=is_whole)
-    return ToolOutput(f"{seen.as_csv()}\n{told}", (rows, Chart(plot))), rows
+    rows = await access.checked(query, _as_seen(plot, kind, typed, access.profile), is_as_queried=is_whole)
+    return _output(plot, kind, rows), rows
+
+
+async def redraw(access: TableAccess, old: QueryRows, kind: Kind, x: str, y: str, color: str) -> ToolOutput:
+    """An earlier chart of these tables, for no more than the time of its query. It keeps that query's faults."""
+    plot, is_whole = await access.run(old.query, _plotting(access, old.query, kind, x, y, color))
+    seen = _as_seen(plot, kind, {old.seen.columns[index] for index in old.seen.typed_in}, access.profile)
+    return _output(plot, kind, replace(old, seen=seen, tables=access.tables, is_as_queried=is_whole))
+
+
+def _plotting(
+    access: TableAccess, query: str, kind: Kind, x: str, y: str, color: str
+) -> Callable[[Connection], tuple[Plot, bool]]:
+    notes = {name: [*table.reading.captions, *table.reading.hints] for name, table in access.tables.items()}
+    return partial(_plotted, query=query, kind=kind, x=x, y=y, color=color, notes=notes)
+
+
+def _as_seen(plot: Plot, kind: Kind, typed_in: set[str], profile: Profile) -> Excerpt:
+    columns, values = plot.table()
+    cells = [tuple(map(str, row)) for row in values[: profile.sql_rows]]
+    kept = that_fit(columns, cells, profile.tool_result_chars - ROOM_FOR_A_NOTE - len(_told(plot, kind)))
+    types = tuple(_TYPES[type(cell)] for cell in values[0])
+    constants = tuple(index for index, name in enumerate(columns) if name in typed_in)
+    return Excerpt(tuple(columns), types, kept, has_more=len(kept) < len(values), typed_in=constants)
+
+
+def _output(plot: Plot, kind: Kind, rows: QueryRows) -> ToolOutput:
+    return ToolOutput(f"{rows.seen.as_csv()}\n{_told(plot, kind)}", (rows, Chart(plot)))
+
+
+def _told(plot: Plot, kind: Kind) -> str:
+    return f"[The reader now sees this {kind} chart: {_subject(plot)}. {plot.note}".strip() + "]"
 
 
 def _both(

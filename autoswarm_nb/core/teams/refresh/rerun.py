@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 
 from ...analysis.charts.chart import Chart
-from ...analysis.charts.tool import draw
+from ...analysis.charts.tool import draw, redraw
 from ...analysis.python.code_run import CodeRun
 from ...analysis.sql.checks.fault import Fault
 from ...analysis.sql.query import QueryError
@@ -48,7 +48,9 @@ async def _chart(call: ToolCall, old: QueryRows, access: TableAccess) -> ToolOut
     kind = chart.plot.kind if (chart := call.attachment(Chart)) else call.arguments["kind"]
     x, y, color = (str(call.arguments.get(name) or "") for name in ("x", "y", "color"))
     try:
-        output, _ = await draw(access.like(old), old.query, kind, x, y, color, None if is_checked(old, access) else old)
+        if not is_checked(old, access):
+            return await redraw(access.like(old), old, kind, x, y, color)
+        output, _ = await draw(access.like(old), old.query, kind, x, y, color)
     except QueryError as error:  # its rows may still answer the question
         output = await _query(old, access)
         [rows] = output.attachments
