@@ -148,7 +148,7 @@ def test_a_name_that_an_earlier_result_chose_is_pointed_out_once_it_is_outdated(
     ],
 )
 def test_a_date_or_period_in_a_query_is_pointed_out(where, named):
-    found = [doubt.partition(", and so")[0] for doubt in fixed_periods([queried(f"FROM t WHERE {where}")])]
+    found = [doubt.partition(", which will")[0] for doubt in fixed_periods([queried(f"FROM t WHERE {where}")])]
     assert found == ([f"A query names {named}"] if named else [])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...analysis.charts.axes import Spec, category_labels
+from ...analysis.charts.axes import Spec
 from ...analysis.charts.periods import in_calendar_order
 from ...analysis.charts.plot import MOST_POINTS, Plot
 from ...analysis.charts.words import as_heading, in_words
@@ -21,12 +21,12 @@ def draw(frame, title, mark, **encoding):
         "view": {"stroke": None},
     }
     values = json.loads(frame.to_json(orient="records", date_format="iso", double_precision=15))
-    spec = {"data": {"values": values}, "title": title, "mark": mark, "encoding": encoding, "config": style}
-    return Image(vl_convert.vegalite_to_png({"width": 520, **spec}, scale=2), retina=True)
+    spec = dict(data={"values": values}, title=title, mark=mark, encoding=encoding, width=520)
+    return Image(vl_convert.vegalite_to_png({**spec, "config": style}, scale=2), retina=True)
 '''
 
 _MOST_UPRIGHT_CHARS = 70
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
 
 def chart_source(plot: Plot, frame: str) -> str:
@@ -39,6 +39,9 @@ def chart_source(plot: Plot, frame: str) -> str:
         frame = f"{frame}[{frame}[{literal(plot.x)}].isin({labels})]"
     elif "random sample" in plot.note:
         frame = f"{frame}.sample({MOST_POINTS}, random_state=0)"
+    if plot.scale == "category" and all(map(_ISO_DATE.fullmatch, days := _labels(plot))):
+        dates = f"lambda rows: rows[{literal(plot.x)}].astype(str).str[:{len(days[0])}]"
+        frame += f".assign(**{{{literal(plot.x)}: {dates}}})"
     mark, encoding = _encoding(plot, y)
     title = {"text": plot.title, "subtitle": plot.subtitle} if plot.subtitle else plot.title
     arguments = {"title": title, "mark": mark, **encoding}
@@ -63,6 +66,9 @@ def _encoding(plot: Plot, measure: str) -> tuple[object, Spec]:
     labels = _labels(plot)
     is_lying = not plot.in_sequence and sum(len(label) + 1 for label in labels) > _MOST_UPRIGHT_CHARS
     across, along = ("y", "x") if is_lying else ("x", "y")
+    heights = [height for _, height, _ in plot.points]
+    if not (plot.series or plot.in_sequence) and heights == sorted(heights, reverse=True):
+        x["sort"] = f"-{along}"
     if plot.kind == "box":
         return {"type": "boxplot", "extent": "min-max"}, {along: y} if plot.x == plot.y else {across: x, along: y}
     if plot.kind == "bar" and len(labels) < len(plot.points):
@@ -77,10 +83,6 @@ def _x_channel(plot: Plot) -> Spec:
         is_by_month = all(str(x)[7:] == "-01" for x, _, _ in plot.points)
         return _channel(plot.x, "temporal", plot.x_title) | ({"axis": {"format": "%b %Y"}} if is_by_month else {})
     channel, labels = _channel(plot.x, "ordinal", plot.x_title), _labels(plot)
-    if category_labels(labels) != labels and plot.in_sequence:
-        return channel | {"timeUnit": "yearmonth"}
-    if all(map(_ISO_DAY.fullmatch, labels)):
-        return channel | {"timeUnit": "yearmonthdate"}
     is_by_value = plot.in_sequence and labels[0][:1].isdecimal() and not re.search("[A-Za-z/]", labels[0])
     return channel if is_by_value or labels == sorted(labels) else channel | {"sort": labels}
 

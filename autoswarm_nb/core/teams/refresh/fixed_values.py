@@ -32,7 +32,7 @@ def fixed_periods(calls: Sequence[ToolCall]) -> Iterator[str]:
     named = dict.fromkeys(period for call in calls for period in _periods_in(call))
     if named:
         yield (
-            f"A query names {first_few(named, _MOST_NAMED)}, and so covers the same time as before. "
+            f"A query names {first_few(named, _MOST_NAMED)}, which will not move by itself. "
             "For another period, ask again."
         )
 
