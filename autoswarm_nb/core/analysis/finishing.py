@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..tools.protocol import ToolCall
-from .evidence.currencies import without_guessed_signs
+from .currencies import without_guessed_signs
 from .evidence.numerals import claims_in
 from .excerpt import NUMBER_TYPES, Excerpt, rounded
 from .python.code_run import CodeRun

@@ -9,7 +9,7 @@ from dataclasses import replace
 import sqlglot
 from sqlglot import exp
 
-from ..evidence.currencies import currencies_in
+from ..currencies import currencies_in
 from .plot import Plot
 from .words import in_words
 

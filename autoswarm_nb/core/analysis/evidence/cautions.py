@@ -11,12 +11,12 @@ from ...record import events as ev
 from ...record.log import RunLog
 from ...tools.protocol import ToolCall
 from ..charts.request import asks_for_a_chart
+from ..currencies import currencies_in
 from ..doubt import Doubt
 from ..python.code_run import CodeRun
 from ..python.findings import code_doubts, figures_of
 from ..sql.rows import QueryRows
 from .cited_pages import misplaced_in_words
-from .currencies import currencies_in
 from .exhibits import charts_of, citations_of, is_query, numbers_of, untraced
 from .misreadings import misreadings
 from .query_doubts import cause_of, query_doubts

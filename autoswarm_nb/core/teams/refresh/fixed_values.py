@@ -45,7 +45,7 @@ def outdated_values(calls: Sequence[ToolCall], asked: str, earlier: Sequence[tup
     found = set()
     for old, new in earlier:
         codes = [code_of(call) for call in calls if code_of(call) != code_of(old)]
-        if not (codes and old.attachment(QueryRows)):
+        if not codes or old.attachment(QueryRows) is None:
             continue
         before, after = result_of(old), result_of(new)
         for value in {cell for row in before.rows for cell in row if cell}:

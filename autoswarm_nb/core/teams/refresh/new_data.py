@@ -50,7 +50,7 @@ def new_data(turns: Sequence[RunLog], context: Any, loaded_with: Mapping[str, ob
             f"The queries read {first_few(read, _MOST_LISTED)}, and you gave "
             f"{first_few(given, _MOST_LISTED) or 'nothing'}. Give each new table the name of the one that it replaces."
         )
-    items = {name: item for name, item in {**had, **loaded_with, **given}.items() if item is not None}
+    items: dict[str, Any] = {name: item for name, item in {**had, **loaded_with, **given}.items() if item is not None}
     if missing := [name for name in read if not _is_there(name, items, given)]:
         raise ValueError(f"The queries also read {listed(missing)}, which the new data lacks. Give that too.")
     problems = [
