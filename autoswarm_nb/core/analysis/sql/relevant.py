@@ -15,7 +15,7 @@ from ...base.prompts import prompt_text
 from ...data.databases.table import DatabaseTable
 from ...data.tables import Table
 from ...models.profile import Profile, TableDetail
-from ...tools.protocol import Function
+from ...tools.protocol import Function, ToolOutput
 from .describe import as_definition, reading
 from .keys import keys_of
 from .links import stems
@@ -76,15 +76,13 @@ def the_others(tables: Mapping[str, Table], described: Mapping[str, str], profil
 
 
 def lookup_tool(access: TableAccess) -> Function:
-    async def find_tables(words: str) -> str:
+    async def find_tables(words: str) -> ToolOutput:
         """Describe the tables that have these names, or that best match these words in their columns and comments."""
         asked = {word.strip("\"'`").lower() for word in words.replace(",", " ").split()}
         named = [name for name in access.tables if name.lower() in asked]
         found = await loop.in_thread(partial(definitions_for, words, access.tables, access.profile, named))
-        return (
-            "\n\n".join(found.values())
-            or f"No table matches. Try other words. The tables are: {', '.join(access.tables)}."
-        )
+        nothing = f"No table matches. Try other words. The tables are: {', '.join(access.tables)}."
+        return ToolOutput("\n\n".join(found.values()) or nothing)
 
     return find_tables
 

@@ -21,6 +21,7 @@ import psutil
 
 from ...base import loop
 from ...data.tables import Table
+from .mapped import ArrayFiles
 from .query import Connection, QueryError, out_of_time
 
 T = TypeVar("T")
@@ -88,11 +89,12 @@ def _alive(worker: _Worker | None) -> _Worker:
 
 
 class _Worker:
-    """One process. It keeps a copy of the tables that it was last asked about."""
+    """One process. It keeps the tables that it was last asked about."""
 
     def __init__(self) -> None:
+        self._arrays = ArrayFiles()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.sandbox_child"],
+            [sys.executable, "-P", "-m", f"{__package__}.sandbox_child", self._arrays.prefix],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -113,6 +115,7 @@ class _Worker:
         try:
             if dict(self._holds) != tables:
                 self._holds = WeakValueDictionary(tables)
+                self._arrays.sizes.clear()
                 pid = await loop.in_thread(partial(self._exchange, dict(tables)))
                 self._watched = psutil.Process(pid)  # on Windows, what was started may be only a launcher
             outcome = await self._within_limits(job, seconds)
@@ -138,7 +141,8 @@ class _Worker:
         self._retirement = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop)
 
     async def _within_limits(self, job: object, seconds: float) -> Any:
-        most_bytes, deadline = self._bytes() + QUERY_BYTES, time.monotonic() + seconds
+        most_bytes = self._bytes() + sum(self._arrays.sizes) + QUERY_BYTES  # a mapped page counts once it is read
+        deadline = time.monotonic() + seconds
         reply = asyncio.ensure_future(loop.in_thread(partial(self._exchange, job)))
         try:
             while not (await asyncio.wait([reply], timeout=_WATCH_SECONDS))[0]:
@@ -158,7 +162,7 @@ class _Worker:
     def _exchange(self, message: object) -> Any:
         requests, replies = cast("IO[bytes]", self._process.stdin), cast("IO[bytes]", self._process.stdout)
         try:
-            _Pickler(requests, pickle.HIGHEST_PROTOCOL).dump(message)
+            _Pickler(requests, pickle.HIGHEST_PROTOCOL, buffer_callback=self._arrays).dump(message)
             requests.flush()
             return pickle.load(replies)
         except (EOFError, OSError, pickle.UnpicklingError):

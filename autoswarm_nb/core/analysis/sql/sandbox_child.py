@@ -18,6 +18,7 @@ import sqlglot.dialects.duckdb  # noqa: F401 - likewise
 
 from ...data.tables import Table, sealed
 from ..excerpt import cut
+from .mapped import arrays_at
 from .query import Connection, QueryError
 from .sealed import Sealed
 
@@ -30,9 +31,10 @@ def main() -> None:
     threading.Thread(target=_end_with, args=(psutil.Process(os.getppid()),), daemon=True).start()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     tables: Mapping[str, Table] = {}
+    arrays = arrays_at(sys.argv[1])
     with suppress(EOFError):
         while True:
-            message = pickle.load(sys.stdin.buffer)
+            message = pickle.load(sys.stdin.buffer, buffers=arrays)
             if isinstance(message, dict):
                 tables, outcome = message, os.getpid()
             else:

@@ -23,6 +23,8 @@ def scanned(value: Any) -> ScannedTable:
     from ..readers.records import connected
     from .parquet import all_columns, parquet_table, without_nan
 
+    if _is_of(value, "pyarrow.dataset", "InMemoryDataset"):  # it cannot be pickled, and its table can
+        value = value.to_table()
     if _can_be_read_again(value):
         fields = list(value.schema)
         zones = frozenset(zone for field in fields if (zone := getattr(field.type, "tz", None)))

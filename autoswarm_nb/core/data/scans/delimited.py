@@ -39,11 +39,12 @@ def delimited_table(name: str, path: Path) -> ScannedTable:
 def _checked(name: str, path: Path, stamp: object) -> ScannedTable:
     """The check takes one pass over the file, so it is made once for each state of it."""
     ends = _both_ends(path)
-    sample = read_delimited(InputFile(name, ends))
+    sample, *others = read_delimited(InputFile(name, ends)).values()
     header = ends.decode("utf-8-sig", errors="replace").splitlines()[0]
     separator = next((mark for mark in ",;\t|" if next(csv.reader([header], delimiter=mark)) == sample.columns), None)
-    if separator is None or sample.reading.warnings or sample.reading.captions or sample.reading.hints:
-        raise UnreadableFile(sample.reading.warning or "its first line is not a plain header, or its cells have units.")
+    told = sample.reading
+    if separator is None or others or told.warnings or told.captions or told.hints:
+        raise UnreadableFile(told.warning or "its first line is not a plain header, or its cells have units.")
     if _A_TOTAL.search(ends.rstrip().rpartition(b"\n")[2]):
         raise UnreadableFile("its last line may be a total.")
     kinds = _kinds_of(sample)
@@ -52,8 +53,8 @@ def _checked(name: str, path: Path, stamp: object) -> ScannedTable:
     if _table(copy.path, separator, kinds, sample.length).fingerprint != sample.fingerprint:
         raise UnreadableFile("its cells are not written in the plain form.")
     table = _table(path, separator, *_fitting(path, separator, kinds))
-    sample.reading.note("scanned in place")
-    return replace(table, reading=sample.reading)
+    told.note("scanned in place")
+    return replace(table, reading=told)
 
 
 def _both_ends(path: Path) -> bytes:

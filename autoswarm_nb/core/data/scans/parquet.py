@@ -16,7 +16,9 @@ from .table import ScannedTable
 def parquet_table(name: str, files: Sequence[Path], *, is_partitioned: bool = False) -> ScannedTable:
     """It has the values that a small file gets as a frame. `name` is for the notes."""
     paths = f"[{', '.join(map(in_sql, files))}]"
-    source = f"read_parquet({paths}, hive_partitioning = {is_partitioned}, union_by_name = {len(files) > 1})"
+    # A file's statistics leave out NaN, and DuckDB would conclude from them that there is none.
+    options = f"hive_partitioning = {is_partitioned}, union_by_name = {len(files) > 1}, can_have_nan = true"
+    source = f"read_parquet({paths}, {options})"
     notes = FileNotes(name, [f"{counted(len(files), 'Parquet file')} as one table" if files[1:] else "Parquet"])
     with connected() as connection:
         rows = connection.sql(f"FROM {source}")
