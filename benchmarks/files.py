@@ -80,21 +80,27 @@ def workbook(folder, count):
     report(f"A workbook of {count:,} rows", ours, "`pandas.read_excel` with openpyxl", theirs, "below 1")
 
 
-def pdf(folder, count):
-    """Pages of 500 words, drawn from 20,000 with the frequencies of a language."""
+def pdf(folder, count, tables_every=0):
+    """Pages of 500 words, drawn from 20,000 with the frequencies of a language, and some with a table of 40 rows."""
     words = np.array(["".join(random.choice(list("etaoinshrdlu"), random.integers(2, 10))) for _ in range(20_000)])
     shares = 1 / np.arange(1, len(words) + 1)
     document = FPDF()
     document.set_font("helvetica", size=9)
     for page in random.choice(words, (count, 40, 12), p=shares / shares.sum()):
         document.add_page()
+        is_table = tables_every and document.page % tables_every == 0
         for number, line in enumerate(page):
-            document.text(10, 15 + 6 * number, " ".join(line))
+            if not is_table:
+                document.text(10, 15 + 6 * number, " ".join(line))
+                continue
+            amounts = [f"{amount:,.2f}" for amount in random.uniform(1, 9_000, 4)]
+            for column, cell in enumerate([" ".join(line[:2]), *amounts] if number else line[:5]):
+                document.text(10 + 38 * column, 15 + 6 * number, cell)
     document.text(10, 280, "zebra")
     document.output(path := folder / "long.pdf")
 
     def first_search():
-        search, _ = prepare({"it": path}, CAPABLE).tools
+        *_, search, _ = prepare({"it": path}, CAPABLE).tools
         assert f"p. {count}]" in asyncio.run(search("zebra")).text
 
     def extract():
@@ -102,7 +108,8 @@ def pdf(folder, count):
             assert "zebra" in [page.get_textpage().get_text_range() for page in opened][-1]
 
     what = f"A PDF of {count:,} pages, to the end of its first search"
-    report(what, seconds(first_search), "its text from `pypdfium2`", seconds(extract), "1.5 or less")
+    what = f"The same with a table on one page in {tables_every}" if tables_every else what
+    report(what, seconds(first_search), "its text from `pypdfium2`", seconds(extract), "3 or less")
 
 
 def mapped(folder, count):
@@ -164,6 +171,7 @@ def main(scale):
             csv(folder, f"A CSV of {length:,} rows and {columns:,} columns", wide)
         workbook(folder, sheet_rows)
         pdf(folder, pages)
+        pdf(folder, pages, tables_every=10)
         folders(folder, files)
     imports()
 

@@ -14,7 +14,7 @@ from .cells import Row, has_a_number
 if TYPE_CHECKING:
     from ..frames import FrameTable
 
-MOST_TABLES = 30
+MOST_TABLES = 50
 _PAGES_AROUND = 10
 _DECIMALS = (r"\d,\d\d?(?![\d,])", r"(?<=[\d ])\d\.\d\d?(?![\d.])")
 _FEWEST_ROWS = 3

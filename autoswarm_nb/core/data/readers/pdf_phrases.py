@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pypdfium2 import raw
 
-LEADER = re.compile(r"[.·…_](?: ?[.·…_]){3,}")
+_LEADER = re.compile(r"[.·…_](?: ?[.·…_]){3,}")
 """The dots that lead the eye from a label to its value."""
 HYPHENS = "\ufffe\x02"
 """How PDFium spells a hyphen at the end of a line."""
@@ -25,6 +25,9 @@ _WIDE_GAP = 0.6
 _GAP_BETWEEN_DIGITS = 0.4
 _WIDEST_SPACE = 2.5
 _RIGHT_TO_LEFT = "\u0590", "\u08ff"
+_WIDEST_LETTER = 0.47
+"""On average over a line of prose, as a share of its height."""
+_LINE = re.compile(rf"[^\s{HYPHENS}](?:[^\r\n{HYPHENS}]*[^\s{HYPHENS}])?")
 _THIN = 2.5
 _SPACES = [0, 9, 10, 13, 32, 0xA0, 0x3000]
 _SIGNS = list(map(ord, "$€£¥"))
@@ -121,12 +124,15 @@ class MeasuredPage:
 
 
 def measured(page: Any, characters: Any, text: str) -> MeasuredPage | None:
-    """The page with the place of each word, or None if it has too few to form a table."""
+    """The page with the place of each word, or None if it can have no table."""
     count = raw.FPDFText_CountChars(characters)
     if len(text) != count:  # PDFium's text leaves some characters out, so its positions would not be theirs
         text = "".join(chr(raw.FPDFText_GetUnicode(characters, index)) for index in range(count))
     has_leaders = any(dots in text for dots in ("...", ". . ", "…", "·", "___"))
-    codes = _codes(LEADER.sub(lambda dots: " " * len(dots[0]), text) if has_leaders else text)
+    if not has_leaders and _is_plain_prose(characters, text):
+        return None
+    text = _LEADER.sub(lambda dots: " " * len(dots[0]), text) if has_leaders else text
+    codes = _codes(text)
     is_ink = ~np.isin(codes, _SPACES)
     is_joined = is_ink[:-1] & is_ink[1:] & ~np.isin(codes[:-1], list(map(ord, HYPHENS)))
     starts = np.flatnonzero(is_ink & ~np.concatenate([[False], is_joined]))
@@ -138,6 +144,22 @@ def measured(page: Any, characters: Any, text: str) -> MeasuredPage | None:
     first, last = (_upright(_boxes(characters, indexes), turns) for indexes in (starts, lasts))
     first[:, 0], first[:, 2] = np.minimum(first[:, 0], last[:, 0]), np.maximum(first[:, 2], last[:, 2])
     return MeasuredPage(page, text, starts, lasts + 1, first, turns)
+
+
+def _is_plain_prose(characters: Any, text: str) -> bool:
+    """A quick look at the ends of each line: none is too wide for its letters, and no two stand side by side."""
+    lines = np.array([line.span() for line in _LINE.finditer(text)])
+    if not len(lines):
+        return True
+    first, last = (_upright(_boxes(characters, indexes), 0) for indexes in (lines[:, 0], lines[:, 1] - 1))
+    heights, middles = first[:, 3] - first[:, 1], (first[:, 1] + first[:, 3]) / 2
+    widths = np.hypot(last[:, 2] - first[:, 0], last[:, 1] - first[:, 1])
+    letters = (lines[:, 1] - lines[:, 0]) * np.maximum(heights, 1)
+    longest = letters.argmax()
+    is_wide = widths > min(_WIDEST_LETTER, 1.25 * widths[longest] / letters[longest]) * letters + 2 * heights
+    is_level = np.abs(last[:, 1] - first[:, 1]) < heights
+    are_abreast = np.diff(np.sort(middles)) < heights.min() / 2
+    return bool(is_level.all()) and not is_wide.any() and not are_abreast.any()
 
 
 def _codes(text: str) -> np.ndarray:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 from statistics import median
 
 from .cells import Row, has_a_number, is_amount, is_value
 from .pdf_blocks import Column, Line, blocks_of, columns_of, distance, has_amounts, lines_of, space_between, under
-from .pdf_phrases import LEADER, MeasuredPage, Phrase
+from .pdf_phrases import MeasuredPage, Phrase
 
 Cells = list[list[Phrase]]
 """The phrases in each column of a line, or of a row that has several lines."""
@@ -26,11 +27,11 @@ class PageTable:
     cells: list[Cells]
     title: str = ""
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         return [list(map(_text, row)) for row in self.cells]
 
-    @property
+    @cached_property
     def phrases(self) -> list[Phrase]:
         """In the order of reading, each once."""
         return list(dict.fromkeys(phrase for row in self.cells for cell in row for phrase in cell))
@@ -115,7 +116,7 @@ def _as_drawn(phrases: Sequence[Phrase]) -> Iterator[Line]:
 
 
 def _text(cell: Sequence[Phrase]) -> str:
-    return " ".join(LEADER.sub(" ", " ".join(phrase.text for phrase in cell)).split()).replace("\ufffe ", "\ufffe")
+    return " ".join(" ".join(phrase.text for phrase in cell).split()).replace("\ufffe ", "\ufffe")
 
 
 def _title(block: Sequence[Line], phrases: set[Phrase]) -> str:
@@ -154,7 +155,7 @@ def _rows(block: Sequence[Line], columns: Sequence[Column], page: MeasuredPage) 
     rows: list[Cells] = []
     bands = list(pairwise([0, *_band_starts(block, page), len(block)]))
     for start, end in bands:
-        if len(bands) > 2 and _are_one_row(lines[start:end], is_header=end <= header):
+        if len(bands) > 2 and end - start > 1 and _are_one_row(lines[start:end], is_header=end <= header):
             rows.append(_joined(lines[start:end]))
             continue
         rows.append(lines[start])
@@ -216,7 +217,8 @@ def _headings(line: Line, columns: Sequence[Column]) -> Cells:
 
 def _band_starts(block: Sequence[Line], page: MeasuredPage) -> list[int]:
     """The lines that a rule sets off from the line above or, in a table with few rules, more space than is usual."""
-    ruled = [at for at in range(1, len(block)) if page.has_rule_between(block[at - 1][0], block[at][-1])]
+    between = range(1, len(block) if len(page.drawings) else 0)
+    ruled = [at for at in between if page.has_rule_between(block[at - 1][0], block[at][-1])]
     if len(ruled) > max(2, len(block) / 8):
         return ruled
     spaces = [space_between(*pair) for pair in pairwise(block)]

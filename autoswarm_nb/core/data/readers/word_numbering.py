@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
+_HAN = "零一二三四五六七八九"
 _ROMAN = dict(
     zip("m cm d cd c xc l xl x ix v iv i".split(), (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), strict=True)  # noqa: SIM905
 )
@@ -112,7 +113,7 @@ def _by(key: str, parent: Any, tag: str) -> dict[str | None, Any]:
 
 
 def _spelt(number: int, style: str) -> str:
-    """Styles of other scripts, and numbers in words, are given in digits."""
+    """Any other style, such as numbers in words, is given in digits."""
     if style.endswith("Letter") and 0 < number < 800:
         text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)
     elif style.endswith("Roman") and 0 < number < 4_000:
@@ -120,6 +121,9 @@ def _spelt(number: int, style: str) -> str:
         for numeral, worth in _ROMAN.items():
             times, number = divmod(number, worth)
             text += numeral * times
+    elif re.match("(chinese|japanese|taiwanese)Counting", style) and 0 < number < 100:
+        tens, ones = divmod(number, 10)
+        text = (_HAN[tens] if tens > 1 else "") + ("十" if tens else "") + (_HAN[ones] if ones else "")
     else:
         text = {"none": "", "decimalZero": f"{number:02}"}.get(style, str(number))
     return text.upper() if style.startswith("upper") else text
