@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from fpdf import FPDF
 
+from autoswarm_nb.core.analysis.prepared import prepare
 from autoswarm_nb.core.data.documents import pages_in
 from autoswarm_nb.core.data.load import load
 from autoswarm_nb.core.data.readers import document_tables
+from autoswarm_nb.core.models.profile import CAPABLE
 from tests.core.data.helpers import cells
 
 STATEMENT = [
@@ -55,6 +59,18 @@ def test_a_table_goes_on_over_pages_even_where_a_column_is_blank(header, saved):
         ["5", "980.5", "2157.0"]
     ]
     assert load({"t": path})["t_table_1"].reading.hints[0] == "From a.pdf, pp. 1-2."
+
+
+def test_a_last_row_alone_on_its_page_is_counted(saved):
+    path = saved(drawn(placed(STATEMENT), placed([["2024-02-01", "Bonus", "", "50.00"]])), "a.pdf")
+    assert cells({"t": path}, 'SELECT count(*), sum("Paid in") FROM t_table_1') == [["4", "2150.0"]]
+
+
+def test_a_model_that_always_begins_with_sql_gets_the_tables_only_of_a_document_that_is_mostly_tables(saved):
+    short, long = (saved(drawn(placed(STATEMENT + STATEMENT[1:] * n)), f"{n}.pdf") for n in (0, 9))
+    small = replace(CAPABLE, queries_as_code=True)
+    assert list(prepare({"t": short}, small).data) == ["t"]
+    assert list(prepare({"t": long}, small).data) == list(prepare({"t": short}, CAPABLE).data) == ["t", "t_table_1"]
 
 
 @pytest.mark.parametrize("borders", ["ALL", "NONE"])

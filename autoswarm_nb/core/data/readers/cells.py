@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 JOINT = "\0"
 Row = list[str]
@@ -31,6 +32,7 @@ _YEAR = re.compile(r"(19|20)\d\d")
 _FILLED = re.compile(r"[^\0]+")
 
 
+@lru_cache(4_096)
 def is_value(cell: str) -> bool:
     """Whether the cell is a number, date or time, in any spelling."""
     return len(cell) < 60 and _VALUE.fullmatch(cell.strip()) is not None

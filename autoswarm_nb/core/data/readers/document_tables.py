@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,12 @@ from .cells import Row, has_a_number
 
 if TYPE_CHECKING:
     from ..frames import FrameTable
+    from ..tables import Table
 
 MOST_TABLES = 50
 _PAGES_AROUND = 10
 _DECIMALS = (r"\d,\d\d?(?![\d,])", r"(?<=[\d ])\d\.\d\d?(?![\d.])")
+_FEWEST_ROWS_OF_A_REGISTER = 20
 _FEWEST_ROWS = 3
 _FEWEST_ROWS_OF_TEXT = 4
 
@@ -54,6 +56,12 @@ def tables_in_files(files: Sequence[File], notes: FileNotes) -> list[tuple[str, 
                 if (table := _typed(file, number, printed)) and table.length:
                     found.append((file.name, number, table))
     return found
+
+
+def is_mostly_tables(texts: Iterable[str], tables: Iterable[Table]) -> bool:
+    """Whether documents are such as a statement or a register, as against a contract that has a table of fees."""
+    rows = sum(table.length for table in tables)
+    return rows >= max(_FEWEST_ROWS_OF_A_REGISTER, sum(text.count("\n") for text in texts) / 2)
 
 
 def _worth_a_query(file: File) -> list[PrintedTable]:

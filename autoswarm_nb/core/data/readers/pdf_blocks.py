@@ -32,9 +32,9 @@ def blocks_of(phrases: Sequence[Phrase]) -> Iterator[list[Line]]:
     """The runs of lines that may be tables."""
     prose = _running_text(phrases)
     for block in _runs(lines_of([phrase for phrase in phrases if phrase not in prose])):
-        if sum(len(line) > 1 for line in block) > 1:
-            own = list(chain.from_iterable(block))
-            yield lines_of(own + _long_cells(own, prose))
+        own = list(chain.from_iterable(block))
+        is_one_row = sum(len(line) > 1 for line in block) == 1
+        yield block if is_one_row else lines_of(own + _long_cells(own, prose))
 
 
 def lines_of(phrases: Sequence[Phrase]) -> list[Line]:
@@ -137,7 +137,7 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[Line]]:
     block: list[Line] = []
     fullest: Line = []
     for line in lines:
-        is_caption = CAPTION.match(line[0].text) or _FOOTNOTE.match(line[0].text)
+        is_caption = (CAPTION.match(line[0].text) or _FOOTNOTE.match(line[0].text)) and not has_amounts(line)
         if block and (is_caption or not _belongs(line, block, fullest)):
             yield _without_what_follows(block)
             block, fullest = [], []
@@ -172,11 +172,9 @@ def _belongs(line: Line, block: Sequence[Line], fullest: Line) -> bool:
 def _without_what_follows(block: list[Line]) -> list[Line]:
     """The block up to its last row. A lone phrase after that stays only as the rest of a cell."""
     end = max(number for number, line in enumerate(block) if len(line) > 1) + 1
-    if end > 3:
+    if end > 3 and not is_amount(block[end - 1][-1].text):  # a note, such as a formula, may have gaps in it
         columns = columns_of(block[: end - 1])
-        if sum(len(under(phrase, columns)) != 1 for phrase in block[end - 1]) > 1 and not is_amount(
-            block[end - 1][-1].text
-        ):
+        if sum(len(under(phrase, columns)) != 1 for phrase in block[end - 1]) > 1:
             return _without_what_follows(block[: end - 1])
     usual = median(space_between(*pair) for pair in pairwise(block)) if len(block) > 1 else 0
     while end < len(block) and space_between(block[end - 1], block[end]) < min(usual + 0.1, 0.4):

@@ -57,10 +57,13 @@ def tables_on(page: MeasuredPage, before: Sequence[Column] = ()) -> list[PageTab
         if not taken.isdisjoint(chain.from_iterable(block)):
             continue
         columns = _within_rules(columns_of(block), block, page)
-        if len(before) > len(columns) > 2 and has_amounts(block[0]) and fit_into(columns, before):
-            columns = list(before)
+        goes_on = len(before) >= len(columns) > 2 and has_amounts(block[0]) and fit_into(columns, before)
+        if not goes_on and sum(len(line) > 1 for line in block) < 2:
+            continue
+        columns = list(before) if goes_on and len(before) > len(columns) else columns
         table = PageTable(columns, _rows(block, columns, page), _title(block, set(phrases) - taken))
-        if _is_a_table(table):
+        # The last row of a table may stand alone on its page.
+        if _is_a_table(table) or (goes_on and len(block[0]) >= len(before) - 1):
             tables.append(table)
             before = columns
             taken.update(chain.from_iterable(block))
@@ -222,7 +225,7 @@ def _band_starts(block: Sequence[Line], page: MeasuredPage) -> list[int]:
     if len(ruled) > max(2, len(block) / 8):
         return ruled
     spaces = [space_between(*pair) for pair in pairwise(block)]
-    least = max(min(spaces), 0)
+    least = max(min(spaces, default=0), 0)
     return [at for at, space in enumerate(spaces, 1) if space > min(least + 0.25, 0.7) or at in ruled]
 
 
