@@ -15,6 +15,7 @@ from ..config.team import TeamConfig, shared_profile
 from ..data.documents import Document, Paged
 from ..data.frames import table_of
 from ..data.load import LoadedContext, add_named, check_total, load, notes_in, tables_in
+from ..data.readers.document_tables import is_mostly_tables
 from ..data.tables import Table
 from ..engine.source import Tools
 from ..models.profile import Profile
@@ -207,6 +208,11 @@ def prepare(
     loaded = {} if context is None else load(context)
     files = {name: item for name, item in loaded.items() if isinstance(item, Document) and item.is_from_a_file}
     outlines, documents = arrange(files, profile, window)
+    printed = {name: table for name, table in tables_in(loaded).items() if table.reading.is_in_a_document}
+    are_the_only_tables = bool(printed) and len(printed) == len(tables_in(loaded))
+    # Such a model begins with SQL whenever there is a table, and so would not read the document.
+    if profile.queries_as_code and are_the_only_tables and not is_mostly_tables(files.values(), printed.values()):
+        loaded = {name: item for name, item in loaded.items() if name not in printed}
     parts = {
         name: outlines.get(name) or fenced(name, item) if isinstance(item, str) else "" for name, item in loaded.items()
     }
