@@ -11,27 +11,21 @@ from .pane import styled
 
 
 class CommandLine:
-    """It is a text area, where Enter is part of the text. A text box's Enter can overtake the letters before it."""
+    """A text area one line high, from which each finished line scrolls away.
+
+    A text box's Enter can overtake the letters before it, and clearing a box from the kernel would wipe what a fast
+    typist has typed since. Here Enter is part of the text, and only the page ever writes it.
+    """
 
     def __init__(self, label: str, on_typing: Callable[[str], object], on_line: Callable[[str], object]) -> None:
         self.widget = styled(w.Textarea(description=label, rows=1), "aswx-field", "aswx-line")
         self.widget.observe(self._changed, "value")
         self._on_typing, self._on_line = on_typing, on_line
-        self._taken = ""
-        self._is_clearing = False
 
     def _changed(self, change: Any) -> None:
-        if self._is_clearing:
-            return
-        text: str = change.new
-        # A fast typist goes on before the page has cleared the box, so it sends the lines that were taken again.
-        taken = self._taken if len(text) > len(self._taken) and text.startswith(self._taken) else ""
-        *lines, unfinished = text.removeprefix(taken).split("\n")
-        self._taken = text.removesuffix(unfinished) if unfinished else text
-        if self._taken:
-            self._is_clearing = True
-            self.widget.value = unfinished
-            self._is_clearing = False
-        for line in lines:
-            self._on_line(line.strip())
+        *earlier, _ = change.old.split("\n")
+        *finished, unfinished = change.new.split("\n")
+        if finished[: len(earlier)] == earlier:  # an edit further up answers nothing
+            for line in finished[len(earlier) :]:
+                self._on_line(line.strip())
         self._on_typing(unfinished.strip())

@@ -23,7 +23,7 @@ from .controls import Clicks, reveal, row
 from .pane import Pane, styled
 
 _PURPOSES = {
-    DOUBTFUL: "The least sure come first. Your answers teach the next run.",
+    DOUBTFUL: "The least sure come first.",
     RANDOM: "Rows drawn by chance. They tell shares() how often the model is wrong.",
 }
 
@@ -118,8 +118,8 @@ class ReviewForm:
             change += " · <kbd>+name</kbd> adds one"
         else:
             change = "the right answer"
-        others = {typed.SKIP: "skips", typed.BACK: "goes back", typed.OTHER_QUEUE: "switches rows"}
-        keys = [f"<kbd>{markup.escape(key)}</kbd> {meaning}" for key, meaning in others.items()]
+        others = {typed.SKIP: "skips", typed.BACK: "goes back", typed.OTHER_QUEUE: "switches lists"}
+        keys = [f"<kbd>{markup.escape(key)}</kbd>&nbsp;{meaning}" for key, meaning in others.items()]
         return ["<kbd>Enter</kbd> confirms. Or first type: " + change, *keys]
 
     def _in_order(self, field: Field) -> list[Any]:

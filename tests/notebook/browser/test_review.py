@@ -18,9 +18,9 @@ def test_a_review_is_worked_by_keyboard_alone(lab):
     lab.open(SETUP, "print(*frame.topic[frame.answered_by == 'person'])")
     output = lab.run(0)
     output.get_by_label("Your answer").focus()
-    lab.page.keyboard.type("del\n1\n\n", delay=40)
+    lab.page.keyboard.type("del\n1\n\n")
     expect(output).to_contain_text("3 checked, 2 corrected")
-    lab.page.keyboard.type("<\nacc\n", delay=40)
+    lab.page.keyboard.type("<\nacc\n")
     expect(output).to_contain_text("3 checked, 3 corrected")
     for key in ("Shift+Tab", "Enter"):
         lab.page.keyboard.press(key)

@@ -11,11 +11,13 @@ def reviewing(kernel, request):
     return kernel
 
 
-def send(kernel, *values):
+def send(kernel, *pieces):
     """What the page sends as a person types: the box's whole text, each time."""
     box = [key for key, state in kernel.widgets.items() if state.get("description") == "Your answer"][-1]
-    for value in values:
-        kernel._send(box, {"method": "update", "state": {"value": value}})
+    for piece in pieces:
+        kernel.widgets[box]["value"] += piece
+        kernel._send(box, {"method": "update", "state": {"value": kernel.widgets[box]["value"]}})
+        kernel._catch_up()
 
 
 def answers(kernel):
@@ -27,7 +29,7 @@ def test_buttons_and_typed_lines_answer_one_row_each(reviewing):
     assert len(cell.outputs) == 1
     assert reviewing.showing("Ticket 20")
     reviewing.click("delivery")
-    send(reviewing, "a", "ac\n", "ac\n3", "ac\n3\n", "x", "x\n", "\n", "?\n")
+    send(reviewing, "a", "c\n3", "\nx", "\n\n?\n")
     assert answers(reviewing) == ["delivery", "account", "delivery", "billing"]
     send(reviewing, "<\n", "b\n", "<\n", "+fees\n", "nothing\n")
     assert answers(reviewing)[4:] == ["fees"]
