@@ -57,6 +57,8 @@ class RowOutcome:
     answered_by: str | None = None
     confidence: float | None = None
     checked: ev.ValuesChecked | None = None
+    uncounted: int = 0
+    """Requests that ended with no bill, which the provider may still charge for."""
     actions: tuple[str, ...] = ()
     """What came of each call of a tool that has effects or needs approval."""
 
@@ -123,6 +125,7 @@ class RowJob:
             answered_by=assessed.stage if assessed else None,
             confidence=assessed.confidence if assessed else None,
             checked=log.last(ev.ValuesChecked),
+            uncounted=sum(charge.uncounted for charge in log.all(ev.Charged)),
             actions=tuple(_in_words(run.call) for run in log.tool_runs if run.call.effects or run.call.decision),
         )
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, RootModel
 
 from ..base.errors import BudgetExceeded, SwarmError
+from ..base.figures import counted
 from ..base.remedies import Advice, spell
 from ..config.team import TeamConfig, every_agent, every_tool, reports_confidence, whole_context
 from ..data.load import LoadedContext, load
@@ -74,6 +75,8 @@ def map_rows(
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
         stopped = f"The map stopped with {good} answered; the others have an `error`. "
+        if cut_off := sum(outcome.uncounted for outcome in work.outcomes.values() if not outcome.finished):
+            stopped += f"The cost leaves out {counted(cut_off, 'open request')}, which may still be billed. "
         reporter.caution(Advice(stopped, why(stop, team)))
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded | None) and (
         failed := failures_in_words(table, work.outcomes)

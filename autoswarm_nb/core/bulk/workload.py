@@ -121,7 +121,8 @@ class Workload:
         self.remaining.check_time()
 
     def _record(self, number: int, outcome: RowOutcome) -> None:
-        self.usage += outcome.usage
+        # A request that was cut off has no bill. That must not make the cost of all the other rows unknown.
+        self.usage += outcome.usage if outcome.usage.tokens else replace(outcome.usage, cost=0.0)
         if (earlier := self.outcomes.get(number)) is not None:
             self._count(earlier, -1)
             outcome = replace(outcome, usage=earlier.usage + outcome.usage)

@@ -29,10 +29,13 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
     def keep(tuning: Tuning) -> None:
         history.last = tuning
 
-    for notice in factory.notices:
-        print(in_a_cell(notice))
     try:
         with gathered() as remarks:
+            for notice in map(in_a_cell, factory.notices):
+                if notice.startswith("Model:"):  # the line of cost names it too
+                    remarks.mention(notice, keep=True)
+                else:
+                    print(notice)
             frame = job.run(keep)
     except (Exception, KeyboardInterrupt) as error:
         if hasattr(partial := getattr(error, "results", None), "columns"):

@@ -1,6 +1,7 @@
 """A map says what failed, what was done and what it will cost."""
 
 import warnings
+from contextlib import nullcontext
 
 import pytest
 
@@ -9,7 +10,7 @@ from autoswarm_nb.core.bulk.map import map_rows
 from autoswarm_nb.core.bulk.progress import Reporter
 from autoswarm_nb.core.bulk.rows import Rows
 from autoswarm_nb.testing import CallTool, FakeModel
-from tests.core.bulk.helpers import task_of, team_of
+from tests.core.bulk.helpers import interrupt, task_of, team_of
 from tests.support.server import Say
 
 
@@ -78,3 +79,16 @@ def test_a_cascade_projects_the_rows_that_reach_its_model(server, capsys):
     assert (estimate.min_calls, server.usage.calls) == (0, 0)
     assert estimate.calls >= 3
     assert "for the 3 rows that need a call (47 need none), from 3: 3 calls" in projected(team, rows, capsys)
+
+
+def test_an_interrupt_leaves_the_cost_of_the_finished_rows_known(server):
+    class Watching(Reporter):
+        def progress(self, *_):
+            return nullcontext(reports.append)
+
+    server.reply, reports = lambda request: "ok" if request.number < 2 else interrupt() or Say(hang=True), []
+    team = team_of(server, model_name="openai/gpt-5.4", max_concurrency=1)
+    with pytest.warns(RuntimeWarning, match="leaves out 1 open request"):
+        frame = map_rows(team, Rows(range(5), "{n}"), None, None, Watching())
+    assert reports[-1].usage.cost == pytest.approx(frame.cost.sum())
+    assert frame.cost.sum() > 0
