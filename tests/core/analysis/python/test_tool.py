@@ -2,6 +2,8 @@ import base64
 import io
 import pickle
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +11,12 @@ import pytest
 from PIL import Image
 
 from autoswarm_nb import cli
-from autoswarm_nb.core import Agent, AutoSwarmBuilder, DesignError, Python, Run, SwarmError, Team, tool, views
+from autoswarm_nb.core import Agent, AutoSwarmBuilder, Data, DesignError, Python, Run, SwarmError, Team, tool, views
 from autoswarm_nb.core.analysis.python.code_run import CodeRun
 from autoswarm_nb.core.analysis.python.source import as_cell, tables_read, variable_for
 from autoswarm_nb.core.tools import approval
 from autoswarm_nb.core.tools.protocol import Decision
-from autoswarm_nb.testing import FakeModel
+from autoswarm_nb.testing import CallTool, FakeModel
 
 from .helpers import MEAN, PLANTS, analysed, coding, doubts, last_call, printing, team
 
@@ -198,3 +200,16 @@ def test_a_cell_has_the_imports_that_the_code_relies_on():
     assert as_cell("np.mean(stats.x)", ["stats"]) == "import numpy as np\n\nnp.mean(stats.x)"
     assert as_cell("import numpy as np\nnp.e") == "import numpy as np\nnp.e"
     assert variable_for("größe") == "größe"
+
+
+def test_code_gets_a_databases_tables_and_named_results_without_hidden_columns(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "farm.sqlite")) as connection:
+        PLANTS.assign(owner="ann@example.com").to_sql("plants", connection, index=False)
+    replies = [
+        CallTool("sql", {"query": "CREATE TEMP VIEW tall AS SELECT * FROM plants WHERE height > 7"}),
+        CallTool("python", {"code": "print(list(plants), len(plants), tall.to_dict('list'))"}),
+        "Done.",
+    ]
+    with FakeModel(lambda request: replies.pop(0)):
+        run = team().run("Which are tall?", context={"farm": Data(path, hide=["owner"])})
+    assert last_call(run).result == "['plot', 'height'] 8 {'plot': ['b', 'b'], 'height': [7.12, 7.5]}"
