@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...base import loop
+from ...base.figures import first_few
 from ...base.prompts import prompt_text
 from ...engine.branches import check_still_needed
 from ...models.protocol import ASKED_FOR, TO_MEND
@@ -36,6 +37,7 @@ _ROOM_FOR_NOTES = 900
 _MOST_WARNINGS = 2
 _MOST_NAMES = 30
 _NOT_INSTALLED = re.compile(r"ModuleNotFoundError: No module named '(scipy|statsmodels|sklearn|matplotlib)'")
+_MISSED_A_COLUMN = ("KeyError", "PatsyError", "FactorEvaluationError")
 _MISSED_THE_TABLES = ("FileNotFoundError", "PermissionError", "NameError")
 
 
@@ -75,7 +77,7 @@ class PythonTool(FunctionTool):
     async def _attempt(self, code: str, reads: list[str], frames: Mapping[str, pd.DataFrame]) -> ToolOutput:
         record = await loop.in_thread(partial(CodeRecord, self._store, code, frames)) if self._store else None
         if record and (outcome := record.read()):
-            return replace(self._output(code, reads, outcome), status="replayed")
+            return replace(self._output(code, reads, frames, outcome), status="replayed")
         why_unconfined = await process.why_unconfined()
         decision = await self._decision(code, why_unconfined)
         if decision and not decision.allowed:
@@ -85,7 +87,7 @@ class PythonTool(FunctionTool):
         outcome = await self._outcome(code, frames, confined=not why_unconfined)
         if record and not (outcome.was_stopped or outcome.error.startswith("ModuleNotFoundError")):
             record.write(outcome)
-        return replace(self._output(code, reads, outcome), decision=decision)
+        return replace(self._output(code, reads, frames, outcome), decision=decision)
 
     async def _decision(self, code: str, why_unconfined: str) -> Decision | None:
         """What was decided about the code, or None if it needs no approval."""
@@ -109,17 +111,22 @@ class PythonTool(FunctionTool):
             outcome.error += '. The user can add it with: pip install "autoswarm-nb[python]"'
         return outcome
 
-    def _output(self, code: str, reads: list[str], outcome: Outcome) -> ToolOutput:
+    def _output(self, code: str, reads: list[str], frames: Mapping[str, pd.DataFrame], outcome: Outcome) -> ToolOutput:
         room = self._access.profile.tool_result_chars - _ROOM_FOR_NOTES
         printed, error = _whole_lines(outcome.printed, room), cut(outcome.error, 400)
         faults = dict(_faults(outcome, is_cut=printed != outcome.printed))
         run = CodeRun(code, printed, error, tuple(outcome.figures), tuple(reads), tuple(faults))
         if error:
-            hint = f" {self._frames_in_words()}" if error.startswith(_MISSED_THE_TABLES) else ""
             before = f"\n\nBefore that, it printed:\n{printed}" if printed else ""
-            return ToolOutput(error + hint + before, (run,), failed=True)
+            return ToolOutput(error + self._hint(error, frames) + before, (run,), failed=True)
         notes = [f"[{TO_MEND} {fault} {advice}]" if advice else f"[{fault}]" for fault, advice in faults.items()]
         return ToolOutput("\n".join(filter(None, [*notes, printed, *self._remarks(run)])), (run,))
+
+    def _hint(self, error: str, frames: Mapping[str, pd.DataFrame]) -> str:
+        if error.startswith(_MISSED_A_COLUMN):
+            columns = {name: first_few(frame.columns, _MOST_NAMES) for name, frame in frames.items()}
+            return "".join(f" The columns of {name} are: {listed}." for name, listed in columns.items())
+        return f" {self._frames_in_words()}" if error.startswith(_MISSED_THE_TABLES) else ""
 
     def _remarks(self, run: CodeRun) -> Iterator[str]:
         if run.figures:

@@ -25,7 +25,8 @@ _MOST_LINES_TO_WORD = 14
 _NO_LISTS = r"""root ::= line ("\n\n" line)*
 line ::= [^-*#|`\n0-9 ] [^\n]* [^:\n] | [0-9]+ ([^.\n] | "." [0-9]) [^\n]*"""
 _ANY_SQL = r'root ::= "```sql\n" [^`]+ "```"'
-_ONE_TEST = r"""root ::= "```python\n" (import "\n"){1,4} "\n"? step{0,4} "print(" ("stats." | "smf.") rest "```"
+_ONE_TEST = r"""root ::= "```python\n" (import "\n"){1,4} "\n"? step{0,4} "print(" result "```"
+result ::= ("stats." | "smf.") rest | [a-z_]{1,20} ".summary().tables[1])\n"
 import ::= "from scipy import stats" | "import " ("pandas as pd" | "numpy as np" | "statsmodels.formula.api as smf")
 step ::= ([a-eghj-z] | "f" [a-qs-z] | "i" [a-ln-z]) [a-z0-9_]{0,30} " = " rest
 rest ::= [^\n#`]+ "\n"

@@ -60,6 +60,11 @@ def test_an_error_names_its_line_and_the_frames_and_is_a_doubt():
     assert doubts(run)[0].startswith("The last piece of code failed, so no code gave a result. The error: NameError")
 
 
+def test_an_unknown_column_is_answered_with_the_known_ones(monkeypatch):
+    printing(monkeypatch, "", error="KeyError: 'size'")
+    assert last_call(analysed("No.", "plants['size']")).error.endswith("The columns of plants are: plot, height.")
+
+
 def test_frames_keep_their_types_and_a_warning_is_a_doubt():
     frame = pd.DataFrame(
         {
