@@ -45,6 +45,12 @@ def as_cell(code: str, tables: Iterable[str] = ()) -> str:
     return f"{imports_for(code, tables)}\n\n{code}".strip()
 
 
+def without_reloading(code: str, tables: Iterable[str]) -> str:
+    """The code without any line that would read a table from a file, when it is there already."""
+    openings = tuple(f"{variable_for(table)} = pd.read_" for table in tables)
+    return "\n".join(line for line in code.splitlines() if not line.startswith(openings))
+
+
 def typed_numbers(code: str) -> set[float]:
     """The numbers that the code's author wrote, which prove nothing when they are printed."""
     nodes = list(ast.walk(_parsed(code)))

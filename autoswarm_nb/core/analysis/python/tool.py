@@ -28,7 +28,7 @@ from .printout import LEVEL, has_a_nan, p_values
 from .process import Outcome
 from .record import CodeRecord
 from .request import asks_for_statistics
-from .source import imports_for, tables_read, variable_for
+from .source import imports_for, tables_read, variable_for, without_reloading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,11 +64,14 @@ class PythonTool(FunctionTool):
         return f"These pandas DataFrames are already loaded: {', '.join(names)}." if names else "There are no tables."
 
     async def _run(self, code: str) -> ToolOutput:
+        is_small = self._access.profile.queries_as_code
+        if is_small:
+            code = without_reloading(code, table_names(self._access))
         reads = tables_read(code, table_names(self._access))
         frames = await frames_of(self._access, reads)
         output = await self._attempt(code, reads, frames)
         # A small model forgets missing values, and seldom mends that when it is told.
-        is_to_repair = self._access.profile.queries_as_code and not output.failed and has_a_nan(output.text)
+        is_to_repair = is_small and not output.failed and has_a_nan(output.text)
         if is_to_repair and (dropping := lines_that_drop_gaps(code, frames)):
             output = await self._attempt(f"{dropping}\n{code}", reads, frames)
             return replace(output, text=f"{output.text}\n[Rows with missing values were left out.]")

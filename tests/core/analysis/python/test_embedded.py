@@ -76,6 +76,12 @@ def test_rows_with_gaps_are_left_out_when_they_spoil_the_result(ask, monkeypatch
     assert ask("Run a t-test.").answer == "There is no answer, because the code gave no number."
 
 
+def test_a_line_that_reads_a_loaded_table_from_a_file_is_left_out(ask, monkeypatch):
+    ran = printing(monkeypatch, "pvalue=0.87156")
+    ask("Run a t-test.", codes=[f"plants = pd.read_csv('plants.csv')\n{TEST}"])
+    assert {code for code, _ in ran} == {TEST}
+
+
 def test_code_that_only_fails_gives_no_answer(ask, monkeypatch):
     printing(monkeypatch, "", error="KeyError: 'weight'")
     assert ask("Run a t-test.").answer == "There is no answer, because the code failed."
