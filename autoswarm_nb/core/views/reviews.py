@@ -93,7 +93,7 @@ def _beside_passages(table: ReviewTable, position: int, draft: Answer) -> str:
         if as_extracted.get(path) != value:
             where = markup.mark("your correction", "good")
         elif path in unverified:
-            where = markup.mark("not found in the text", "warn")
+            where = markup.mark("not verified", "warn")
         else:
             where = _passage(evidence[path]) if path in evidence else ""
         rows.append([markup.quiet(markup.line(path, 80)), _value_html(value), where])

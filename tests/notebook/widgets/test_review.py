@@ -66,7 +66,7 @@ def test_an_extracted_value_stands_beside_its_passage_and_can_be_corrected(revie
         review(frame)
     """)
     assert reviewing.showing("Total due <mark>1.234,50</mark> EUR")
-    assert reviewing.showing("not found in the text")
+    assert reviewing.showing("not verified")
     send(reviewing, "buyer = Apex\n", "\n")
     assert reviewing.value("(list(frame.buyer), list(frame.unverified))") == (["Acme", "Apex"], [[], []])
 
