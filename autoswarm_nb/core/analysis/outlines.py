@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
+from ..data.database import ConnectionLost
 from ..data.databases.table import DatabaseTable
 from ..data.load import tables_in
 from ..data.scans.table import ScannedTable
@@ -19,18 +21,25 @@ def outlines_of(turn: RunLog) -> dict[str, TableOutline]:
     if not tables:
         return dict(turn.outlines)
     codes = [code_of(event.call) for event in turn.tool_runs if is_on_tables(event.call)]
-    return {name: outline_of(tables[name]) for name in named_in(codes, tables)}
+    return {name: _outline(tables[name]) for name in named_in(codes, tables)}
 
 
-def outline_of(table: Table) -> TableOutline:
-    """It reads no rows."""
+def types_of(table: Table) -> dict[str, str]:
+    """Each column's type, found without reading a row."""
     if isinstance(table, DatabaseTable):
-        types = {column.name: column.kind for column in table.visible}
-        return TableOutline(table.database.product, table.entry.estimated_rows, types, is_estimated=True)
+        return {column.name: column.kind.upper() for column in table.visible}
     with sealed({"rows": table}) as connection:
-        types = dict(zip(table.columns, map(str, connection.view("rows").types), strict=True))
-    is_estimated = isinstance(table, ScannedTable) and not table.is_counted
-    return TableOutline(table.reading.file, table.length, types, is_estimated)
+        return dict(zip(table.columns, map(str, connection.view("rows").types), strict=True))
+
+
+def _outline(table: Table) -> TableOutline:
+    if not isinstance(table, DatabaseTable):
+        is_estimated = isinstance(table, ScannedTable) and not table.is_counted
+        return TableOutline(table.reading.file, table.length, types_of(table), is_estimated)
+    with suppress(ConnectionLost):  # a run can be saved after its database has gone
+        if table.glance.is_whole and table.glance.rows:
+            return TableOutline(table.database.product, table.glance.rows.length, types_of(table))
+    return TableOutline(table.database.product, table.entry.estimated_rows, types_of(table), is_estimated=True)
 
 
 def named_in(codes: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-from ...analysis.outlines import named_in, outline_of
+from ...analysis.outlines import named_in, types_of
 from ...analysis.python.source import variable_for
 from ...analysis.sql.names import in_sql, table_in_sql
 from ...analysis.sql.routes import route_of
@@ -177,6 +177,6 @@ def _local_tables_in(query: str, tables: Mapping[str, Table]) -> list[str]:
 
 def _enums_of(table: Table) -> str:
     """Parquet does not keep the order of a frame's categories, by which a query may sort."""
-    kinds = outline_of(table).types.items()
+    kinds = types_of(table).items()
     casts = [f"{in_sql(column)}::{kind} AS {in_sql(column)}" for column, kind in kinds if kind.startswith("ENUM")]
     return f" REPLACE ({', '.join(casts)})" if casts else ""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...analysis.basis import basis_of, code_of
-from ...analysis.outlines import named_in, outline_of, outlines_of
+from ...analysis.outlines import named_in, outlines_of, types_of
 from ...base.figures import first_few, listed
 from ...base.limits import nearest
 from ...data.load import is_a_source, load, tables_in
@@ -85,7 +85,7 @@ def _is_there(name: str, items: Mapping[str, Any], given: Mapping[str, Any]) -> 
 def _faults(name: str, table: Table, then: TableOutline, codes: Sequence[str]) -> Iterator[str]:
     codes = [code for code in codes if named_in([code], [name])]
     used = list(then.types) if any(map(_EVERY_COLUMN.search, codes)) else named_in(codes, then.types)
-    now = {column.casefold(): kind for column, kind in outline_of(table).types.items()}
+    now = {column.casefold(): kind for column, kind in types_of(table).items()}
     for column in used:
         if (kind := now.get(column.casefold())) is None:
             added = [other for other in table.columns if other not in then.types]
