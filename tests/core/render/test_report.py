@@ -100,3 +100,10 @@ def test_a_run_file_holds_a_document_once_and_is_never_too_large_to_load(server,
     monkeypatch.setattr(saving, "MAX_RUN_FILE_BYTES", len(LEASE))
     with pytest.raises(ValueError, match="could not be loaded again"):
         run.save(path)
+
+
+def test_a_number_is_traced_to_a_result_of_long_ago(server):
+    run = analysed(server, "South.", sql())
+    for _ in range(12):
+        run = asked(server, run, "More?", "South had 37,500, not 12,345.")
+    assert [number.source is not None for number in run.numbers] == [True, False]

@@ -20,8 +20,12 @@ from .agreement import standing_calls
 from .citations import Citation, citations_in
 from .given_texts import context_text, describes_a_table, file_notes, result_text
 from .numbers import Number, trace
+from .numerals import claims_in
 from .origins import Printout, Text
 from .results import Result, excerpt_of_csv
+
+_RECENT_TURNS = 10
+"""Older ones are searched only for a number that these lack, or a long thread would take quadratic time."""
 
 _traced: WeakKeyDictionary[RunLog, list[Number]] = WeakKeyDictionary()
 _indexed: WeakKeyDictionary[RunLog, list[Result | Text]] = WeakKeyDictionary()
@@ -124,13 +128,26 @@ def _traced_since_a_change(answer: str, log: RunLog) -> list[Number]:
     turns = log.conversation
     first = max((index for index, turn in enumerate(turns) if _data_changed(turn)), default=0)
     questions = Text("task", "\n".join(turn.task for turn in turns))
-    fresh = [*_of_calls(turns[first:]), questions, *_of_contexts(turns[first:])]
+    recent, older = turns[first:][-_RECENT_TURNS:], turns[first:][:-_RECENT_TURNS]
+    fresh = [*_of_calls(recent), questions, *_of_contexts(recent)]
     numbers = trace(answer, fresh, log.task)
+    if older and (further := _that_may_hold(numbers, answer, older)):
+        numbers = trace(answer, fresh := [*fresh, *further], log.task)
     if not first or all(number.source for number in numbers):
         return numbers
     every = [*fresh, *_of_calls(turns[:first]), *_of_contexts(turns[:first])]
     once_traced = {number.start for number in trace(answer, every, log.task) if number.source}
     return [replace(number, is_old=number.source is None and number.start in once_traced) for number in numbers]
+
+
+def _that_may_hold(numbers: Sequence[Number], answer: str, turns: Sequence[RunLog]) -> list[Result | Text]:
+    """The evidence of these turns that has the digits of a number which is still untraced."""
+    starts = {number.start for number in numbers if number.source is None}
+    if not (wanted := [numeral for numeral in claims_in(answer) if numeral.start in starts]):
+        return []
+    each_context = list({turn.context: turn for turn in turns}.values())
+    every = [*_of_calls(turns), *_of_contexts(each_context)]
+    return [held for held in every if any(map(held.states if isinstance(held, Text) else held.matches, wanted))]
 
 
 def _of_calls(turns: Sequence[RunLog]) -> Iterator[Result | Text]:

@@ -8,9 +8,11 @@ from typing import Any
 from ...analysis.basis import basis_of, cited_calls, is_on_tables
 from ...analysis.evidence.citations import DOCUMENT_TOOLS
 from ...analysis.prepared import PreparedContext, prepare
+from ...analysis.sql import sandbox
 from ...analysis.sql.query import QueryError
 from ...analysis.sql.rows import QueryRows
 from ...analysis.sql.tool import TableAccess
+from ...base import loop
 from ...base.errors import SwarmError
 from ...base.figures import listed
 from ...config.team import TeamConfig, shared_profile, shared_window
@@ -41,8 +43,13 @@ def plan_refresh(latest: RunLog, context: Any, *, write: bool, team: TeamConfig 
     turns = [turn for turn in latest.conversation if turn.has_a_finding]
     if not turns or (team := team or latest.team) is None:
         raise ValueError("That run has no answer to refresh.")
+    loop.submit(_warm_up(), background=True)  # the query process starts while the new files are read
     refresh = _Refresh(turns, new_data(turns, context, latest.data_for_follow_ups), team, write)
     return Plan(refresh.turns[-1].new, refresh.work, team.budget, open_store(team.cache), team.max_concurrency, ())
+
+
+async def _warm_up() -> None:
+    sandbox.warm_up()
 
 
 @dataclass
