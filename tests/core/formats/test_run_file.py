@@ -138,6 +138,13 @@ def test_the_sample_of_version_2_opens_whole():
     assert [number.is_old for number in run.numbers] == [True]
 
 
+def test_the_sample_of_a_refresh_opens_whole():
+    run = Run.load(SAMPLES / "run-2-refreshed.json")
+    assert run.changes[["row", "old", "new"]].to_numpy().tolist() == [["B", 34, 40]]
+    assert (run.answer, run.log.data["note"], run.log.previous.outlines["sales"].rows) == (None, "Units.", 2)
+    assert run.previous.charts[0].plot.title == "Sold by shop, for year 2025"
+
+
 def test_whatever_is_spoilt_the_file_is_refused_or_can_be_shown(path):
     sample = json.loads(SAMPLE.read_text("utf-8"))
     del sample["turns"][1:]
