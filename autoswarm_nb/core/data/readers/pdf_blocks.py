@@ -56,7 +56,7 @@ def space_between(above: Line, below: Line) -> float:
     return (below[0].top - above[0].bottom) / max(min(above[0].height, below[0].height), 1)
 
 
-def under(phrase: Phrase | Column, columns: Sequence[Phrase] | Sequence[Column]) -> list[int]:
+def under(phrase: Phrase | Column, columns: Sequence[Phrase | Column]) -> list[int]:
     """The columns that it reaches into."""
     left, right = phrase.left, phrase.right
     return [index for index, column in enumerate(columns) if column.left < right and left < column.right]

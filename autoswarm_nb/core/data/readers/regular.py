@@ -62,7 +62,8 @@ def regular_table(data: bytes, rules: CellRules, notes: FileNotes) -> FrameTable
             (float(cell), pd.Series(column.parsed).sum()) for cell, column in numbers if isinstance(column, Numbers)
         ]
         label = next(filter(is_total_label, total)).strip()
-        if not pairs or not matching_sums(*np.array(pairs, float).T, label):
+        stated, sums = np.array(pairs, float).reshape(-1, 2).T
+        if not matching_sums(stated, sums, label):
             return None
         notes.warn(totals_note([total]))
     note_unnamed_total(table := typed_table(columns, length, rules, notes))

@@ -38,7 +38,7 @@ def footnotes(rows: Sequence[Row], apart: Collection[int]) -> list[Row]:
     bare = len(list(takewhile(_is_only_words, reversed(rows[1:]))))
     data = rows[: len(rows) - bare]
     first, *others = (list(filter(None, column)) for column in zip(*data, strict=True))
-    valued = [column for column in others if column and sum(map(is_value, column)) > len(column) / 2]
+    valued = [column for column in others if sum(map(is_value, column)) > sum(map(is_label, column))]
     is_under_values = bool(first) and all(map(is_value, first))
     for start in range(len(data), len(rows)):
         opening, is_apart = rows[start][0], start in apart

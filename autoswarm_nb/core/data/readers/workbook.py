@@ -45,7 +45,8 @@ def read_workbook(source: InputFile, *, as_typed: bool = False) -> dict[str, Fra
     unsaved = sum(map(_unsaved_formulas, _sheets_as_xml(file)))
     formats = _formats(file) if source.suffix != ".xlsb" else None
     book = _opened(file)
-    tables, hidden = {}, []
+    tables: dict[str, FrameTable] = {}
+    hidden = []
     for about in book.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible:
             hidden.append(about.name)

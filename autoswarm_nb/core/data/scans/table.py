@@ -48,7 +48,9 @@ class ScannedTable(Table):
     def attach(self, connection: DuckDBPyConnection, name: str) -> None:
         if self.files:
             [(allowed,)] = connection.execute("SELECT current_setting('allowed_paths')").fetchall()
-            if not {*allowed} >= (needed := {spelt for file in map(str, self.files) for spelt in (file, glob.escape(file))}):
+            if not {*allowed} >= (
+                needed := {spelt for file in map(str, self.files) for spelt in (file, glob.escape(file))}
+            ):
                 connection.execute("SET allowed_paths = ?", [[*needed.union(allowed)]])
         rows = connection.sql(self.scan) if self.files else connection.from_arrow(self.arrow).project(self.scan)
         rows = rows.project(", ".join(map(quoted, self.names)))
