@@ -7,6 +7,7 @@ from typing import Any
 from ..analysis.sql.rows import QueryRows
 from ..base.limits import checked_task
 from ..config.team import Context, TeamConfig
+from ..data.databases.table import looked_at_anew
 from ..data.load import load
 from ..engine.plan import Plan
 from ..record import events as ev
@@ -26,7 +27,7 @@ def plan_follow_up(
     data = {**earlier.data, **earlier.data_for_follow_ups, **load({} if context is None else context)}
     present, changed = {name: item for name, item in data.items() if item is not None}, changed_since(earlier, data)
     read = [name for ran in earlier.tool_runs if (rows := ran.call.attachment(QueryRows)) for name in rows.reads]
-    plan = plan_team(team, checked_task(task), present, schema, changed=changed, read_earlier=read)
+    plan = plan_team(team, checked_task(task), looked_at_anew(present), schema, changed=changed, read_earlier=read)
     if changed:
         plan.log.emit(ev.DataChanged(tuple(changed), is_used=True))
     if stale := changed_on_disk(present):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -71,10 +71,10 @@ def _declared(tables: Mapping[str, Table]) -> Iterator[tuple[ColumnRef, ColumnRe
 def _inferred(tables: Mapping[str, Table], declared: Keys) -> dict[ColumnRef, ColumnRef]:
     """Within a database that declares its keys, nothing is guessed."""
     declaring = {tables[ref.table].database for ref in declared}
-    homes = {table.database for table in tables.values()}
-    if len(tables) < 2 or (len(homes) == 1 and declaring):
+    sizes = Counter(table.database for table in tables.values())
+    if len(tables) < 2 or (len(sizes) == 1 and declaring):
         return {}
-    near = {name: table for name, table in tables.items() if table.database is None or len(tables) <= MANY_TABLES}
+    near = {name: own for name, own in tables.items() if own.database is None or sizes[own.database] <= MANY_TABLES}
     glances = {name: rows for name, table in near.items() if (rows := table.glance.rows)}
     with sealed(glances) as connection:
         found = _find_keys(connection, {name: rows.columns for name, rows in glances.items()})

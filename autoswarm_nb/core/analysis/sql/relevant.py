@@ -39,7 +39,7 @@ def definitions_for(
     """The tables that the words are most about, as many as there is room for. `first` are wanted in any case."""
     with reading("the tables"):
         keys = keys_of(tables)
-    matches = list(dict.fromkeys([*(name for name in first if name in tables), *_ranked(words, tables)]))
+    matches = list(dict.fromkeys([*(name for name in first if name in tables), *_ranked(words, tables, keys)]))
     room = min(_DEFINITION_CHARS, 2 * profile.tool_result_chars)
     found: dict[str, str] = {}
     for name in _with_their_joins(matches, keys):
@@ -87,7 +87,7 @@ def lookup_tool(access: TableAccess) -> Function:
     return find_tables
 
 
-def _ranked(question: str, tables: Mapping[str, Table]) -> list[str]:
+def _ranked(question: str, tables: Mapping[str, Table], keys: Keys) -> list[str]:
     """A word counts for more the fewer tables have it, and for most in a table's own name."""
     said = stems(question) - _COMMON_WORDS
     weights = {name: _weights(name, table, said) for name, table in tables.items()}
@@ -96,8 +96,20 @@ def _ranked(question: str, tables: Mapping[str, Table]) -> list[str]:
         name: sum(weight * math.log(1 + len(tables) / spread[word]) for word, weight in own.items())
         for name, own in weights.items()
     }
-    least = _LEAST_SHARE_OF_THE_BEST * max(scores.values())
-    return sorted((name for name in scores if scores[name] > least), key=lambda name: -scores[name])[:_MOST_MATCHES]
+    ranked = sorted((name for name in scores if scores[name]), key=lambda name: -scores[name])
+    chosen = [name for name in ranked if scores[name] > _LEAST_SHARE_OF_THE_BEST * scores[ranked[0]]][:_MOST_MATCHES]
+    # A weak match is needed if it alone has one of the words, as the table with the column "region" may.
+    near = {*_neighbours(chosen, keys)}
+    for name in sorted(ranked, key=lambda name: name not in near):
+        if weights[name].keys() - {word for other in chosen for word in weights[other]}:
+            chosen.append(name)
+    return chosen
+
+
+def _neighbours(names: list[str], keys: Keys) -> list[str]:
+    """The tables that these refer to, and then those that refer to them."""
+    parents = [key.table for name in names for ref, key in keys.items() if ref.table == name]
+    return [*parents, *(ref.table for name in names for ref, key in keys.items() if key.table == name)]
 
 
 def _weights(name: str, table: Table, said: set[str]) -> dict[str, float]:
@@ -112,7 +124,7 @@ def _weights(name: str, table: Table, said: set[str]) -> dict[str, float]:
 
 
 def _with_their_joins(matches: list[str], keys: Keys) -> list[str]:
-    """Each match, then the tables between it and the earlier ones. Last come the tables that they refer to."""
+    """Each match, then the tables between it and the earlier ones. Last come their neighbours."""
     import networkx as nx
 
     graph = nx.Graph((ref.table, key.table) for ref, key in keys.items())
@@ -125,6 +137,4 @@ def _with_their_joins(matches: list[str], keys: Keys) -> list[str]:
         way = min(ways, key=len, default=[name])
         chosen += way if len(way) <= _LONGEST_WAY else [name]
         chosen = list(dict.fromkeys(chosen))
-    return list(
-        dict.fromkeys([*chosen, *(key.table for name in chosen for ref, key in keys.items() if ref.table == name)])
-    )
+    return list(dict.fromkeys([*chosen, *_neighbours(chosen, keys)]))

@@ -111,6 +111,11 @@ def tables_of(database: Database) -> dict[str, DatabaseTable]:
     return {".".join(entry.name): DatabaseTable(database, entry, tuple(entry.columns)) for entry in entries}
 
 
+def looked_at_anew(context: Mapping[str, object]) -> dict[str, object]:
+    """The context without what was seen of its databases, whose rows may have changed since."""
+    return {name: replace(item) if isinstance(item, DatabaseTable) else item for name, item in context.items()}
+
+
 def note_the_database(tables: Mapping[str, Table]) -> None:
     """Say once, with the first table, what the agents have of its database."""
     first = next(iter(tables.values()))

@@ -133,3 +133,9 @@ def test_schemas_comments_letter_case_and_types_of_postgres(postgres):
     ]
     assert len(run("SELECT * FROM sales.orders").seen.columns) == 9
     assert values(run("SELECT count(*) FROM public.orders")) == [(6,)]
+
+
+def test_a_follow_up_describes_the_rows_that_are_there_now(sqlite, server):
+    run = analysed(server, "7.", sql("SELECT count(*) FROM items"), context={"shop": sqlite.source})
+    sqlite.execute("DELETE FROM items WHERE place = 2")
+    assert "CREATE TABLE items ( -- 5 rows" in asked(server, run, "And now?", "5.").context
