@@ -231,6 +231,10 @@ def _with_tables(prepared: PreparedContext, tables: dict[str, Table], read_earli
     from .sql.links import links_of, pointers
 
     profile, task = prepared.profile, prepared.task
+    if task and any(table.is_large and not table.database for table in tables.values()):
+        from .sql.sandbox import warm_up_soon
+
+        warm_up_soon()
     if len(tables) > MANY_TABLES:
         described = relevant.definitions_for(task, tables, profile, read_earlier)
         detail, keys = relevant.brief(profile.table_detail), keys_of(tables)

@@ -16,7 +16,6 @@ from ...core.base.limits import nearest
 from ...core.base.paths import expanded
 from ...core.data.databases.addresses import refuse_a_url
 from ...core.data.folders import are_paths
-from ...core.data.frames import is_frame
 from ...core.data.given import add_from_environment
 from ...core.data.load import add_named, is_a_source
 from ..host.failures import print_warning
@@ -83,7 +82,7 @@ class CellReader:
                 return None
             self._refuse_to_overwrite(value)
             reference = f"`{add_named(self._context, path, value)}`"
-            tables[reference] = "a table to query" if is_frame(value) else "its contents"
+            tables[reference] = "a table to query" if is_a_source(value) else "its contents"
             return reference
 
         filled = interpolate(body, self._variables, table_by_name)

@@ -47,6 +47,15 @@ def warm_up() -> None:
     _pool_of(asyncio.get_running_loop()).warm_up()
 
 
+def warm_up_soon() -> None:
+    """The same from any thread, so that the process starts while the tables are being described."""
+
+    async def start() -> None:
+        warm_up()
+
+    loop.submit(start(), background=True)
+
+
 class _Pool:
     def __init__(self) -> None:
         self._gate = asyncio.Semaphore(_MOST_AT_ONCE)

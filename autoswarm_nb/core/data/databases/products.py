@@ -37,14 +37,16 @@ def _postgres_schema(table: str) -> str:
 
 
 _POSTGRES_OWN = "(SELECT oid FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)')"
+# Counts are taken from the statistics, since to ask a table's size would wait for any lock on it.
 _POSTGRES_TABLES = f"""
-    SELECT {_postgres_schema("c")}, c.relname, c.relkind = 'v',
-        c.relkind = 'f' OR size.rows > {LARGE_ROWS} OR size.bytes > {_LARGE_BYTES}, size.rows,
-        obj_description(c.oid, 'pg_class')
-    FROM pg_class c, LATERAL (
-        SELECT sum(greatest(reltuples, 0)::float8) AS rows, sum(pg_relation_size(oid)) AS bytes FROM pg_class
-        WHERE relkind != 'p' AND oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)) || c.oid)
-    ) size
+    WITH sizes AS (
+        SELECT CASE WHEN relispartition THEN pg_partition_root(oid)::oid ELSE oid END AS root,
+            sum(greatest(reltuples::float8, pg_stat_get_live_tuples(oid))) AS rows
+        FROM pg_class WHERE relkind IN ('r', 'm') GROUP BY 1
+    )
+    SELECT {_postgres_schema("c")}, c.relname, c.relkind = 'v', c.relkind = 'f' OR sizes.rows > {LARGE_ROWS},
+        sizes.rows, obj_description(c.oid, 'pg_class')
+    FROM pg_class c LEFT JOIN sizes ON sizes.root = c.oid
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition AND c.relnamespace IN {_POSTGRES_OWN}
         AND has_schema_privilege(c.relnamespace, 'USAGE')
         AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e' AND classid = 'pg_class'::regclass)"""

@@ -74,6 +74,8 @@ class DatabaseTable(Table):
         if not self.samples or self.database.bills_for_scans or (self.entry.is_view and self.is_large):
             return Glance(None, is_whole=False)
         shown = [column for column in self.visible[:_GLANCE_COLUMNS] if not _BULKY.search(column.kind)]
+        if not shown:
+            return Glance(None, is_whole=False)
         query = f"SELECT {', '.join(map(self._shortened, shown))} FROM {self.in_sql()} LIMIT {GLANCE_ROWS + 1}"
         with self.database.session(_GLANCE_SECONDS) as session:
             (timer := threading.Timer(_GLANCE_SECONDS, session.cancel)).start()

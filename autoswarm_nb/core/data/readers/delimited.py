@@ -18,9 +18,8 @@ from ..file_notes import FileNotes
 from ..frames import FrameTable
 from .cells import Row, filled, is_label
 from .columns import CellRules
-from .grid import check_width
 from .header import HEAD_ROWS, heads
-from .input_file import InputFile, UnreadableFile, note_encoding
+from .input_file import InputFile, UnreadableFile, check_width, note_encoding
 from .regular import regular_table
 from .remarks import is_remark
 from .sections import tables_from

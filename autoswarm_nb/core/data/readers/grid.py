@@ -7,14 +7,13 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 
-from ...base import limits
 from ...base.figures import counted
 from ..file_notes import FileNotes
 from ..frames import FrameTable
 from .cells import JOINT, Merged, Row, filled
 from .columns import CellRules, typed_table
 from .header import HEAD_ROWS, as_lines, find_header
-from .input_file import UnreadableFile, too_large
+from .input_file import UnreadableFile, check_width
 from .remarks import footnotes, last_rows, quoted, summaries
 from .totals import is_total_label, note_unnamed_total, totals_in, totals_note
 
@@ -51,11 +50,6 @@ def table_from(
     _note_groups(columns, notes)
     note_unnamed_total(table := typed_table(columns, length, rules, notes))
     return replace(table, typed=columns) if as_typed else table
-
-
-def check_width(count: int) -> None:
-    if count > limits.MAX_COLUMNS:
-        raise too_large(f"it has {count:,} columns", f"{limits.MAX_COLUMNS:,}")
 
 
 def distinct_names(names: Row, has_values: Callable[[int], bool]) -> dict[int, str]:

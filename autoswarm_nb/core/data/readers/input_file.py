@@ -127,3 +127,8 @@ def parsed_xml(xml: bytes) -> Any:
 
 def too_large(fact: str, limit: str) -> UnreadableFile:
     return UnreadableFile(f"{fact}, and the limit is {limit}. Split it, or pass the part that matters.")
+
+
+def check_width(count: int) -> None:
+    if count > limits.MAX_COLUMNS:
+        raise too_large(f"it has {count:,} columns", f"{limits.MAX_COLUMNS:,}")

@@ -16,8 +16,7 @@ import duckdb
 from ..file_notes import FileNotes
 from ..frames import FrameTable, table_of
 from ..tables import literal, quoted
-from .grid import check_width
-from .input_file import InputFile, UnreadableFile, note_encoding
+from .input_file import InputFile, UnreadableFile, check_width, note_encoding
 
 _JSON = "hive_partitioning = false, sample_size = -1, dateformat = 'iso', timestampformat = 'iso'"
 _EACH_KEY_A_COLUMN = ", map_inference_threshold = -1, field_appearance_threshold = 0"

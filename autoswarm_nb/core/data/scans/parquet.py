@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...base.figures import counted
 from ..file_notes import FileNotes
-from ..readers.grid import check_width
+from ..readers.input_file import check_width
 from ..readers.records import connected, in_sql, zones_of
 from ..tables import literal, quoted
 from .table import ScannedTable

@@ -197,3 +197,17 @@ def test_an_unknown_server_is_taken_for_a_warehouse_and_never_sampled(postgres, 
     assert "  PRIMARY KEY (order_id, place)," in text
     assert values(tool_for(tables)(query := "SELECT count(*) FROM customers WHERE country <> 'USA'")) == [(1,)]
     assert sent == [query]
+
+
+def test_partitions_are_one_table_and_the_servers_permissions_hold(postgres):
+    role = postgres.source.rpartition("/")[2]
+    postgres.execute(
+        f"""CREATE TABLE visits (year int) PARTITION BY LIST (year);
+        CREATE TABLE visits_a PARTITION OF visits FOR VALUES IN (1); CREATE TABLE visits_b PARTITION OF visits DEFAULT;
+        UPDATE pg_class SET reltuples = 600000 WHERE relname IN ('visits_a', 'visits_b');
+        CREATE ROLE {role} LOGIN PASSWORD 'reader'; GRANT SELECT ON visits TO {role};
+        GRANT SELECT (id, name) ON customers TO {role}"""
+    )
+    tables = load({"shop": sqlalchemy.make_url(postgres.source).set(username=role, password="reader")})
+    assert {name: table.columns for name, table in tables.items()} == {"customers": ["id", "name"], "visits": ["year"]}
+    assert (tables["visits"].length, tables["visits"].is_large) == (1_200_000, True)
