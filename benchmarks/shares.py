@@ -4,7 +4,7 @@
 
 Each trial makes a table with 2 to 8 classes, one of them rare, and some tickets filed several times. The model's
 mistakes lean towards one class, repeat among duplicates, and are likelier where it is unsure. A person who is always
-right checks some doubtful rows and then the random sample, through the same code as the widget.
+right checks some doubtful rows and then the random sample, in the order in which the widget offers them.
 """
 
 import argparse
@@ -50,8 +50,9 @@ def trial(seed, rows=2000, accuracy=0.9):
     frame, truth = simulated(rng, seed, rows, accuracy)
     sitting = Sitting(ReviewTable(frame, "label"))
     for queue, count in (("doubtful", rng.choice([0, 20])), ("random", rng.choice([40, 100]))):
-        sitting.turn_to(queue)
-        for _ in range(count):
+        if count:  # all but the last at once, for speed
+            sitting.table.write({at: {"label": str(truth[at])} for at in sitting.waiting(queue)[: count - 1]})
+            sitting.turn_to(queue)
             sitting.answer({"label": str(truth[sitting.position])})
     sitting.journal.path.unlink()
     estimates, sample = estimate_shares(frame, "label"), truth[frame["reviewed_as"] == "random"]

@@ -46,7 +46,7 @@ class Sitting:
         self._to_other_wording = [entry for entry in entries if not has_given and entry.question != table.question]
         self.queue = DOUBTFUL
         self.position: int | None = None
-        self.turn_to(DOUBTFUL if len(self._waiting(DOUBTFUL)) else RANDOM)
+        self.turn_to(DOUBTFUL if len(self.waiting(DOUBTFUL)) else RANDOM)
 
     @property
     def on_offer(self) -> int:
@@ -64,7 +64,7 @@ class Sitting:
         """Show the next row of that queue."""
         if queue not in self._orders:
             raise ValueError(f"The queue is {DOUBTFUL!r} or {RANDOM!r}, not {queue!r}.")
-        waiting = self._waiting(queue)
+        waiting = self.waiting(queue)
         self.queue, self.position = queue, int(waiting[0]) if len(waiting) else None
 
     def answer(self, answer: Answer) -> None:
@@ -97,7 +97,7 @@ class Sitting:
     def tally(self, queue: str) -> Tally:
         table = self.table
         checked = (marked(table.frame, REVIEWED_AS, queue) & table.answered_by(PERSON)).nonzero()[0]
-        return Tally(len(checked), sum(map(self._was_changed, checked)), len(self._waiting(queue)))
+        return Tally(len(checked), sum(map(self._was_changed, checked)), len(self.waiting(queue)))
 
     def _was_changed(self, position: int) -> bool:
         for field in self.table.asked:
@@ -126,7 +126,8 @@ class Sitting:
         passed = order[: order.tolist().index(position)]
         self.table.write_reason([*passed[self.table.answered_by(PERSON)[passed]].tolist(), position], RANDOM)
 
-    def _waiting(self, queue: str) -> np.ndarray:
+    def waiting(self, queue: str) -> np.ndarray:
+        """The positions of the rows that the queue has yet to offer, in its order."""
         order = self._orders[queue]
         is_done = self.table.answered_by(GIVEN, PERSON)
         if queue == RANDOM:  # a row that was skipped in an earlier sitting is offered again
