@@ -9,7 +9,6 @@ from contextlib import suppress
 from ..data.database import ConnectionLost
 from ..data.databases.table import DatabaseTable
 from ..data.load import tables_in
-from ..data.scans.table import ScannedTable
 from ..data.tables import Table, sealed
 from ..record.log import RunLog, TableOutline
 from .basis import code_of, is_on_tables
@@ -34,8 +33,7 @@ def types_of(table: Table) -> dict[str, str]:
 
 def _outline(table: Table) -> TableOutline:
     if not isinstance(table, DatabaseTable):
-        is_estimated = isinstance(table, ScannedTable) and not table.is_counted
-        return TableOutline(table.reading.file, table.length, types_of(table), is_estimated)
+        return TableOutline(table.reading.file, table.length, types_of(table))
     with suppress(ConnectionLost):  # a run can be saved after its database has gone
         if table.glance.is_whole and table.glance.rows:
             return TableOutline(table.database.product, table.glance.rows.length, types_of(table))

@@ -177,8 +177,8 @@ def _read(name: str, paths: Any) -> LoadedContext:
         loaded[_free_name(f"{name} {own}", loaded) if own else name] = read
     for notes in notes_in(loaded):  # a scanned table is read anew for each query, so it cannot go stale
         notes.stamp(path for _, path in listed)
-    for own, table in scanned_tables.items():
-        loaded[_free_name(f"{name} {own}", loaded)] = table
+    for own, in_place in scanned_tables.items():
+        loaded[_free_name(f"{name} {own}", loaded)] = in_place
     return loaded
 
 
