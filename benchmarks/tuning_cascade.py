@@ -8,12 +8,16 @@ design that `tune` tries, so that many splits cost no more calls. Each winner is
 """
 
 import argparse
+import contextlib
 import csv
+import io
+from statistics import fmean
 from typing import Literal
 
 import pandas as pd
 
 from autoswarm_nb.core import Agent, Team
+from benchmarks.simulated_labeller import Labeller
 
 TEMPLATE = "Is this review positive or negative? Answer in one word.\nReview: {text}"
 Mood = Literal["negative", "positive"]
@@ -23,8 +27,26 @@ def answered_reviews(options):
     rows = pd.read_csv(options.path, sep="\t", names=["text", "mood"], quoting=csv.QUOTE_NONE).drop_duplicates("text")
     rows = rows.sample(options.rows, random_state=0).replace({"mood": {0: "negative", 1: "positive"}})
     agent = Agent("Reader", model_name=options.model, temperature=0, max_tokens=8)
-    team = Team([agent], cache=options.cache, max_concurrency=24)
+    team = Team([agent], cache=options.cache)
     return rows.assign(said=team.map(rows, TEMPLATE).answer.str.lower().str.strip(" ."))
+
+
+def one_split(rows, labelled, seed):
+    rows = rows.sample(frac=1, random_state=seed)
+    known, fresh = rows[:labelled], rows[labelled:]
+    said = dict(zip(rows.text, rows.said, strict=True))
+    labeller = Labeller(lambda text, has_examples, has_rules: said[text])
+    with labeller.in_place_of_models(), contextlib.redirect_stderr(io.StringIO()):
+        result = Team([Agent()]).tune(known, "{text}", expected="mood", schema=Mood)
+        classifier = Team([], examples=[{"task": row.text, "answer": row.mood} for row in known.itertuples()])
+        tuned, free = (labeller.outcomes(team, list(fresh.text)) for team in (result.team, classifier))
+    return {
+        "winner": result.scores[0].name,
+        "tuned": fmean(fresh.mood == [outcome.answer for outcome in tuned]),
+        "model alone": fmean(fresh.mood == fresh.said),
+        "classifier alone": fmean(fresh.mood == [outcome.answer for outcome in free]),
+        "calls a row": fmean(outcome.usage.calls for outcome in tuned),
+    }
 
 
 def main():
@@ -37,7 +59,8 @@ def main():
     parser.add_argument("--cache", help="a directory of replies, to resume from")
     options = parser.parse_args()
     rows = answered_reviews(options)
-    print(f"{options.model} alone: {(rows.said == rows.mood).mean():.1%} of {len(rows)} rows")
+    found = pd.DataFrame([one_split(rows, options.labelled, seed) for seed in range(options.splits)])
+    print(found.round(3).to_string(), found.drop(columns="winner").mean().round(3).to_string(), sep="\n\nMeans:\n")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ sys.addaudithook(lambda event, args: event in ("open", "sqlite3.connect") and pr
 def execute(path, startup=None):
     notebook = nbformat.read(path, as_version=4)
     arguments = [f"--IPKernelApp.exec_files={startup}"] if startup else []
-    NotebookClient(notebook, record_timing=False, extra_arguments=arguments).execute(cwd=str(HERE))
+    with tempfile.TemporaryDirectory() as scratch:  # a review would bring back the answers of an earlier run
+        os.environ["AUTOSWARM_CACHE_DIR"] = scratch
+        NotebookClient(notebook, record_timing=False, extra_arguments=arguments).execute(cwd=str(HERE))
     notebook.metadata.language_info = {"name": "python"}
     return notebook
 

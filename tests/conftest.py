@@ -44,6 +44,8 @@ def meaning(monkeypatch):
 def real_meaning(monkeypatch):
     """The real embedding models, for tests that are marked slow."""
     monkeypatch.delenv("AUTOSWARM_EMBEDDINGS")
+    monkeypatch.setattr("autoswarm_nb.core.teams.lookups._kept", {})
+    monkeypatch.setattr("autoswarm_nb.core.data.nearness.vectors._remembered", {})
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from ..evaluation.scoring import Scorer
 from ..evaluation.splitting import distinct_rows
 from ..evaluation.tune import TRIES_EACH_ROW, tune
 from ..evaluation.tuning import Tuning
+from ..teams.examples import encoder_needed_by
 from ..teams.side_effects import refuse_effects
 from ..teams.validate import validate
 from .builder import AutoSwarmBuilder, design_job
@@ -127,6 +128,7 @@ class TableJob:
         return snapshot(team)
 
     def _tuned(self, team: Team, gaps: LabelGaps, expected: str) -> Tuning[Team]:
+        team.matched_by = team.matched_by or encoder_needed_by(list(self.rows.tasks()))  # the gaps count too
         with faults_with_runs():
             self.tuning = tune(
                 team,

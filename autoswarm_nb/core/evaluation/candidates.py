@@ -16,9 +16,10 @@ from ..design.plan import plan_design
 from ..design.request import BOSS_SYSTEM_PROMPT
 from ..engine.plan import Plan
 from ..formats.specs import joined_rules
+from ..models.local.encoders import MULTILINGUAL
 from ..models.wrappers.cache import open_store
 from ..record.steps import steps_of
-from ..teams.examples import MAX_EXAMPLES, Examples, without_shared_ends
+from ..teams.examples import MAX_EXAMPLES, Examples, encoder_needed_by, without_shared_ends
 from ..teams.labels import are_labels, label_key
 from ..teams.lookup import label_fields
 from ..teams.plan import plan_team
@@ -62,7 +63,8 @@ class Candidates(Generic[AnyTeam]):
         self._can_classify = bool(answers and label_fields([example["answer"] for example in self._examples]))
         self._matched_by, self.note = BY_WORDS, ""
         if self._labelled and not is_earlier:
-            index = Examples(self._examples, None, open_store(team.cache)).index
+            chosen = team.matched_by if team.matched_by == MULTILINGUAL.name else encoder_needed_by(evaluation.tasks)
+            index = Examples(self._examples, chosen, open_store(team.cache)).index
             self._matched_by, self.note = index.by, index.note
 
     def without_a_model(self) -> dict[str, AnyTeam]:
@@ -80,13 +82,23 @@ class Candidates(Generic[AnyTeam]):
 
     def with_every_label(self, winner: TeamConfig, rows: Sequence[int]) -> TeamConfig:
         """The winner with all of these rows as its examples. One that has none gets them to weigh its confidence."""
-        team = snapshot(winner)
-        examples = [*(self._team.examples or ()), *self._as_examples(rows)][:MAX_EXAMPLES]
+        team, examples = snapshot(winner), self._all_examples(rows)
         for stage in stages(team):
             if stage.examples == self._examples:
                 stage.examples = examples
             elif not stage.examples and stage.escalate is None and (self.has_labels or self._can_classify):
                 stage.examples, stage.matched_by, stage.shows_examples = examples, self._matched_by, False
+        return team
+
+    def for_the_test(self, finalist: TeamConfig, rows: Sequence[int]) -> TeamConfig:
+        """The finalist with all of these rows in its free stages, which gain much from more labels.
+
+        So the test measures nearly what is handed over. No row is fitted while it is scored, and no agent sees one.
+        """
+        team = snapshot(finalist)
+        for stage in stages(team):
+            if not stage.agents and stage.examples == self._examples:
+                stage.examples = self._all_examples(rows)
         return team
 
     def one_agent(self, name: str = "One agent", **settings: Any) -> AnyTeam:
@@ -170,6 +182,9 @@ class Candidates(Generic[AnyTeam]):
 
     def _lookup(self, name: str, **changes: Any) -> AnyTeam:
         return self._taught(like(self._team, [], examples=self._examples), name, **changes)
+
+    def _all_examples(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        return [*(self._team.examples or ()), *self._as_examples(rows)][:MAX_EXAMPLES]
 
     def _as_examples(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         tasks, scorer = self._evaluation.tasks, self._evaluation.scorer

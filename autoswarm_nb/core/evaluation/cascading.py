@@ -1,5 +1,6 @@
 """Joins two contenders into a cascade. Both have answered the same rows, so fitting its threshold takes no call."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -12,21 +13,24 @@ _ROUNDING = 1e-9
 
 
 def thresholds(
-    cheap: Contender, strong: Contender, positions: Sequence[int], merit: Merit, enough: float | None
+    cheap: Contender, strong: Contender, positions: Sequence[int], merit: Merit, may_lose: float | None, caution: float
 ) -> list[float]:
-    """The confidence from which the cheap stage should keep a row, and a lower one if its merit is still `enough`.
+    """The confidence from which the cheap stage should keep a row, and a lower one that loses at most `may_lose`.
 
-    The first is where the cascade is at its best.
+    The first is where it gains most over the strong stage alone. The best of many thresholds is partly luck, so each
+    gain is taken less `caution` times its standard error.
     """
     weights = dict(zip(positions, merit.weights(positions), strict=True))
     sureness = {at: sure for at in positions if (sure := cheap.rows[at].outcome.confidence) is not None}
-    reached = best = merit.of(strong, positions)
+    gain = variance = best = 0.0
     at_its_best = good_enough = None
     for confidence, kept in groupby(sorted(sureness, key=sureness.__getitem__, reverse=True), sureness.__getitem__):
-        reached += sum(weights[at] * (cheap.rows[at].is_right - strong.rows[at].is_right) for at in kept)
-        if reached >= best - _ROUNDING:
-            best, at_its_best = reached, confidence
-        if enough is not None and reached >= enough - _ROUNDING:
+        changes = [weights[at] * (cheap.rows[at].is_right - strong.rows[at].is_right) for at in kept]
+        gain, variance = gain + sum(changes), variance + sum(change**2 for change in changes)
+        safe_gain = gain - caution * math.sqrt(variance)
+        if safe_gain >= best - _ROUNDING:
+            best, at_its_best = safe_gain, confidence
+        if may_lose is not None and safe_gain >= -may_lose - _ROUNDING:
             good_enough = confidence
     # At the lowest confidence that it has shown, the cheap stage keeps everything and is no cascade.
     lowest = min(sureness.values(), default=None) if len(sureness) == len(positions) else None

@@ -8,8 +8,8 @@ from .evaluate import Contender
 from .search import Search
 
 _SIGNIFICANT = 0.05
-_WIDE_GAP = 0.05
-_LASTING_GAP = 0.03
+_WIDE_GAP = 0.03
+_LASTING_GAP = 0.02
 
 
 def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, tested: Sequence[int]) -> Contender:
@@ -23,7 +23,7 @@ def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, te
 
 
 def _refutes(rival: Contender, winner: Contender, search: Search, tested: Sequence[int]) -> bool:
-    """Whether it was clearly better on the test, or far better there and still ahead when the search's rows count."""
+    """Whether it was clearly better on the test, or better there and still ahead when the search's rows count."""
     merit = search.merit
     gap = merit.of(rival, tested) - merit.of(winner, tested)
     if gap <= 0:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from ..base.figures import counted, listed
+from ..base.figures import counted, first_few, listed
 from ..base.remedies import Advice
 from ..base.wilson import wilson_interval
 from ..config.team import every_agent
@@ -21,6 +21,7 @@ from .splitting import FEWEST_ROWS, TEST_SHARE
 
 _NOTICEABLE = 0.02
 _GOOD = 0.7
+_FEW, _MOST_NAMED = 3, 4
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,16 @@ class FinalTest:
                 f"The search chose “{chosen.name}”, but it scored {self._held_out[chosen].accuracy:.0%} on the test "
                 "and was overruled. Since the test picked the winner, its figure may be a little high."
             )
-        if self._is_chance:
+        if self._is_chance and not self._counts_recall(tuned):
             notes.append(
                 f"One label for every row would score {self._commonest_share:.0%}. "
                 "Check that the labels fit their rows."
             )
         if failures := [f"{score.name} {score.failed:,}" for score in self._held_out.values() if score.failed]:
             notes.append(f"Test rows that failed count as wrong: {', '.join(failures)}.")
+        if self._counts_recall(tuned) and (few := [f"“{n}”" for n, (_, rows) in tuned.recall.items() if rows < _FEW]):
+            named = first_few(few, _MOST_NAMED)
+            notes.append(f"The test has under {_FEW} rows of {named}, so it says little about those. Label more.")
         rough = "" if self._is_too_small else verdicts.rows_needed(tuned, TEST_SHARE)
         return list(filter(None, [*notes, verdicts.missed_classes(tuned), rough]))
 

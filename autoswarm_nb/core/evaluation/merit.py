@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 from .evaluate import Contender
 from .significance import mcnemar_p, weighted_p
+
+_DOUBT = 3
 
 
 class Merit:
@@ -20,18 +23,22 @@ class Merit:
     def counts_recall(self) -> bool:
         return bool(self._classes)
 
-    def weights(self, positions: Sequence[int]) -> list[float]:
-        """What each row is worth. They add up to 1."""
+    def weights(self, positions: Sequence[int], doubt: int = 0) -> list[float]:
+        """What each row is worth. They add up to 1. With `doubt`, the recall of a class of few rows counts for less."""
         if not self.counts_recall:
             return [1 / len(positions) for _ in positions]
         counts = Counter(self._classes[position] for position in positions)
-        total = sum(self._sizes[name] or 1 for name in counts)
-        shares = {name: ((self._sizes[name] or 1) / total + 1 / len(counts)) / 2 for name in counts}
-        return [shares[self._classes[position]] / counts[self._classes[position]] for position in positions]
+        sizes = {name: self._sizes[name] or 1 for name in counts}
+        trust = {name: count / (count + doubt) for name, count in counts.items()}
+        all_sizes, all_trust = sum(sizes.values()), sum(trust.values())
+        worth = {name: (sizes[name] / all_sizes + trust[name] / all_trust) / 2 / counts[name] for name in counts}
+        return [worth[self._classes[position]] for position in positions]
 
     def of(self, contender: Contender, positions: Sequence[int]) -> float:
-        marked = zip(self.weights(positions), contender.marks(positions), strict=True)
-        return round(math.fsum(weight for weight, is_right in marked if is_right), 9)
+        """Whether a model finds the one row of a rare class is mostly luck. A lookup that misses it will again."""
+        marks = contender.marks(positions)
+        doubts = [_DOUBT] if contender.team.agents else [_DOUBT, 0]
+        return round(min(math.fsum(compress(self.weights(positions, doubt), marks)) for doubt in doubts), 9)
 
     def p(self, first: Sequence[bool], second: Sequence[bool], positions: Sequence[int]) -> float:
         """How often two equally good contenders would have marks that differ by this much."""

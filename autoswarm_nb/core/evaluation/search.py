@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from ..base.errors import DesignError, ModelError
@@ -21,16 +21,17 @@ from .splitting import Split
 
 _ROUNDS = (8, 24, 64, 200)
 """How many rows the candidates have met by the end of each round."""
-_SURVIVORS = (3, 2, 2)
+_SURVIVORS, _EARLIER_SURVIVORS = (3, 3, 2), (3, 2, 2)
 _REVISIONS = 2
 _ROUNDING = 1e-9
-_GOOD_LOOKUP = 0.9
+_GOOD_LOOKUP, _EARLIER_GOOD_LOOKUP = 0.95, 0.9
 _HOPELESS = 0.05
 _CLEAR = 0.2
 """The p below which a dearer design is taken to be better. It is lenient, since to be wrong costs only money."""
-_WIDEST_TIE = 0.03
+_WIDEST_TIE = 0.02
 """A cheaper design that is further behind is not level with the best, however few the rows."""
-_THRIFT = 0.01
+_CAUTION = 1
+_THRIFT = 0.02
 """How much of its last stage's merit the cheaper of two cascades may give up."""
 
 
@@ -77,7 +78,7 @@ class Search:
         rows = len(self.free) * sizes[-1] + len(calls) * sizes[0]
         total = len(BOSS_DESIGNS) + sum(calls) * sizes[0]
         for survivors, before, after in zip(_SURVIVORS, sizes, sizes[1:], strict=False):
-            kept = survivors + self._model_count - 1 + (self._target is not None)
+            kept = survivors + self._model_count + (self._target is not None)
             more = kept * (after - before) + _REVISIONS * after
             rows, total = rows + more, total + 1 + more * max(calls)
         return rows, total, sum(sorted(calls)[-2:])
@@ -97,7 +98,8 @@ class Search:
             if team := self._written(self._candidates.design_plan(name), name):
                 self._run_all([self._added(team)], self._rounds[0])
         alive, self.judged = list(self.paid), self._rounds[0]
-        for number, (survivors, rows) in enumerate(zip(_SURVIVORS, self._rounds[1:], strict=False), 1):
+        counts = _EARLIER_SURVIVORS if self._candidates.is_earlier else _SURVIVORS
+        for number, (survivors, rows) in enumerate(zip(counts, self._rounds[1:], strict=False), 1):
             alive = self._survivors(alive, survivors)
             # They meet mostly new rows, so a rule is not chosen just for the mistakes that it was written from.
             alive += self._revisions(alive[0], number)
@@ -116,12 +118,12 @@ class Search:
         if only_lookups and self.merit.of(best, self.rows) < 0.5:
             return self.start  # a poor lookup is not the best for being the only one measured
         good_enough = [contender for contender in ranked if self.reaches_the_target(contender, rows)]
-        level = [contender for contender in ranked if self._is_level(contender.marks(rows), best.marks(rows), rows)]
+        level = [contender for contender in ranked if self._is_level(contender, best, rows)]
         return min(good_enough or level, key=lambda contender: self.cost(contender, rows))
 
-    def best_model(self) -> Contender | None:
+    def best_model(self, besides: Collection[Contender] = ()) -> Contender | None:
         """The best of those that ask a model for every row."""
-        able = [contender for contender in self.paid if contender.has_done(self.judged) and self.can_win(contender)]
+        able = [c for c in self.paid if c not in besides and c.has_done(self.judged) and self.can_win(c)]
         return next(iter(self.ranked(able, self.judged)), None)
 
     def can_win(self, contender: Contender) -> bool:
@@ -146,10 +148,10 @@ class Search:
     def reaches_the_target(self, contender: Contender, rows: Sequence[int]) -> bool:
         return self._target is not None and self.merit.of(contender, rows) >= self._target - _ROUNDING
 
-    def _is_level(self, marks: Sequence[bool], best: Sequence[bool], rows: Sequence[int]) -> bool:
-        gap = math.fsum(weight * (a - b) for weight, a, b in zip(self.merit.weights(rows), best, marks, strict=True))
+    def _is_level(self, contender: Contender, best: Contender, rows: Sequence[int]) -> bool:
+        gap = self.merit.of(best, rows) - self.merit.of(contender, rows)
         is_near = gap <= _WIDEST_TIE + _ROUNDING or self._candidates.is_earlier
-        return is_near and self.merit.p(best, marks, rows) >= _CLEAR
+        return is_near and self.merit.p(best.marks(rows), contender.marks(rows), rows) >= _CLEAR
 
     def _run_all(self, contenders: Sequence[Contender], rows: Sequence[int]) -> None:
         for contender in contenders:
@@ -159,7 +161,8 @@ class Search:
         """The best few, the best on each model, which a cascade may want, and the cheapest that is good enough."""
         rows = self.judged
         ranked = self.ranked(alive, rows)
-        leaders = [c for c in ranked[:count] if self.merit.p(ranked[0].marks(rows), c.marks(rows), rows) >= _HOPELESS]
+        few = ranked[:count] if self._candidates.is_earlier else _varied(ranked, rows, count)
+        leaders = [c for c in few if self.merit.p(ranked[0].marks(rows), c.marks(rows), rows) >= _HOPELESS]
         by_model = {models_of(c.team)[0]: c for c in reversed(ranked) if c not in (self.start, self.single)}
         good_enough = sorted((c for c in ranked if self.reaches_the_target(c, rows)), key=lambda c: self.cost(c, rows))
         return list(dict.fromkeys([*leaders, *(by_model.values() if len(by_model) > 1 else ()), *good_enough[:1]]))
@@ -184,10 +187,11 @@ class Search:
 
     def _joined(self, cheap: Contender, strong: Contender) -> list[Contender]:
         cascades: list[Contender] = []
-        rows, enough, aim = self.judged, self._target, "for the target"
-        if enough is None and not self._candidates.is_earlier:
-            enough, aim = self.merit.of(strong, rows) - _THRIFT, "cheaper"
-        for threshold in cascading.thresholds(cheap, strong, rows, self.merit, enough):
+        rows, is_earlier = self.judged, self._candidates.is_earlier
+        may_lose, aim = None if is_earlier else _THRIFT, "cheaper"
+        if self._target is not None:
+            may_lose, aim = self.merit.of(strong, rows) - self._target, "for the target"
+        for threshold in cascading.thresholds(cheap, strong, rows, self.merit, may_lose, 0 if is_earlier else _CAUTION):
             team = cascading.joined(cheap, strong, threshold)
             name = " → ".join(stage.name for stage in stages(team)) + (f" ({aim})" if cascades else "")
             cascade = self._enter(name, team)
@@ -220,10 +224,24 @@ class Search:
             return False
         if self._target is not None:
             return self.reaches_the_target(free[0], rows)
-        is_good = self.merit.of(free[0], rows) >= _GOOD_LOOKUP - _ROUNDING
-        return is_good and self._is_level(free[0].marks(rows), [True] * len(rows), rows)
+        least = _EARLIER_GOOD_LOOKUP if self._candidates.is_earlier else _GOOD_LOOKUP
+        is_good = self.merit.of(free[0], rows) >= least - _ROUNDING
+        return is_good and self.merit.p([True] * len(rows), free[0].marks(rows), rows) >= _CLEAR
 
     def _drop_lookups_that_cannot_answer(self) -> None:
         if self.free and all(errors := [row.error for row in self.free["lookup"].rows.values()]):
             self.notes.append(f"A lookup with no model was not tried. {errors[0]}")
             self.free.clear()
+
+
+def _varied(ranked: Sequence[Contender], rows: Sequence[int], count: int) -> list[Contender]:
+    """The best `count` that are no copies of a better one, and the best with examples and the best without.
+
+    A few rows cannot tell designs apart, and copies would crowd out the one that differs.
+    """
+    distinct: dict[tuple[object, ...], Contender] = {}
+    for contender in ranked:
+        team = contender.team
+        distinct.setdefault((bool(team.examples), models_of(team)[0], *contender.marks(rows)), contender)
+    best_of_its_kind = {bool(contender.team.examples): contender for contender in reversed(ranked)}
+    return list(dict.fromkeys([*list(distinct.values())[:count], *best_of_its_kind.values()]))

@@ -30,8 +30,6 @@ class Split:
     search: list[int]
     """Positions, in the order in which candidates meet them."""
     test: list[int]
-    labelled: list[int]
-    """Every different labelled row, near-duplicates included."""
     merit: Merit
     remarks: list[str]
     caution: str = ""
@@ -65,7 +63,7 @@ def plain_split(tasks: Sequence[str], scorer: Scorer, seed: int) -> Split:
     """A split that knows nothing of near-duplicates or classes, as earlier releases made it."""
     rows, notes = distinct_rows(tasks, scorer, seed)
     tested = _test_size(len(rows))
-    return Split(rows[tested:][:MAX_EXAMPLES], rows[:tested], rows, Merit(), notes)
+    return Split(rows[tested:][:MAX_EXAMPLES], rows[:tested], Merit(), notes)
 
 
 def split_rows(tasks: Sequence[str], scorer: Scorer, seed: int, picked: Collection[int] = ()) -> Split:
@@ -89,7 +87,7 @@ def split_rows(tasks: Sequence[str], scorer: Scorer, seed: int, picked: Collecti
     search = [at for group in groups if group[0] not in kept_aside for at in _counted_once(group, scorer)]
     merit = Merit(scorer.classes if rare else None, search)
     search = _in_turns(search, scorer.classes) if rare else search
-    return Split(search[:MAX_EXAMPLES], test, rows, merit, notes, caution)
+    return Split(search[:MAX_EXAMPLES], test, merit, notes, caution)
 
 
 def _groups(rows: Sequence[int], tasks: Sequence[str]) -> tuple[list[_Group], str]:

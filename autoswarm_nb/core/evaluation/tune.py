@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from ..base.errors import BudgetExceeded
@@ -67,11 +68,12 @@ def tune(
     is_earlier = earlier.was_recorded_earlier(start, evaluation, split, rows.template, context)
     if not is_earlier:
         split = split_rows(evaluation.tasks, scorer, seed, picked)
+    labelled = [*split.search, *split.test]
     candidates = Candidates(start, evaluation, split.search, rows.template, models or (), is_earlier=is_earlier)
     search = Search(start, evaluation, context, candidates, split, target)
 
     search_rows, search_calls, winner_calls = search.most_work()
-    test_calls = len(split.test) * (winner_calls + call_range(start)[1] + 1)
+    test_calls = len(split.test) * (2 * winner_calls + call_range(start)[1] + 1)
     work.total = search_rows + len(split.test) * (4 + len(search.free))
     reporter.mention(announcement(search, evaluation, split, search_calls + test_calls, start.budget))
     cautions = [*slips, split.caution, candidates.note, earlier.NOTE if is_earlier else "", *withheld]
@@ -82,8 +84,10 @@ def tune(
             cautions.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
         chosen = search.winner()
         finalists = {"tuned": chosen, "team": search.start, "single": search.single, **search.free}
-        if not is_earlier and not every_agent(chosen.team) and (fallback := search.best_model()):
-            finalists["fallback"] = fallback  # for the test to turn to, if it refutes a winner that needs no model
+        if not is_earlier and (runner_up := search.best_model(besides=finalists.values())):
+            finalists["runner-up"] = runner_up  # for the test to turn to, if it refutes the winner
+        for finalist in () if is_earlier else finalists.values():
+            finalist.job = replace(finalist.job, team=candidates.for_the_test(finalist.team, labelled))
         work.total = work.done + len(split.test) * len(set(finalists.values()))
         if isinstance(stop, BudgetExceeded | None) and not search.every_model_failed:
             if late := _until_stopped(lambda: _test(evaluation, finalists, split.test)):
@@ -97,7 +101,7 @@ def tune(
     winner = upheld(chosen, finalists.values(), search, tested)
     finalists |= {"tuned": winner, "chosen": chosen}
     test = FinalTest(evaluation, search, finalists, tested, len(split.test), target)
-    final = winner.team if is_earlier else candidates.with_every_label(winner.team, split.labelled)
+    final = winner.team if is_earlier else candidates.with_every_label(winner.team, labelled)
     changed = ["Nothing: the starting team was kept."] if winner is search.start else changes(team, final)
     remarks = (*split.remarks, *search.notes)
     result = Tuning(

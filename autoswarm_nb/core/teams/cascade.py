@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from ..architectures import registry
 from ..architectures.graphs import Layer, layered
 from ..base.errors import ModelError
 from ..base.structured import OutputSchema, as_text
-from ..config.team import TeamConfig, every_agent, every_tool, reports_confidence, stage_names, stages
+from ..config.team import BY_WORDS, TeamConfig, every_agent, every_tool, reports_confidence, stage_names, stages
 from ..editions import EARLIER
 from ..editions.unnumbered_examples import was_recorded
 from ..engine import branches
@@ -24,7 +24,7 @@ from ..record import events as ev
 from ..record.log import RunLog
 from ..tools.toolbox import servers_running
 from .confidence import confidence_from, evidence_for
-from .examples import Neighbour
+from .examples import Neighbour, encoder_needed_by
 from .lookup import in_schema
 from .lookups import Lookups
 from .side_effects import check_effects
@@ -67,8 +67,10 @@ class ReadyTeam:
 
     async def read_ahead(self, tasks: Sequence[str], store: Store | None) -> None:
         """Find what the examples say about many tasks at once. A task that was left out is looked up in its turn."""
+        if not tasks:
+            return
         if not self._lookups.by_level:
-            await self._make_lookups((RunLog(task, self.team) for task in tasks[:_MOST_PROBED]), store)
+            await self._make_lookups([RunLog(task, self.team) for task in tasks], store)
         await self._lookups.read_ahead(tasks)
 
     async def run(self, session: Session) -> None:
@@ -77,17 +79,18 @@ class ReadyTeam:
         async with servers_running(every_tool(self.team)):
             await self._run(session)
 
-    async def _make_lookups(self, logs: Iterable[RunLog], store: Store | None) -> None:
+    async def _make_lookups(self, logs: Sequence[RunLog], store: Store | None) -> None:
         """By meaning, unless the cache shows that an earlier release ran these tasks, which matched by words."""
         was_by_words = None
         is_open = any(stage.examples and stage.matched_by is None for stage in stages(self.team))
         if is_open and store is not None and not store.fresh and every_agent(self.team):
             by_words = replace(self)
-            await by_words._lookups.make(store, by_words=True)  # noqa: SLF001 - of the same class
-            for log in logs:
+            await by_words._lookups.make(store, BY_WORDS)  # noqa: SLF001 - of the same class
+            for log in logs[:_MOST_PROBED]:
                 if (was_by_words := await was_recorded(by_words.run, log, store, EARLIER)) is not None:
                     break
-        await self._lookups.make(store, by_words=bool(was_by_words))
+        default = BY_WORDS if was_by_words else encoder_needed_by([log.task for log in logs])
+        await self._lookups.make(store, default)
 
     async def _run(self, session: Session) -> None:
         attributes = {

@@ -12,7 +12,7 @@ from ..config.team import BY_WORDS, TeamConfig
 from ..data.json_values import is_missing, plain
 from ..data.nearness.language import encoder_for
 from ..data.nearness.words import spelling
-from ..models.local.encoders import ENCODERS
+from ..models.local.encoders import ENCODERS, MULTILINGUAL
 from ..models.wrappers.cache import Store
 
 if TYPE_CHECKING:
@@ -75,6 +75,11 @@ def matching_of(stage: TeamConfig) -> str:
     """How a stage's examples are to be matched. Unless it says, their language chooses an embedding model."""
     tasks = [example["task"] for example in stage.examples or ()]
     return stage.matched_by or encoder_for(without_shared_ends(tasks)[1])
+
+
+def encoder_needed_by(tasks: Sequence[str]) -> str | None:
+    """The multilingual model, if the tasks call for it whatever the language of the examples."""
+    return MULTILINGUAL.name if encoder_for(without_shared_ends(tasks)[1]) == MULTILINGUAL.name else None
 
 
 def check_matching(matched_by: object) -> None:

@@ -10,7 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ..architectures.votes import short_answer
@@ -191,4 +191,9 @@ def _agrees(answer: Any, example: Any) -> bool:
 
 
 def _key(value: Any) -> str:
-    return label_key(short_answer(value) if isinstance(value, str) else value)
+    return _key_of_text(value) if isinstance(value, str) else label_key(value)
+
+
+@lru_cache(maxsize=1024)
+def _key_of_text(text: str) -> str:
+    return label_key(short_answer(text))

@@ -8,12 +8,18 @@ import threading
 from collections.abc import Sequence
 
 from ..base.loop import in_thread
-from ..config.team import BY_WORDS, TeamConfig, stages
+from ..config.team import TeamConfig, stages
 from ..data.json_values import plain
+from ..models.local.encoders import ENGLISH, MULTILINGUAL
 from ..models.wrappers.cache import Store
+from .examples import encoder_needed_by
 from .lookup import Lookup, Opinion
 
 _MOST_KEPT = 8
+_NOT_ENGLISH = (
+    "Some of the texts are not in English, and the team's examples are matched by a model that reads only English. "
+    f"Set team.matched_by = {MULTILINGUAL.name!r}."
+)
 
 _kept: dict[tuple[str, str | None, Store | None], Lookup] = {}
 """The latest lookups, which later runs and a tuning's candidates share."""
@@ -29,9 +35,8 @@ class Lookups:
         self._opinions: dict[tuple[Lookup, str], Opinion] = {}
         self._told: set[str] = set()
 
-    async def make(self, store: Store | None, *, by_words: bool) -> None:
-        """`by_words` is for the stages that do not say how their examples are matched."""
-        default = BY_WORDS if by_words else None
+    async def make(self, store: Store | None, default: str | None) -> None:
+        """`default` is for the stages that do not say how their examples are matched."""
         self.by_level = await in_thread(lambda: [_lookup(stage, default, store) for stage in stages(self._team)])
 
     async def read_ahead(self, tasks: Sequence[str]) -> None:
@@ -46,7 +51,8 @@ class Lookups:
 
     async def _ask(self, lookup: Lookup, tasks: Sequence[str]) -> list[Opinion]:
         opinions = await in_thread(lambda: lookup.opinions(tasks, hide_itself=self._scored))
-        if (note := lookup.index.note) and note not in self._told:
+        is_unread = lookup.index.by == ENGLISH.name and not self._scored and encoder_needed_by(tasks)
+        if (note := _NOT_ENGLISH if is_unread else lookup.index.note) and note not in self._told:
             self._told.add(note)
             print(note, file=sys.stderr, flush=True)
         return opinions

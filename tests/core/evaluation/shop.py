@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel
 
+from autoswarm_nb.testing import FakeModel
 from tests.core.bulk.helpers import task_of
 from tests.support.scripts import design, example, is_boss
 
@@ -65,3 +66,18 @@ def labeller(knows):
         return {"topic": topic} if request.schema else topic
 
     return reply
+
+
+def answering(answer):
+    """A fake model, faster than a server, that gives `answer(n)` for row n in any design."""
+
+    def reply(request):
+        fields = request.schema["properties"] if request.schema else {}
+        prompt = str(request.messages[-1]["content"])
+        if "agents" in fields:
+            return design("Reader", "Sorter")
+        if not (number := re.search(r"\bn(\d+)", prompt.rpartition("Task: ")[2])) or "answer" not in fields:
+            return "Noted."
+        return {"answer": answer(int(number[1]))}
+
+    return FakeModel(reply)
