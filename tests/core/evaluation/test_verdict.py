@@ -51,7 +51,7 @@ def test_a_rare_class_counts_is_shown_and_a_constant_never_wins():
     assert constant.accuracy > winner.accuracy
     assert (winner.recall["billing"], constant.recall["billing"]) == ((1, 1), (0, 1))
     assert "their mean recall counts too" in result.verdict
-    assert cells(page(result).select_one(".asw > .asw-body > table"))[2] == ["billing", "1 of 1", "100%"]
+    assert cells(page(result).select_one(".asw > .asw-body table"))[2] == ["billing", "1 of 1", "100%"]
 
 
 def test_where_every_design_gives_one_answer_to_everything_none_is_put_to_work():
