@@ -183,7 +183,7 @@ class Candidates(Generic[AnyTeam]):
     def _lookup(self, name: str, **changes: Any) -> AnyTeam:
         return self._taught(like(self._team, [], examples=self._examples), name, **changes)
 
-    def _all_examples(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+    def _all_examples(self, rows: Sequence[int]) -> list[Mapping[str, Any]]:
         return [*(self._team.examples or ()), *self._as_examples(rows)][:MAX_EXAMPLES]
 
     def _as_examples(self, rows: Sequence[int]) -> list[dict[str, Any]]:

@@ -74,7 +74,7 @@ class Classifier:
             ahead = weights + count / (count + 3) * (weights - previous)
             errors = importance * (self._squashed(inputs @ ahead) - wanted)
             previous, weights = weights, ahead - step @ (inputs.T @ errors + _PENALTY * ahead)
-        return weights
+        return np.asarray(weights)
 
     def _importance(self, wanted: NDArray[np.float32]) -> NDArray[np.float32]:
         """How much each mistake counts. Every class counts the same in all, or a rare one would never be given."""
