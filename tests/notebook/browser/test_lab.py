@@ -114,7 +114,7 @@ def test_a_traced_number_shows_its_cell_in_place_and_in_the_report_leads_to_it(l
     number = output.locator(".asw-traced")
     before = number.bounding_box()
     number.click()
-    assert "SELECT" in number.evaluate("number => getComputedStyle(number, '::after').content")
+    assert "row 1 of 2: FROM t" in number.evaluate("number => getComputedStyle(number, '::after').content")
     assert number.bounding_box() == before
     with browser.new_page(viewport={"width": 360, "height": 500}) as report:
         report.goto((lab.folder / "report.html").as_uri())
