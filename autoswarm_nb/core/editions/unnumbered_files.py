@@ -5,14 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..analysis.prepared import PreparedContext
 from ..data.documents import Paged
+from ..data.frames import FrameTable
 from ..data.load import tables_in
+from ..data.tables import Table
 from ..engine.edition import StepInput
 from ..tools.toolbox import toolbox
 
-_FOR_TABLES = ("sql", "chart")
+_FOR_TABLES = ("sql", "chart", "find_tables")
+_TRUTHS = {"true": True, "yes": True, "t": True, "false": False, "no": False, "f": False}
+_OF_A_GRID = ("header in row", "no header row")
+_with_booleans: WeakKeyDictionary[Table, Table | None] = WeakKeyDictionary()
 
 
 def with_old_documents(step: StepInput) -> StepInput:
@@ -51,6 +58,23 @@ def _with_old_names(step: StepInput) -> StepInput:
     data = {names.get(name, name): item for name, item in source.data.items()}
     parts = {names.get(name, name): text for name, text in source.parts.items()}
     return replace(step, source=replace(source, data=data, parts=parts))
+
+
+def with_old_truths(table: Table) -> Table:
+    """A column of Yes and No in a CSV file or a sheet was read as booleans."""
+    if not isinstance(table, FrameTable) or not any(note.startswith(_OF_A_GRID) for note in table.reading.notes):
+        return table
+    if table not in _with_booleans:
+        texts = {name: column for name, column in table.frame.items() if column.dtype == object}
+        truths = {name: found for name, column in texts.items() if (found := _as_booleans(column)) is not None}
+        _with_booleans[table] = replace(table, frame=table.frame.assign(**truths)) if truths else None
+    return _with_booleans[table] or table
+
+
+def _as_booleans(column: Any) -> Any:
+    meanings = {cell: _TRUTHS.get(str(cell).strip().lower()) for cell in column.dropna().unique()}
+    is_a_code = len(set(meanings.values())) == 1 and not meanings.keys().isdisjoint({"NO", "F", "f", "T", "t"})
+    return None if not meanings or None in meanings.values() or is_a_code else column.map(meanings).astype("boolean")
 
 
 def _bare(text: str, pages: Mapping[str, str]) -> str:

@@ -15,6 +15,7 @@ from ..models.profile import Profile, TableDetail
 from ..tools.declared import tool
 from ..tools.protocol import Function
 from ..tools.toolbox import toolbox
+from .unnumbered_files import with_old_truths
 
 if TYPE_CHECKING:
     from ..analysis.sql.facts import ColumnFacts
@@ -33,6 +34,8 @@ class OldContext(PreparedContext):
     @classmethod
     def of(cls, latest: PreparedContext) -> OldContext:
         old = cls(**{field.name: getattr(latest, field.name) for field in fields(latest)})
+        as_read = {name: with_old_truths(table) for name, table in tables_in(old.data).items()}
+        old = replace(old, data={**old.data, **as_read})
         tables = {name: old.described(table, name, old.profile) for name, table in tables_in(old.data).items()}
         return replace(old, parts={**old.parts, **tables}, pointers=(), setting=())
 
