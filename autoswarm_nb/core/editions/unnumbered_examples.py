@@ -20,7 +20,7 @@ from ..record.log import RunLog
 class _WatchedStore(Store):
     """It replays nothing, and notes for each request whether an earlier release recorded it."""
 
-    found: list[bool] = field(default_factory=list)
+    found: list[bool] = field(default_factory=list, compare=False)
 
     def read(self, key: str, edition: int | None = None) -> Reply | None:
         self.found.append(Store.read(self, key, 0) is not None)

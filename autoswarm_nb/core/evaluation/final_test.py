@@ -57,7 +57,7 @@ class FinalTest:
         subject = "the starting team, which was kept," if winner is self.search.start else f"“{winner.name}”"
         sentences = [
             "No model is needed." if self._needs_no_model else "",
-            f"On {tuned.rows:,} untouched rows, {subject} scores {tuned.accuracy:.0%} "
+            f"On {counted(tuned.rows, 'untouched row')}, {subject} scores {tuned.accuracy:.0%} "
             + "({:.0%} to {:.0%}), against ".format(*tuned.interval)
             + listed(f"{score.accuracy:.0%} for {name}" for name, score in others.items())
             + ".",
@@ -152,6 +152,8 @@ class FinalTest:
 
     @property
     def _is_chance(self) -> bool:
+        if self._is_too_small:
+            return False
         tuned = self._held_out[self.finalists["tuned"]]
         if not self._counts_recall(tuned):
             return 0 < self._commonest_share >= tuned.interval[0]

@@ -203,7 +203,7 @@ def test_free_answers_scored_by_a_function_learn_from_their_own_right_answers(se
     assert all(example["answer"].startswith("Twice") for example in result.team.examples)
 
 
-@pytest.mark.parametrize("calls", [0, 30, 120, 250])
+@pytest.mark.parametrize("calls", [0, 30, 120, 200])
 def test_a_budget_holds_and_leaves_a_team_and_a_second_run_resumes(server, tmp_path, calls):
     server.reply, rows = labeller(with_examples), opaque_tickets(60)
     whole = tune(team_of(server, "A", "B"), rows)
@@ -222,13 +222,13 @@ def test_a_budget_holds_and_leaves_a_team_and_a_second_run_resumes(server, tmp_p
 
 def test_an_interrupt_keeps_the_best_so_far_and_claims_no_figure(server):
     clever = labeller(with_examples)
-    server.reply = lambda request: interrupt() or Say(hang=True) if request.number == 150 else clever(request)
+    server.reply = lambda request: interrupt() or Say(hang=True) if request.number == 120 else clever(request)
     result = tune(team_of(server, "A", "B", max_concurrency=1), opaque_tickets(60))
     assert (
         result.verdict
         == "“One agent with examples” is the best so far. It was not tested on untouched rows, so there is no figure."
     )
-    assert (server.usage.calls, result.rows.empty, bool(result.team.examples)) == (151, True, True)
+    assert (server.usage.calls, result.rows.empty, bool(result.team.examples)) == (121, True, True)
 
 
 def test_a_fault_is_raised_with_the_best_so_far(server):
