@@ -61,10 +61,10 @@ def save(log: RunLog, path: str | os.PathLike[str], title: str | None = None) ->
 
 def _notebook_with_its_data(log: RunLog, file: Path, title: str | None) -> str:
     """The notebook's text, once the tables that exist only in memory have been copied beside it."""
-    from ..render.notebook_file import notebook
+    from ..render.notebook_file import notebook_text
     from ..render.notebook_file.sources import Sources
 
-    text = notebook(log, title, sources := Sources(_data_folder(file), log))
+    text = notebook_text(log, title, sources := Sources(_data_folder(file), log))
     for path, write in sources.copies.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         write(path)

@@ -238,8 +238,9 @@ _MARKS = {
 }
 
 
-def _wrapped(text: str, characters: int) -> list[str]:
-    return textwrap.wrap(label(text, 240), characters)
+def _wrapped(text: str, characters: int) -> str | list[str]:
+    lines = textwrap.wrap(label(text, 240), characters)
+    return lines[0] if len(lines) == 1 else lines
 
 
 def _short(tag: re.Match[str]) -> str:

@@ -39,7 +39,7 @@ _ABOUT = (
 )
 
 
-def notebook(log: RunLog, title: str | None, sources: Sources) -> str:
+def notebook_text(log: RunLog, title: str | None, sources: Sources) -> str:
     """The file's text. `sources` learns which tables must be copied beside it."""
     turns = [turn for turn in log.conversation if turn.has_a_finding]
     writer = _Writer(sources)
