@@ -13,7 +13,7 @@ import pytest
 
 from autoswarm_nb import Data
 from autoswarm_nb.core.analysis.prepared import prepare
-from autoswarm_nb.core.analysis.sql import mapped
+from autoswarm_nb.core.analysis.sql import facts, mapped
 from autoswarm_nb.core.analysis.sql.checks.run import check
 from autoswarm_nb.core.analysis.sql.query import QueryError, select
 from autoswarm_nb.core.analysis.sql.sealed import Sealed
@@ -23,8 +23,10 @@ from autoswarm_nb.core.data.load import load
 from autoswarm_nb.core.data.scans import finding
 from autoswarm_nb.core.data.scans import table as scanned
 from autoswarm_nb.core.data.tables import sealed
+from autoswarm_nb.core.editions import unnumbered
+from autoswarm_nb.core.engine.agent_runner import AgentRunner
 from autoswarm_nb.core.models.profile import CAPABLE
-from tests.core.bulk.helpers import query
+from tests.core.bulk.helpers import query, team_of
 from tests.core.data.helpers import cells, table
 
 SALES = pd.DataFrame({"month": np.repeat(range(1, 13), 2), "amount": [1.5, np.nan] * 12, "card": "4111"})
@@ -76,6 +78,29 @@ def test_a_large_table_is_described_and_checked_by_its_first_rows(tmp_path, all_
         [fault] = check(Sealed(duck, tables), {}, "SELECT count(*) FROM t WHERE kind <> 'rare'", "", None)[0]
     assert "also drops at least 5,000 rows" in fault.text
     assert query(tables, "SELECT max(n) FROM t WHERE kind = 'rare'") == "max(n)\n19998"
+
+
+def test_an_earlier_releases_reply_about_a_large_file_replays(tmp_path, server, monkeypatch):
+    pd.DataFrame({"n": range(20_000)}).to_parquet(path := tmp_path / "t.parquet")
+    scans, measure = [], facts.measured_facts
+    monkeypatch.setattr(
+        facts, "measured_facts", lambda table, bounds: scans.append(table.length) or measure(table, bounds)
+    )
+    with monkeypatch.context() as released:  # which read the file whole, and described it in its own way
+        released.setattr(AgentRunner, "_in_its_edition", in_edition_zero)
+        team_of(server, cache=tmp_path / "old").run("Go", context={"t": path})
+    monkeypatch.setattr(finding, "LARGE_BYTES", 0)
+    monkeypatch.setattr(scanned, "LARGE_ROWS", 15_000)
+    team_of(server, cache=tmp_path / "old").run("Go", context={"t": path})
+    assert len(server.requests) == 1
+    scans.clear()
+    team_of(server, cache=tmp_path / "new").run("Go", context={"t": path})
+    assert set(scans) == {10_000}
+
+
+def in_edition_zero(runner, latest, room):
+    earlier = next(unnumbered.rewound(latest))
+    return earlier, *runner._request(earlier, 0, room)
 
 
 def test_a_hidden_column_is_not_reached_through_its_file(tmp_path, all_large, monkeypatch):

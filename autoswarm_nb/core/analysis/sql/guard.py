@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 
 import sqlglot
 from sqlglot import exp
@@ -81,28 +80,16 @@ def _forbidden_words(tokens: list[Token], tables: Mapping[str, DatabaseTable], d
     """They are found among the words, because the parser gives many functions other names."""
     routines = database.routines if database.is_restricted else frozenset()
     names = {name.lower() for own, table in tables.items() for name in (own, *table.columns)}
-    for token, following in pairwise([*tokens, tokens[-1]]):
-        word, is_called = token.text.lower(), following.token_type == TokenType.L_PAREN
-        if token.token_type == TokenType.STRING:
-            continue
+    padded = [tokens[0], *tokens, tokens[-1]]
+    for before, token, following in zip(padded, tokens, padded[2:], strict=False):
+        word, kind = token.text.lower(), token.token_type
         # PostgreSQL also calls a function that is written like a column, as in ('x').function.
-        may_be_called = is_called or word not in names
-        if token.token_type == TokenType.TABLE or (may_be_called and word in routines):
+        is_dotted = database.dialect == "postgres" and before.token_type == TokenType.DOT and word not in names
+        is_called = kind != TokenType.STRING and (is_dotted or following.token_type == TokenType.L_PAREN)
+        if kind == TokenType.TABLE or (is_called and (word in routines or _OUT_OF_BOUNDS.fullmatch(word))):
             yield token.text
-        if is_called and _OUT_OF_BOUNDS.fullmatch(word):
-            yield token.text
-    for before, token, following in zip(tokens, tokens[1:], [*tokens[2:], tokens[-1]], strict=False):
-        is_escaped = (
-            before.text.lower() == "u" and token.token_type == TokenType.AMP and token.end + 1 == following.start
-        )
-        if is_escaped and following.token_type == TokenType.IDENTIFIER:
-            yield "U&"
-        if (
-            before.token_type == TokenType.DOT
-            and token.text.lower() not in names
-            and _OUT_OF_BOUNDS.fullmatch(token.text.lower())
-        ):
-            yield token.text
+        if (before.text.lower(), kind, following.token_type) == ("u", TokenType.AMP, TokenType.IDENTIFIER):
+            yield "U&"  # it spells a name in escapes
 
 
 def _forbidden_parts(tree: exp.Expr, query: str, dialect: str) -> Iterator[str]:
