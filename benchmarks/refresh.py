@@ -1,7 +1,7 @@
 """A refresh against its own queries, and a long report against a short one: python -m benchmarks.refresh [SCALE]
 
 The queries' own time is that of DuckDB in this process, on one thread as ours run. A refresh is timed whole, with the
-start of its query process. Each time is the least of three turns. A SCALE below 1 shrinks the tables.
+start of its query process. Each time is the least of two turns. A SCALE below 1 shrinks the tables.
 """
 
 import subprocess
@@ -40,7 +40,7 @@ def tables(rows, seed):
 
 
 def conversation(calls):
-    """A question for each call. Each answer quotes its result's last line, and a number that has no source."""
+    """A question for each call. Each answer quotes a row of its result, and a number that has no source."""
 
     def reply(request):
         last = request.messages[-1]
@@ -78,7 +78,7 @@ def main(scale):
         print("| Rows | Queries | Allowed | First refresh of a process | Later ones |\n|--:|--:|--:|--:|--:|")
         for rows in (int(size * scale) for size in (10_000, 190_000, 2_000_000, 10_000_000)):
             command = [sys.executable, "-m", "benchmarks.refresh", str(path), str(rows)]
-            turns = [subprocess.check_output(command, text=True).split() for _ in range(3)]
+            turns = [subprocess.check_output(command, text=True).split() for _ in range(2)]
             own, first, later = (min(map(float, column)) for column in zip(*turns, strict=True))
             print(f"| {rows:,} | {own:.2f} s | {1.2 * own + 1:.2f} s | {first:.2f} s | {later:.2f} s |", flush=True)
 

@@ -213,15 +213,14 @@ def test_text_nested_too_deeply_for_the_parser_is_whole():
     assert "level 14" in read(rendered(said))
 
 
-def test_the_raw_text_is_one_fold_away_in_a_view_and_in_a_report(tmp_path):
+def test_the_raw_text_is_among_a_views_details_and_a_report_typesets_too(tmp_path):
     said = "\n**Area** is $\\pi r^2$ <b>\n\n1. one"
-    run = run_saying(said)
-    run.save(tmp_path / "report.html")
-    for soup in (page(run), parsed((tmp_path / "report.html").read_text("utf-8"))):
-        raw = soup.select_one(".asw-details > .asw-in > details.asw-raw")
-        assert raw.pre.text.strip() == said.strip()
-        assert raw.find_parent("details") is None
+    (run := run_saying(said)).save(file := tmp_path / "report.html")
+    for soup in (page(run), parsed(file.read_text("utf-8"))):
         assert soup.select(".asw-answer math msup")
+    raw = page(run).select_one(".asw-details > .asw-in > details.asw-raw")
+    assert not raw.has_attr("open")
+    assert raw.pre.text == "\n" + said, "a browser drops the first line feed"
     assert page(run_saying("Just words.\n\nAnd more.")).select(".asw-raw") == []
 
 
