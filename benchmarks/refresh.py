@@ -1,9 +1,10 @@
 """A refresh against its own queries, and a long report against a short one: python -m benchmarks.refresh [SCALE]
 
 The queries' own time is that of DuckDB in this process, on one thread as ours run. A refresh is timed whole, with the
-start of its query process. Each time is the least of two turns. A SCALE below 1 shrinks the tables.
+start of its query process. Each time is the least of several turns. A SCALE below 1 shrinks the tables.
 """
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -70,6 +71,15 @@ def time_one_refresh(path, rows):
     print(own, *(seconds(lambda: run.refresh(data, write=False)) for _ in range(2)))
 
 
+def time_a_report(path, turns):
+    """Of the saved run's four queries, asked over and over."""
+    saved = json.loads(path.read_text("utf-8"))
+    saved["turns"] = [saved["turns"][number % len(QUERIES)] for number in range(turns)]
+    (longer := path.with_name("longer.json")).write_text(json.dumps(saved), "utf-8")
+    run = Run.load(longer)
+    return seconds(lambda: run.save(path.with_name("report.html")))
+
+
 def main(scale):
     with tempfile.TemporaryDirectory() as folder:
         calls = [CallTool("sql", {"query": query}) for query in QUERIES]
@@ -82,13 +92,7 @@ def main(scale):
             own, first, later = (min(map(float, column)) for column in zip(*turns, strict=True))
             print(f"| {rows:,} | {own:.2f} s | {1.2 * own + 1:.2f} s | {first:.2f} s | {later:.2f} s |", flush=True)
 
-        run = conversation(CallTool("sql", {"query": QUERIES[number % 4]}) for number in range(100))
-        run.save(path)
-        long, short, page = Run.load(path), Run.load(path), Path(folder, "report.html")
-        for _ in range(70):
-            short = short.previous
-        run.save(page)  # loads the code
-        few, many = seconds(lambda: short.save(page)), seconds(lambda: long.save(page))
+        few, many = (min(time_a_report(path, turns) for _ in range(5)) for turns in (30, 100))
         print(f"\nA report of 30 turns takes {few:.2f} s, and one of 100 takes {many:.2f} s: {many / few:.1f} times.")
 
 
