@@ -82,9 +82,9 @@ def ask_the_product(answer: Answer, file: Path, runs: Path) -> None:
     run = AutoSwarmBuilder(model_name=answer.model).design(answer.question, context=frames_of(file)).run()
     calls = [call for step in run.steps for call in step.tool_calls]
     answer.queries = [f"{json.dumps(call.arguments)} -> {(call.error or call.result)[:400]}" for call in calls]
-    first = rows_of(run.steps[0])
-    last = rows_of(run.steps[-1]) if run.steps[2:] else first
-    answer.rows, answer.first_rows = first if last is None else last, first
+    if (table := run.table) is not None:
+        answer.rows = json.loads(table.to_json(orient="values", date_format="iso").replace("T00:00:00.000", ""))
+    answer.first_rows = rows_of(run.steps[0])
     answer.text, answer.doubts, answer.agreed = run.answer, [doubt.text for doubt in run.doubts], run.agreed
     runs.mkdir(exist_ok=True)
     run.save(runs / f"{re.sub(r'[^a-z0-9]+', '-', answer.question.lower())[:120]}.json")
