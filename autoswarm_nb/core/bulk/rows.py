@@ -43,7 +43,8 @@ class Rows:
         self.warning = table.reading.warning if table else ""
         """What was left out of the file, or guessed."""
         self.frame, self.index = frame, frame.index
-        self.file, self.table = (Path(rows), table) if table else (None, None)
+        self.file: Path | None = Path(rows) if table else None
+        self.table = table
         """The file that the rows came from, and its table, which has the cells as they were typed."""
         self._labels = {label_of(column): column for column in frame.columns}
         self._days = {cell_text(column): label_of(column) for column in frame.columns if isinstance(column, datetime)}

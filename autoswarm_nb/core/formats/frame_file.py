@@ -41,7 +41,7 @@ def save(frame: pd.DataFrame, path: Path) -> None:
 
 def as_csv(frame: pd.DataFrame, cleaned: Callable[[str], str] = str) -> str:
     flat, lines = with_named_index(frame), []
-    for row in [flat.columns, *flat.astype(object).itertuples(index=False, name=None)]:
+    for row in [tuple(flat.columns), *flat.astype(object).itertuples(index=False, name=None)]:
         # The writer quotes a cell for the characters that end its lines, so it must think that both do.
         csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(_csv_cell(cell, cleaned) for cell in row)
         lines.append(line.getvalue().removesuffix("\r\n") + "\n")

@@ -84,7 +84,7 @@ def _sheets(frame: pd.DataFrame) -> dict[str, Sheet]:
     sheets: dict[str, Sheet] = {_FIRST_SHEET: (header, rows)}
     in_the_index = header[: len(header) - len(frame.columns)]
     for column, name in enumerate(header):
-        lists = [plain(row[column], otherwise=str) if isinstance(row[column], list) else [] for row in rows]
+        lists: list[Any] = [plain(row[column], otherwise=str) if isinstance(row[column], list) else [] for row in rows]
         if not any(lists) or not all(isinstance(item, dict) for items in lists for item in items):
             continue
         items = [(number, dict(_flattened(item))) for number, some in enumerate(lists) for item in some]

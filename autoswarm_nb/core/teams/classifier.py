@@ -80,5 +80,5 @@ class Classifier:
         """How much each mistake counts. Every class counts the same in all, or a rare one would never be given."""
         counts = wanted.sum(axis=0)
         if self._has_tags:
-            return (1 + wanted * (np.sqrt(len(wanted) / counts) - 1)).astype(np.float32)
+            return np.asarray(1 + wanted * (np.sqrt(len(wanted) / counts) - 1), np.float32)
         return np.asarray(wanted @ (counts.mean() / counts), np.float32)[:, None]
