@@ -111,7 +111,7 @@ class PythonTool(FunctionTool):
     async def _outcome(self, code: str, frames: Mapping[str, pd.DataFrame], *, confined: bool) -> Outcome:
         outcome = await process.run(imports_for(code, frames), code, frames, confined=confined)
         if _NOT_INSTALLED.match(outcome.error):
-            outcome.error += '. The user can add it with: pip install "autoswarm-nb[python]"'
+            outcome.error += ". The user can add it with: pip install scipy statsmodels scikit-learn matplotlib"
         return outcome
 
     def _output(self, code: str, reads: list[str], frames: Mapping[str, pd.DataFrame], outcome: Outcome) -> ToolOutput:
