@@ -108,7 +108,7 @@ def test_code_with_a_damaged_record_runs_again(monkeypatch, tmp_path, damage):
 def test_a_missing_library_gives_the_line_to_type_and_is_not_recorded(monkeypatch, tmp_path):
     printing(monkeypatch, "", error="ModuleNotFoundError: No module named 'scipy'")
     run = analysed("I cannot.", MEAN, cache=tmp_path)
-    assert 'pip install "autoswarm-nb[python]"' in doubts(run)[0]
+    assert "pip install scipy statsmodels" in doubts(run)[0]
     assert not list(tmp_path.glob("python-*"))
 
 
