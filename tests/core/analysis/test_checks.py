@@ -1,5 +1,6 @@
 """What code finds wrong with a query, what it repairs, and what it must leave alone."""
 
+import pandas as pd
 import pytest
 
 from autoswarm_nb.core.analysis.prepared import prepare
@@ -44,6 +45,7 @@ def faults(database, query, question="", must_read=None):
         ("SELECT country, max(id) FROM customers GROUP BY 1 ORDER BY 2 DESC LIMIT 1", "rows that have no country"),
         ("SELECT count(total > 10) FROM orders", "counts every row"),
         ("SELECT total FROM customers c JOIN orders o ON c.name = 'Bob'", "pairs every row with every row of orders"),
+        (f"SELECT o.order_id, total {WITH_LINES} ORDER BY total DESC LIMIT 2", "one of them takes several places"),
         ("SELECT sum(year) FROM orders", "adds up ids or years"),
         ("SELECT sum(customer_id) FROM orders", "adds up ids or years"),
         ("SELECT count(*) FROM customers WHERE country = 'United States'", "The nearest values are 'USA'"),
@@ -202,6 +204,36 @@ def test_a_total_per_year_is_not_one_figure(database):
         "The query gives one figure, and not one for each year."
     ]
     assert faults(database, "SELECT count(*) / count(DISTINCT year) FROM orders", question, links) == []
+
+
+PLACES = {
+    "place": pd.DataFrame({"id": [1, 2], "city": ["New York", "Reno"], "state": ["NY", "NV"], "review_count": [3, 1]}),
+    "review": pd.DataFrame({"place_id": [1, 1, 2], "text": ["Average food", "Good", "Bad"], "stars": [3, 5, 1]}),
+    "visit": pd.DataFrame({"place_id": [1, 1, 2], "day": ["Mon", "Tue", "Mon"], "count": [10, 13, 4]}),
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "said"),
+    [
+        ("Which place leads by review count?", "SELECT city, review_count FROM place ORDER BY 2 DESC LIMIT 1", ""),
+        ("What are the average stars?", "SELECT avg(stars) FROM review", ""),
+        ("How many places are in the state of New York?", "SELECT count(*) FROM place WHERE state = 'NY'", ""),
+        ("How many places are in New York?", "SELECT count(*) FROM place", "place.city"),
+        ("How many visits were there?", "SELECT count(*) FROM visit", "has its own count"),
+    ],
+)
+def test_a_fair_reading_of_the_question_is_not_sent_back(question, query, said):
+    prepared = prepare(PLACES, CAPABLE, task=question)
+    with sealed(prepared.data) as connection:
+        found, _ = check(Sealed(connection, prepared.data), prepared.keys, query, question, prepared.links)
+    assert [said in fault.text for fault in found] == ([True] if said else [])
+
+
+def test_figures_for_each_year_are_shown_with_their_years(database):
+    query = "SELECT max(total), customer_id FROM orders WHERE customer_id = 2 GROUP BY year, customer_id"
+    shown = repaired(database, KEYS, query, "What did customer 2 spend at most in each year?", is_shown=True)
+    assert database.rows(shown) == [(6000, 2, 2025)]
 
 
 def test_a_repair_never_guesses(database):

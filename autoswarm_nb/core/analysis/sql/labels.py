@@ -12,15 +12,20 @@ from .parsed import Parsed, group_keys
 _A_NAME = re.compile(r"name$|^title$", re.IGNORECASE)
 
 
-def label_groups(query: Parsed) -> bool:
+def label_groups(query: Parsed, question: str) -> bool:
     """Select the keys of groups that would otherwise be bare figures. They go last, so that positions hold."""
     select = query.tree
     if not isinstance(select, exp.Select) or not (keys := group_keys(select)) or select.args.get("distinct"):
         return False
     if not all(item.find(exp.AggFunc) for item in select.selects):
-        return False
+        shown = {column.name for item in select.selects for column in item.find_all(exp.Column)}
+        keys = [key for key in keys if key.name not in shown and _is_asked_for(question, key.name)]
     select.select(*keys, copy=False)
-    return True
+    return bool(keys)
+
+
+def _is_asked_for(question: str, column: str) -> bool:
+    return asked_for_each(question, column) and not column.lower().endswith("id")
 
 
 def show_each(query: Parsed, question: str) -> bool:

@@ -49,7 +49,11 @@ def repaired(connection: Connection, keys: Keys, query: str, question: str = "",
             raise problem
     with suppress(SqlglotError):
         parsed = Parsed(schema, query)
-        labels = (label_groups, name_ids, partial(show_each, question=question)) if is_shown else ()
+        labels = (
+            (partial(label_groups, question=question), name_ids, partial(show_each, question=question))
+            if is_shown
+            else ()
+        )
         respelling = () if _ABOUT_SPELLING.search(question) else (_respell_values,)
         silent = (*respelling, _count_matches, _ungroup_measures, keep_fractions, dates_for_sqlite)
         mends = [mend(parsed) for mend in (*silent, *labels)]

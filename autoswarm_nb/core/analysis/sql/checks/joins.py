@@ -52,6 +52,21 @@ def repeated_in_a_subquery(query: Parsed) -> Iterator[Fault]:
         yield from repeated_rows(Parsed(query.schema, query.spelt(merge_subqueries(named))))
 
 
+def repeated_in_a_ranking(query: Parsed) -> Iterator[Fault]:
+    """The top three are one row three times."""
+    select = query.tree
+    if not isinstance(select, exp.Select) or not all(select.args.get(part) for part in ("joins", "order", "limit")):
+        return
+    scope = query.scopes[-1]
+    shown = {query.alias_of(scope, column) for item in select.selects for column in item.find_all(exp.Column)}
+    if select.args.get("group") or select.args.get("distinct") or len(shown) != 1 or not (alias := shown.pop()):
+        return
+    rows = [str(row) for row in query.schema.ask(select)]
+    if len(set(rows)) < len(rows) and _is_inflated(query, scope, exp.Sum(), [alias]):
+        text = f"A join repeats rows of {_node(scope, alias).name or alias}, so one of them takes several places."
+        yield Fault(text, "Leave out a table that is not needed, or use DISTINCT.")
+
+
 def counts_of_another_table(query: Parsed, question: str) -> Iterator[Fault]:
     """The question asks how many orders, say, and count(*) counts their lines."""
     select = query.tree

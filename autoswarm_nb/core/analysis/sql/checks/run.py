@@ -25,10 +25,11 @@ def check(
             *connection.tables
         ]
     faults = [
-        *(omissions.unread(parsed, must_read) if must_read else ()),
+        *(omissions.unread(parsed, must_read, question) if must_read else ()),
         *(omissions.needless_joins(parsed, must_read) if must_read else ()),
         *(groups.missing_groups(parsed, question) if must_read else ()),
         *(groups.one_figure_for_all(parsed, question) if must_read else ()),
+        *(omissions.tallies_counted_as_rows(parsed) if must_read else ()),
         *joins.unrelated_keys(parsed),
         *pairings.unconditional_joins(parsed),
         # An unknown value is the usual cause of an empty result, and says more.
@@ -39,6 +40,7 @@ def check(
         *arithmetic.wrong_units(parsed, question),
         *groups.split_groups(parsed),
         *(list(joins.repeated_rows(parsed)) or joins.repeated_in_a_subquery(parsed)),
+        *joins.repeated_in_a_ranking(parsed),
         *joins.counts_of_another_table(parsed, question),
         *times.short_last_days(parsed),
         *times.impossible_weekdays(parsed),
