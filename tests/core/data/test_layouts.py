@@ -10,6 +10,7 @@ import xlsxwriter
 from autoswarm_nb.core.data import files
 from autoswarm_nb.core.data.readers.input_file import InputFile
 from tests.core.data.helpers import grid
+from tests.core.data.helpers import table as loaded
 
 
 def as_csv(rows):
@@ -97,6 +98,16 @@ def test_a_layout_gives_its_tables(text, kind):
         ("item,n / a,1 / b,2 / Total,3", "1 row of totals left out ('Total | 3')", ""),
         ("item,n / Total,3 / a,1 / b,2", "'Total' may be a total, and was kept as data", "may be a total of others"),
         ("state,n / A,1 / B,2 / C,4 / D,8 / Australia,15", "'Australia' may be a total", "may be a total of others"),
+        (
+            "field,n / All,1010 / Arts,303 / Art,101 / Music,202 / Science,707 / Physics,303 / Biology,404",
+            "'All' may be a total, and was kept as data; 2 rows may be subtotals",
+            "such as 'Arts', 'Science'",
+        ),
+        (
+            "seat,yes,no / A,111,201 / B,122,305 / East (all),233,506 / C,131,402 / D,145,507 / West (all),276,909",
+            "2 rows may be subtotals, and were kept as data ('East (all)', 'West (all)')",
+            "such as 'East (all)', 'West (all)'",
+        ),
         ("s,a,b,c / A,1,2,3 / B,4,..,6 / (a) Includes the islands,,,", "1 note below the table left out", ""),
         ("item,n / a,1 / b,2 /  / Source: us,", "1 note below the table left out ('Source: us')", ""),
         ("year,n / 2023,1 / 2024,2 /  / Change,9", "may sum up the others", "'Change'"),
@@ -154,3 +165,23 @@ def check(seed):
 def test_every_cell_of_data_comes_out_or_is_quoted():
     for seed in range(300):
         check(seed)
+
+
+@both_kinds
+def test_totals_of_one_name_all_stay_if_one_does_not_add_up(kind):
+    rows = grid("s,area,n / A,x,1 / A,y,2 / A,State Total,3 / B,x,4 / B,y,5 / B,State Total,20 / C,x,1 / C,y,7")
+    assert read(kind(rows)) == {"": rows}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_amounts_that_add_up_by_chance_are_no_subtotals(seed, saved):
+    random = Random(seed)
+    nets = [random.choice((100, 129, 150, 200, 258, 300, 349, 499, 500)) for _ in range(40)]
+    text = "item,net,gross\n" + "".join(f"i{at},{net},{net * 1.2:.2f}\n" for at, net in enumerate(nets))
+    assert not loaded(saved(text.encode(), "a.csv")).reading.cautions
+
+
+def test_a_header_with_codes_over_names_and_a_minus_set_apart(saved):
+    text = ",A,B,C\n,Groningen,Noord-Holland,Drenthe\nTax,208,173,163\nFees,7,55,52\nRest,- 1,-1 352,-  6\n"
+    frame = loaded(saved(text.encode(), "a.csv")).frame
+    assert frame.iloc[:, 1:].sum().to_dict() == {"Groningen": 214, "Noord-Holland": -1124, "Drenthe": 209}

@@ -110,3 +110,24 @@ def test_a_folder_names_each_table_by_its_file_and_says_when_there_are_too_many(
     monkeypatch.setattr(document_tables, "MOST_TABLES", 1)
     assert list(loaded := load({"t": tmp_path})) == ["t", "t_feb_table_1"]
     assert "only the 1 longest of 2 tables" in loaded["t"].readings[0].warning
+
+
+def test_cells_of_one_digit_that_pdfium_runs_together_stay_apart(saved):
+    rows = [["State", "Permits", "Other", "Admin"], ["Iowa", "120", "15", "37"], ["Ohio", "310", "22", "41"]]
+    document = FPDF(unit="pt")
+    document.set_font("helvetica", size=10)
+    document.add_page()
+    for y, row in enumerate([*rows, ["Guam", "100", "", ""]]):
+        for x, cell in zip((20, 100, 180, 260), row, strict=True):
+            document.text(x, 50 + 14 * y, cell)
+    document.set_char_spacing(74.44)
+    document.text(180, 92, "30")
+    path = saved(bytes(document.output()), "a.pdf")
+    assert "| Guam | 100 | 3 | 0 |" in first_page(path)
+    assert cells({"t": path}, "SELECT sum(Other), count(Admin) FROM t_table_1") == [["40", "3"]]
+
+
+def test_evenly_spaced_names_are_not_one_stretched_sentence(saved):
+    names = placed([["Month", "km", "km", "km"]], (10, 42, 54, 66), top=15)
+    rows = placed([[month, "104.0", "103.3", "102.6"] for month in ("May", "June", "July")], (10, 40, 52, 64))
+    assert "| Month | km | km | km |" in first_page(saved(drawn(names + rows), "a.pdf"))

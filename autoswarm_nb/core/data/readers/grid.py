@@ -15,7 +15,7 @@ from .columns import CellRules, typed_table
 from .header import HEAD_ROWS, as_lines, find_header
 from .input_file import UnreadableFile, check_width
 from .remarks import footnotes, last_rows, quoted, summaries
-from .totals import is_total_label, note_unnamed_total, totals_in, totals_note
+from .totals import is_total_label, note_unnamed_totals, totals_in, totals_note
 
 _BATCH_CELLS = 100_000
 
@@ -48,7 +48,7 @@ def table_from(
     if body.repeats:
         notes.warn(f"the header, repeated {counted(body.repeats, 'time')} below, left out")
     _note_groups(columns, notes)
-    note_unnamed_total(table := typed_table(columns, length, rules, notes))
+    note_unnamed_totals(table := typed_table(columns, length, rules, notes))
     return replace(table, typed=columns) if as_typed else table
 
 

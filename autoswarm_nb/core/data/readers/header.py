@@ -165,9 +165,13 @@ class _Head:
         return needs_groups or indexes[-1] > first + 1 or (is_spanning and indexes[0] > first)
 
     def _is_continued(self, levels: Sequence[int], below: int) -> bool:
-        """Whether the names so far have gaps or repeats that the names in the row below make good."""
+        """Whether the row below has only names over numbers, or makes good the gaps or repeats in the names so far."""
         if not self._is_all_names(below):
             return False
+        indexes = self._filled[below]
+        has_no_label = len(indexes) > 2 and indexes[0] > self._used[0]
+        if has_no_label and self._contrasts(below) == indexes and not self.are_units(below):
+            return True
         named = {index for at in levels for index in self._filled[at]}
         gaps = set(self._filled[below]) - named - {self._used[0]}
         stacks = [stack for stack in zip_longest(*(self._rows[at] for at in levels)) if any(stack)]

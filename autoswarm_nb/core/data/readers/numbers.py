@@ -23,7 +23,7 @@ _UNIT = re.compile(f"{CURRENCY}|%")
 _NOUGHT = re.compile(rf"(?<![^\0])(?:(?:{CURRENCY}) *-|- *(?:{CURRENCY}))(?![^\0])")
 """Zero, as Excel's accounting format writes it."""
 _WIDE = str.maketrans("０１２３４５６７８９．，－−–’\xa0\u202f", "0123456789.,---'  ")  # noqa: RUF001
-_WITH_SIGN = re.compile(r"[-+(]?[-(]?([9.,' ]*9[9.,]*?)(?:[eE][-+]?9+)?[-)]?")
+_WITH_SIGN = re.compile(r"(?:- {1,3}|[-+(]?[-(]?)([9.,' ]*9[9.,]*?)(?:[eE][-+]?9+)?[-)]?")
 _SPELLINGS = {
     ".": re.compile(r"(9*|9{1,3}([,' ]999)+|99?(,99)+,999)(\.9*)?"),
     ",": re.compile(r"(9+|9{1,3}([.' ]999)+)(,9+)?"),

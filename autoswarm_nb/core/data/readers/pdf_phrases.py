@@ -135,15 +135,34 @@ def measured(page: Any, characters: Any, text: str) -> MeasuredPage | None:
     codes = _codes(text)
     is_ink = ~np.isin(codes, _SPACES)
     is_joined = is_ink[:-1] & is_ink[1:] & ~np.isin(codes[:-1], list(map(ord, HYPHENS)))
-    starts = np.flatnonzero(is_ink & ~np.concatenate([[False], is_joined]))
-    lasts = np.flatnonzero(is_ink & ~np.concatenate([is_joined, [False]]))
+    starts, lasts = _word_ends(is_ink, is_joined)
     if len(starts) < 2:
         return None
     angles = (raw.FPDFText_GetCharAngle(characters, index) for index in starts[:: len(starts) // 7 + 1].tolist())
     turns = mode(round(angle / (math.pi / 2)) % 4 for angle in angles)
-    first, last = (_upright(_boxes(characters, indexes), turns) for indexes in (starts, lasts))
+    boxes = _word_boxes(characters, starts, lasts, turns)
+    # PDFium puts no space between some cells of one character, so that a 3 and a 0 would be 30.
+    left, top, right, bottom = boxes.T
+    is_wide = (lasts > starts) & (right - left > _WIDE_GAP * (bottom - top) * (lasts - starts + 1))
+    if is_wide.any():
+        within = np.concatenate(list(map(np.arange, starts[is_wide], lasts[is_wide])))
+        one, following = (_upright(_boxes(characters, indexes), turns) for indexes in (within, within + 1))
+        is_joined[within] = following[:, 0] - one[:, 2] <= _WIDE_GAP * (one[:, 3] - one[:, 1])
+        if not is_joined[within].all():
+            starts, lasts = _word_ends(is_ink, is_joined)
+            boxes = _word_boxes(characters, starts, lasts, turns)
+    return MeasuredPage(page, text, starts, lasts + 1, boxes, turns)
+
+
+def _word_ends(is_ink: np.ndarray, is_joined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The index of each word's first and last character. `is_joined` tells of each whether the next is of its word."""
+    return np.flatnonzero(is_ink & ~np.append(False, is_joined)), np.flatnonzero(is_ink & ~np.append(is_joined, False))
+
+
+def _word_boxes(characters: Any, starts: np.ndarray, lasts: np.ndarray, quarter_turns: int) -> np.ndarray:
+    first, last = (_upright(_boxes(characters, indexes), quarter_turns) for indexes in (starts, lasts))
     first[:, 0], first[:, 2] = np.minimum(first[:, 0], last[:, 0]), np.maximum(first[:, 2], last[:, 2])
-    return MeasuredPage(page, text, starts, lasts + 1, first, turns)
+    return first
 
 
 def _is_plain_prose(characters: Any, text: str) -> bool:

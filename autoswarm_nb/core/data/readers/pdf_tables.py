@@ -184,14 +184,15 @@ def _reached(phrase: Phrase, columns: Sequence[Column]) -> list[int]:
 
 
 def _split(phrase: Phrase, columns: Sequence[Column], page: MeasuredPage) -> Iterator[Phrase]:
-    """Cells that nearly touch were taken as one phrase. Another begins with a value, or at a column's very edge."""
+    """Cells that were taken as one phrase. Another begins with a value, at a column's very edge or after a wide gap."""
     start = phrase.words.start
     for word, following in pairwise(page.phrase(at, at + 1) for at in phrase.words):
         reached = under(following, columns)
         if len(reached) == 1 and word.right < columns[reached[0]].left + 1:
             edges = following.left - columns[reached[0]].left, word.right - columns[reached[0] - 1].right
             is_at_the_edge = min(map(abs, edges)) < 1
-            if is_at_the_edge or is_value(word.text) or is_value(following.text):
+            is_apart = distance(word, following) > word.height
+            if is_at_the_edge or is_apart or is_value(word.text) or is_value(following.text):
                 yield page.phrase(start, following.words.start)
                 start = following.words.start
     yield page.phrase(start, phrase.words.stop)

@@ -24,7 +24,7 @@ from .grid import distinct_names, first_rows
 from .header import find_header
 from .numbers import EXACT_DIGITS, Numbers, names_a_code, with_gaps
 from .survey import Irregular, survey
-from .totals import is_total_label, labelled, matching_sums, may_be_bare_sums, note_unnamed_total, totals_note
+from .totals import is_total_label, labelled, matching_sums, may_be_bare_sums, note_unnamed_totals, totals_note
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _SURELY_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?0\.|\d{4}\.")
@@ -66,7 +66,7 @@ def regular_table(data: bytes, rules: CellRules, notes: FileNotes) -> FrameTable
         if not matching_sums(stated, sums, label):
             return None
         notes.warn(totals_note([total]))
-    note_unnamed_total(table := typed_table(columns, length, rules, notes))
+    note_unnamed_totals(table := typed_table(columns, length, rules, notes))
     return table
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ...base.figures import counted
+from ...base.figures import counted, first_few
 from ..file_notes import FileNotes
 from ..frames import FrameTable
 from .cells import JOINT, Row, is_label, is_value, present
@@ -27,6 +27,9 @@ _STEMS = ("total", "totaal", "sum", "somme", "gesamt", "ergebnis", "итого",
 _SUBTOTAL = re.compile(r"(?i)sub|sous|zwischen")
 _LABEL_COLUMNS = 3
 _SUMMED_COLUMNS = 12
+_SUMMED_ROWS = 300
+_LONGEST_GROUP = 60
+_MOST_NAMED = 20
 
 
 def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: FileNotes) -> dict[int, Row]:
@@ -70,22 +73,56 @@ def totals_in(columns: Mapping[str, str], length: int, rules: CellRules, notes: 
             totals.append(row)
         elif label and not np.isnan(values[row]).all() and (sums or at_the_end or _BARE.fullmatch(label)):
             kept.append(row)
+    # A filter on a label such as State Total would miss, unseen, those of its rows that were left out.
+    left_out = set(totals)
+    staying = {label for row, label in labels.items() if row not in left_out and not np.isnan(values[row]).all()}
+    alike = [row for row in totals if labels.get(row) in staying]
+    if alike != [length - 1]:
+        kept, totals = alike + kept, sorted(left_out.difference(alike))
     if kept:
         _note_kept(labels[kept[0]], notes)
     return {row: [column[row] for column in cells.values()] for row in totals}
 
 
-def note_unnamed_total(table: FrameTable) -> None:
-    """Tell of a first or last row that adds up the others under a name such as Australia or All."""
-    frame = table.frame.iloc[:, :_SUMMED_COLUMNS]
+def note_unnamed_totals(table: FrameTable) -> None:
+    """Tell of rows that add up others under names such as Life sciences, Australia or All."""
+    frame, notes = table.frame.iloc[:, :_SUMMED_COLUMNS], table.reading
     numbers = frame.select_dtypes("number")
-    if len(frame) < 5 or numbers.empty or table.reading.cautions:
+    if len(frame) < 5 or numbers.empty:
         return
-    sums = np.array([column.sum() for _, column in numbers.items()], float)
-    for row in (0, -1):
-        own = numbers.iloc[[row]].astype(float).to_numpy()[0]
-        if matching_sums(own, sums - own, "") >= min(2, len(sums)):
-            _note_kept(str(frame.iloc[row, 0]), table.reading)
+    subtotals = _subtotals(np.nan_to_num(numbers.iloc[:_SUMMED_ROWS].astype(float).to_numpy()))
+    if not notes.cautions:
+        sums = np.array([column.sum() for _, column in numbers.items()], float)
+        sums -= numbers.iloc[subtotals].astype(float).sum().to_numpy()
+        for row in (0, len(frame) - 1):
+            own = numbers.iloc[[row]].astype(float).to_numpy()[0]
+            if row not in subtotals and matching_sums(own, sums - own, "") >= min(2, len(sums)):
+                _note_kept(str(frame.iloc[row, 0]), notes)
+    if subtotals:
+        rows = frame.iloc[subtotals, :_LABEL_COLUMNS].to_numpy(object)
+        names = [" ".join(cell.strip() for cell in row if isinstance(cell, str) and is_label(cell)) for row in rows]
+        if all(names):
+            notes.warn(f"{counted(len(names), 'row')} may be subtotals, and were kept as data ({quoted(zip(names))})")
+            listed = first_few(map(repr, dict.fromkeys(names)), _MOST_NAMED, ", ")
+            notes.cautions.append(f"Some rows are sums of the rows next to them, such as {listed}.")
+
+
+def _subtotals(values: np.ndarray) -> list[int]:
+    """The rows that are exactly the sum of a run of rows above or below them, if such groups make up the table."""
+    length, width = values.shape
+    running = np.vstack([np.zeros(width), np.cumsum(values, axis=0)])
+    is_telling = (np.abs(values) > 100) & (values % 100 != 0)  # small and round numbers add up by chance
+    written = np.append(0, np.cumsum(values.any(axis=1)))
+    groups: dict[int, range] = {}
+    for size in range(2, min(_LONGEST_GROUP + 1, length)):
+        sums = running[size:] - running[:-size]
+        for offset, firsts in ((size, np.arange(length - size)), (-1, np.arange(1, length - size + 1))):
+            rows = firsts + offset
+            matches = ((np.abs(values[rows] - sums[firsts]) < 1e-6) & is_telling[rows]).sum(axis=1)
+            for first in firsts[(matches >= min(2, width)) & (written[firsts + size] - written[firsts] > 1)].tolist():
+                groups.setdefault(first + offset, range(first, first + size))
+    covered = set(groups).union(*groups.values())
+    return sorted(groups) if len(groups) > 1 and len(covered) > 2 / 3 * length else []
 
 
 def _note_kept(label: str, notes: FileNotes) -> None:
