@@ -44,6 +44,9 @@ def unverified(answer, text, schema=None):
         ("Total 1.234,50 €", "$1,234.50", "123,450"),
         *((spelt, MARCH_5, date(2024, 5, 3)) for spelt in ("5 March 2024", "Mar. 5th, 2024", "5-Mar-24", "2024/03/05")),
         *((spelt, MARCH_5, date(2023, 3, 5)) for spelt in ("5. März 2024", "5 de marzo de 2024", "5 марта 2024")),
+        ("August 3 , 2014, since 2009", date(2014, 8, 3), date(2009, 8, 3)),
+        ("IBAN FR76 10107 00245 00617052317 39 - BIC", "FR7610107002450061705231739", "FR76101070024500617052317"),
+        ("NL91 ABNA 0417 1643 00 12.03.2024", "NL91ABNA0417164300", "NL91ABNA04171643"),
         ("23 December 2024", date(2024, 12, 23), date(2024, 12, 24)),
         ("2024年3月5日", MARCH_5, date(2024, 5, 3)),
         ("the 5th day of\nMarch, 2024", MARCH_5, date(2024, 3, 1)),
@@ -155,3 +158,19 @@ def test_a_label_can_rule_a_value_out(field, value, refutes, allows):
 def test_json_without_a_schema_is_checked_by_field():
     result = check('```json\n{"total": 37, "buyer": "Ada Byron"}\n```', None, RowText([ORDER]))
     assert [field.path for field in result.unverified] == ["total"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "named"),
+    [
+        ({"total": 233.47}, "Total TTC -233,47 €", ["total"]),
+        ({"total_amount": 8.79}, "Total -$8.79", ["total_amount"]),
+        ({"total": -233.47}, "Total TTC -233,47 €", []),
+        ({"total": 8.79}, "Total - 8.79", []),
+        ({"total": 8.79}, "Total 8.79, paid -8.79", []),
+        ({"total_discount": 5}, "Discount -5.00", []),
+        ({"net": 127.5, "total": 127.5}, "Terms: Net 30\nSubtotal $127.50\nTotal $127.50", []),
+    ],
+)
+def test_a_sum_is_named_if_it_lost_its_minus(answer, text, named):
+    assert unverified(answer, text) == named

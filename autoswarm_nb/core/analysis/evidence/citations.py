@@ -15,7 +15,7 @@ DOCUMENT_TOOLS = ("search_documents", "read_pages")
 
 _NUMBERS = r"\d{1,7}(?:(?: ?[-–] ?| to |, ?(?=\d+ ?(?:[],)]|and ))| and (?=\d+[])]))\d{1,7})*"
 _PAGES = rf"(?P<unit>pp?\.|pages?|slides?|parts?) ?(?P<numbers>{_NUMBERS})"
-_ANY_FILE = r"(?<=[\[(;])[^][();\n]{1,200}?\.[A-Za-z]{2,4}"
+_ANY_FILE = r"(?:(?<=[\[(;])|(?<=[\[(;] ))(?! )[^][();\n]{1,200}?\.[A-Za-z]{2,4}"
 _LONGEST_RANGE = 10_000
 
 

@@ -30,7 +30,7 @@ _NAMED = (
     re.compile(
         rf"(?<![\d.,]){_DAY}(?:\s+day)?(?:\s+(?:of|de)\b)?[-/\s]*{_MONTH}(?:(?:\s+de)?[-/,'’\s]*{_YEAR})?", re.I
     ),
-    re.compile(rf"\b{_MONTH}\s+{_DAY}(?![.,:]\d\d?\b|\d)(?:,?\s*(?P<year>\d{{4}})(?![.,]?\d))?", re.I),
+    re.compile(rf"\b{_MONTH}\s+{_DAY}(?![.,:]\d\d?\b|\d)(?:(?: ?,)?\s*(?P<year>\d{{4}})(?![.,]?\d))?", re.I),
 )
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d\d?)(?!\d)[日일]?")
 _YEAR_LAST = re.compile(r"(?<![\d.,/-])(\d\d?)(?P<joint>[-/]|\. ?)(\d\d?)(?P=joint)(\d{4}|\d\d)(?![.,]?\d)")

@@ -26,6 +26,8 @@ _CURRENCIES = {
 }
 _CODE_GOES_ON = re.compile(r"[-/.]?\d")
 _CODE_BEGAN = re.compile(r"\d[-/.,]?\Z")
+_IN_GROUPS = re.compile(r"[A-Z]{0,2}\d+(?: [A-Z]{4})?(?: \d+){2,}")
+_ANOTHER_GROUP = re.compile(r" \d{1,5}(?![-/.,:]?\w)")
 _MOST_BETWEEN_PARTS = 200
 
 
@@ -61,8 +63,10 @@ class Phrases:
                     yield place
 
     def _is_all_of_a_code(self, place: range) -> bool:
-        """False for INV-2024 in INV-2024-017."""
+        """False for INV-2024 in INV-2024-017, and for an IBAN without its last group."""
         text = self._text
+        if _IN_GROUPS.fullmatch(text, place.start, place.stop) and _ANOTHER_GROUP.match(text, place.stop):
+            return False
         goes_on = text[place.stop - 1].isdecimal() and _CODE_GOES_ON.match(text, place.stop)
         began = text[place.start].isdecimal() and _CODE_BEGAN.search(text, max(place.start - 2, 0), place.start)
         return not (goes_on or began)

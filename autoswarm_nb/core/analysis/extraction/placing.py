@@ -26,6 +26,9 @@ _SMALL_NUMBERS = range(100)
 _START = {"start", "starts", "starting", "begins", "beginning", "commences", "commencing", "commencement", "from"}
 _END = {"end", "ends", "ending", "expiry", "expires", "expiration", "until", "due"}
 _SELLER, _BUYER = {"supplier", "vendor", "seller", "landlord"}, {"buyer", "customer", "client", "tenant", "bill"}
+_SUMS = {"total", "subtotal", "balance", "net", "gross", "profit"}
+_OF_A_SUM = _SUMS | {"amount", "grand", "invoice", "due", "opening", "closing"}
+_MINUS = re.compile(r"(?<![\w-])[-−](?:[$€£¥₹] ?)?\Z")
 _OPPOSITES = {
     date: [(_START, _END), (_END, _START)],
     Decimal: [({"total"}, {"subtotal"})],
@@ -71,12 +74,19 @@ def under_their_own_labels(places: Places, text: RowText) -> Places:
     fields = [field for field in places if "[" not in field.path]
     ordered: Places = {}
     for field in fields:
-        labels = {place: _label(place, text) for place in places[field]}
+        labels = {place: _label(place, text) for place in places[field] if not _lost_its_minus(field, place, text)}
         labels = {place: label for place, label in labels.items() if not _rules_out(label, field)}
         ordered[field] = sorted(labels, key=lambda place: -len(set(labels[place]).intersection(field.words)))
         if labels and _is_copied(field, list(map(set, labels.values())), fields, text):
             ordered[field] = []
     return ordered
+
+
+def _lost_its_minus(field: Extracted, place: range, text: RowText) -> bool:
+    """As the total of a credit note may. A discount or a payment is rightly given with either sign."""
+    is_a_sum = bool(_SUMS.intersection(field.words)) and _OF_A_SUM.issuperset(field.words)
+    is_positive = isinstance(field.value, Decimal) and field.value > 0
+    return is_a_sum and is_positive and bool(_MINUS.search(text.text, max(place.start - 6, 0), place.start))
 
 
 def _rules_out(label: list[str], field: Extracted) -> bool:
@@ -98,7 +108,8 @@ def _is_copied(field: Extracted, labels: Sequence[set[str]], fields: Sequence[Ex
     if len(labels) < len(twins):
         return True
     alike = text.amounts if isinstance(field.value, Decimal) else text.dates if isinstance(field.value, date) else {}
-    return any(set(field.words).issubset(_label(place, text)) for place in chain.from_iterable(alike.values()))
+    others = (place for place in chain.from_iterable(alike.values()) if len(place) > 2)  # "Net 30" is no net amount
+    return any(set(field.words).issubset(_label(place, text)) for place in others)
 
 
 def _label(place: range, text: RowText) -> list[str]:
