@@ -14,10 +14,13 @@ from .charts.chart import Chart
 from .evidence.agreement import standing_calls
 from .evidence.exhibits import charts_of, numbers_of, runs_by_weight
 from .evidence.row_names import is_year
-from .excerpt import NUMBER_TYPES
+from .excerpt import NUMBER_TYPES, Excerpt
 from .python.code_run import CodeRun
 from .python.findings import figures_of
 from .sql.rows import QueryRows
+
+_NUMBER = re.compile(r"(?<![\w.])(?<!limit )\d+(?:\.\d+)?(?![\w.])", re.IGNORECASE)
+_QUOTED = re.compile(r"'[^']*'")
 
 
 def is_on_tables(call: ToolCall) -> bool:
@@ -60,9 +63,12 @@ def basis_of(turn: RunLog) -> list[ToolCall]:
 
 
 def main_result(turn: RunLog) -> QueryRows | None:
-    """The result that most of the answer's numbers come from, or else the last one that it rests on."""
-    calls = [*cited_calls(turn), *reversed(basis_of(turn))] if turn.status == "done" else []
-    return next((rows for call in calls if (rows := call.attachment(QueryRows))), None)
+    """The result that most of the answer's numbers come from, or else its names, or else the last that it rests on."""
+    if turn.status != "done":
+        return None
+    basis = basis_of(turn)[::-1]
+    named = [call for call in basis if _is_named(call, basis[:1], turn.answer_text or "")]
+    return next((rows for call in [*cited_calls(turn), *named, *basis] if (rows := call.attachment(QueryRows))), None)
 
 
 def _without_repeats(calls: Sequence[ToolCall]) -> list[ToolCall]:
@@ -94,11 +100,28 @@ def _is_named(call: ToolCall, kept: Sequence[ToolCall], answer: str) -> bool:
 
 
 def _gave_a_value_to(call: ToolCall, kept: Sequence[ToolCall]) -> bool:
-    """Whether it found one row, such as the latest date or the best region, that another query then typed in."""
-    if (rows := call.attachment(QueryRows)) is None or len(rows.seen.rows) != 1:
+    """Whether another query typed in what it found: a figure, or its one row, such as the latest date."""
+    if (rows := call.attachment(QueryRows)) is None:
         return False
-    found = [cell for cell in rows.seen.rows[0] if cell and is_typed_in(cell, *map(code_of, kept))]
-    return any(not is_typed_in(cell, rows.query) for cell in found)
+    codes = [code_of(other) for other in kept]
+    only_row = rows.seen.rows[0] if len(rows.seen.rows) == 1 else ()
+    found = [cell for cell in only_row if cell and is_typed_in(cell, *codes) and not is_typed_in(cell, rows.query)]
+    return bool(found or figures_typed_in(rows.seen, *codes) - figures_typed_in(rows.seen, rows.query))
+
+
+def figures_typed_in(result: Excerpt, *codes: str) -> set[str]:
+    """The numbers in some code that are amounts of the result, whole or rounded, and too precise to be so by luck."""
+    columns = [column for column in range(len(result.columns)) if result.holds_amounts(column)]
+    amounts = [abs(float(cell)) for row in result.rows for column in columns if (cell := row[column])]
+    least_digits = 2 if len(result.rows) == 1 else 3 if len(amounts) < 100 else 4
+    found = set()
+    for typed in {number for code in codes for number in _NUMBER.findall(_QUOTED.sub("''", code))}:
+        digits, decimals = len(typed.replace(".", "").strip("0")), len(typed.partition(".")[2])
+        if digits < least_digits:
+            continue
+        if float(typed) in (amounts if digits < 3 else [round(amount, decimals) for amount in amounts]):
+            found.add(typed)
+    return found
 
 
 def is_typed_in(cell: str, *codes: str) -> bool:

@@ -28,6 +28,8 @@ class TableOutline:
     types: dict[str, str]
     """Of its columns."""
     is_estimated: bool = False
+    spelt_out: tuple[str, ...] = ()
+    """The columns whose every value the queries name, so that a new value would be left out."""
 
 
 class RunLog:

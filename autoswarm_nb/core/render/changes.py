@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.charts.chart import Chart
 from ..analysis.charts.words import as_heading, figure, in_words
+from ..analysis.sql.rows import QueryRows
 from ..base.figures import counted
 from ..record import events as ev
 from ..record.log import RunLog
+from ..tools.protocol import ToolCall
 from . import markup
 
 if TYPE_CHECKING:
@@ -21,10 +25,11 @@ _HEADER = ("What moved", "Before", "Now", "Change")
 
 
 def changes_html(changes: Sequence[ev.Change], most: int) -> str:
-    rows = [[markup.line(cell, 120) for cell in row] for row in _rows(changes[:most])]
+    shown = _largest(changes, most)
+    rows = [[markup.line(cell, 120) for cell in row] for row in _rows(shown)]
     for row in rows:
         row[2] = f"<b>{row[2]}</b>"
-    numeric = [1, 2, 3] if any(change.is_amount for change in changes[:most]) else []
+    numeric = [1, 2, 3] if any(change.is_amount for change in shown) else []
     table = markup.grid(_HEADER, rows, numeric=numeric)
     return markup.block("changes", table, markup.more(len(changes) - len(rows), "values")) if changes else ""
 
@@ -40,18 +45,40 @@ def refresh_text(log: RunLog) -> str:
 
 
 def _in_lines(changes: Sequence[ev.Change], most: int) -> list[str]:
-    lines = [f"  {what}: {old} → {new}{change and f' ({change})'}" for what, old, new, change in _rows(changes[:most])]
+    rows = _rows(_largest(changes, most))
+    lines = [f"  {what}: {old} → {new}{change and f' ({change})'}" for what, old, new, change in rows]
     return lines + ([f"  … and {len(changes) - most:,} more"] if changes[most:] else [])
 
 
 def summary_of(log: RunLog) -> str:
-    """One sentence on a refreshed conversation."""
+    """How much moved in a refreshed conversation."""
     events = [event for turn in log.conversation if (event := turn.last(ev.Refreshed))]
     count, moved = sum(len(event.changes) for event in events), sum(event.has_moved for event in events)
+    is_cut = any(_is_cut(event.call) for turn in log.conversation for event in turn.tool_runs)
+    limit = " Of a long result, only the first rows were compared." if is_cut else ""
     if not count:
-        return "Nothing moved in the new data."
+        return f"No result moved with the new data.{limit}"
     where = f", behind {moved} of {len(events)} answers" if events[1:] else ""
-    return f"{counted(count, 'value')} moved in the new data{where}."
+    return f"{counted(count, 'value')} moved in the new data{where}.{limit}"
+
+
+def _is_cut(call: ToolCall) -> bool:
+    rows = call.attachment(QueryRows)
+    return rows is not None and rows.seen.has_more and not rows.name and call.attachment(Chart) is None
+
+
+def _largest(changes: Sequence[ev.Change], most: int) -> list[ev.Change]:
+    """The largest moves, in their own order. Each column has its turn, and so do its new rows and its lost ones."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for place, change in sorted(enumerate(changes), key=lambda pair: -_size(pair[1])):
+        groups[change.query, change.column, change.old is None, change.new is None].append(place)
+    ranked = sorted((rank, place) for places in groups.values() for rank, place in enumerate(places))
+    return [changes[place] for place in sorted(place for _, place in ranked[:most])]
+
+
+def _size(change: ev.Change) -> float:
+    old, new = (value if isinstance(value, int | float) else 0 for value in _values(change))
+    return abs(new - old)
 
 
 def changes_frame(log: RunLog) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..analysis.charts.periods import without_periods
 from ..analysis.charts.words import in_words
 from ..analysis.outlines import outlines_of
 from ..base.calendar import MONTHS
@@ -26,6 +27,8 @@ def title_of(log: RunLog, given: str | None) -> str:
     if log.team and log.team.name not in _NAMES_THAT_SAY_NOTHING:
         return markup.shortened(log.team.name, _TITLE_CHARS)
     names = [in_words(name) for name in data_of(log)]
+    if log.is_refreshed:  # this month's rows stand under last month's name
+        names = list(dict.fromkeys(filter(None, map(without_periods, names))))
     is_short = 0 < len(names) <= _MOST_NAMES_IN_A_TITLE
     return markup.shortened(f"Analysis of {listed(names)}" if is_short else "Findings", _TITLE_CHARS)
 

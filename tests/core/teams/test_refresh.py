@@ -7,15 +7,18 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from pydantic import BaseModel
 
 from autoswarm_nb.cli import main
 from autoswarm_nb.core import Run, SwarmError, views
 from autoswarm_nb.core.analysis.excerpt import Excerpt
 from autoswarm_nb.core.analysis.sql.rows import QueryRows
+from autoswarm_nb.core.record.events import Change
+from autoswarm_nb.core.render.changes import changes_html, summary_of
 from autoswarm_nb.core.render.report import report
 from autoswarm_nb.core.teams.refresh.changes import changes_between
-from autoswarm_nb.core.teams.refresh.fixed_values import fixed_periods
+from autoswarm_nb.core.teams.refresh.fixed_values import fixed_periods, unfounded_periods
 from autoswarm_nb.core.tools.protocol import ToolCall
 from tests.core.analysis.helpers import BY_REGION, DATA, ORDERS, analysed, asked, chart, says, sources, sql
 from tests.core.bulk.helpers import team_of
@@ -171,6 +174,96 @@ def test_a_date_or_period_in_a_query_is_pointed_out(where, named):
 def test_what_counts_as_a_change(query, old, new, moved):
     changes = changes_between(queried(query, *old), queried(query, *new), 1)
     assert [(change.row, change.old, change.new) for change in changes] == moved
+
+
+@pytest.mark.parametrize(
+    ("source", "typed"),
+    [
+        ("SELECT sum(revenue) AS total FROM orders", "74850"),
+        ("SELECT avg(revenue) / 7 AS total FROM orders", "35.6"),
+        (BY_REGION, "37350.0"),
+    ],
+)
+def test_a_figure_that_was_copied_into_a_query_is_pointed_out_once_it_is_outdated(server, source, typed):
+    share = f"SELECT region, round(100 * sum(revenue) / {typed}, 1) AS share FROM orders GROUP BY 1 LIMIT 25"
+    run = analysed(server, "Much alike.", sql(source), sql(share))
+    assert run.refresh(ORDERS, write=False).doubts == []
+    [doubt] = run.refresh(NEWER, write=False).doubts
+    assert doubt.text.startswith(f"A query names {typed}, taken from an earlier result")
+
+
+def test_a_small_number_that_an_earlier_result_also_holds_was_not_taken_from_it(server):
+    first = analysed(server, "Alike.", sql("SELECT region, min(revenue) - 99 AS least FROM orders GROUP BY 1"))
+    last = asked(server, first, "And all?", "300.", sql(f"{COUNT} WHERE revenue > 1"))
+    assert last.refresh(ORDERS.assign(revenue=ORDERS.revenue + 5), write=False).doubts == []
+
+
+def test_a_new_category_that_a_list_of_all_the_old_ones_leaves_out_is_pointed_out(server, tmp_path):
+    each = "SELECT count_if(region = 'North') AS north, count_if(region = 'South') AS south FROM orders"
+    analysed(server, "150 each.", sql(each)).save(tmp_path / "run.json")
+    second = Run.load(tmp_path / "run.json").refresh(NEWER, write=False)
+    second.save(tmp_path / "run.json")
+    wider = pd.concat([ORDERS, ORDERS[:1].assign(region="East")], ignore_index=True)
+    third = Run.load(tmp_path / "run.json").refresh(wider, write=False)
+    assert (second.doubts, [doubt.text for doubt in third.doubts]) == (
+        [],
+        ["The queries name each region of the old data, and not the new East. Ask this question again."],
+    )
+    chosen = analysed(server, "150 each.", sql(each), context={"orders": wider})
+    assert chosen.refresh(wider.replace("East", "West"), write=False).doubts == []
+
+
+def test_last_months_name_does_not_date_this_months_figures(server):
+    best = "SELECT region FROM orders_march GROUP BY 1 ORDER BY sum(revenue) DESC LIMIT 1"
+    run = analysed(server, "South led in March.", sql(best), context={"orders_march": ORDERS})
+    kept = run.refresh(ORDERS.assign(revenue=ORDERS.revenue * 2))
+    assert [doubt.text[:36] for doubt in kept.doubts] == ["The answer was kept, and names March"]
+    assert "Analysis of orders</h1>" in report(kept.log)
+    server.reply = lambda request: "North led."
+    assert kept.refresh(NEWER).doubts == []
+    assert "orders_march is the name of the old data" in server.requests[-1].prompt
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "label", "named"),
+    [
+        ("Totals for May?", "FROM t", "a", "May"),
+        ("What did we sell in 2024, and in q3?", "FROM t", "a", "2024, q3"),
+        ("May I see those over 2000?", "FROM t", "a", None),
+        ("Totals in 2024?", "SELECT name, sales_2024 FROM t", "a", None),
+        ("Totals for March?", "FROM t WHERE month(day) = 3", "a", None),
+        ("Was March the best?", "FROM t", "2024-03-01", None),
+    ],
+)
+def test_a_period_that_only_the_question_names_is_pointed_out(question, query, label, named):
+    found = unfounded_periods([queried(query, (label, "1"))], question, "")
+    assert [doubt.partition(", but")[0] for doubt in found] == ([f"The question names {named}"] if named else [])
+
+
+def test_the_summary_does_not_vouch_for_rows_that_were_not_compared(server, run):
+    assert summary_of(run.refresh(ORDERS).log) == "No result moved with the new data."
+    listed = analysed(server, "Listed.", sql("SELECT revenue FROM orders ORDER BY 1"))
+    summary = summary_of(listed.refresh(ORDERS.replace(399, 999)).log)
+    assert summary == "No result moved with the new data. Of a long result, only the first rows were compared."
+
+
+def test_a_histograms_bin_is_compared_only_with_one_of_the_same_ends(server):
+    run = analysed(server, "Flat.", chart("SELECT revenue FROM orders", "histogram", x="revenue", y=""))
+    changes = run.refresh(ORDERS.replace(399, 9999), write=False).changes
+    assert (set(changes.column), changes.old.sum(), changes.new.sum()) == ({"count"}, 300, 300)
+    assert changes.change.isna().all()
+
+
+def test_the_moves_in_sight_are_the_largest_of_each_kind():
+    days = [Change(1, f"day {day}", "total", "100", str(999 if day == 20 else 101), True) for day in range(30)]
+    others = [Change(1, "day 30", "total", None, "5", True), Change(2, "East", "total", "1", "2", True)]
+    table = cells(BeautifulSoup(changes_html([*days, *others], 4), "html.parser"))
+    assert [row[0] for row in table[1:]] == ["day 0", "day 20", "day 30", "East"]
+
+
+def test_the_table_of_an_answer_without_numbers_is_the_one_whose_row_it_names(server):
+    run = analysed(server, "South leads.", sql(), sql(COUNT))
+    assert run.table.total.tolist() == [37350, 37500]
 
 
 def test_a_database_is_queried_again_where_it_is(server, tmp_path):

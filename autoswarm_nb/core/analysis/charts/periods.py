@@ -36,6 +36,16 @@ def place_in_time(label: str) -> tuple[int, ...] | None:
     return None
 
 
+def without_periods(words: str) -> str:
+    """A name in words, less those that date it: "orders" for "orders april 2025"."""
+    return " ".join(word for word in words.split() if not word.isdecimal() and not is_a_period(word))
+
+
+def is_a_period(label: str) -> bool:
+    """Whether it names a stretch of the calendar. A weekday does not, since it comes round."""
+    return len(place_in_time(label) or ()) > 1
+
+
 def in_calendar_order(labels: Iterable[str]) -> list[str] | None:
     """The distinct labels from earliest to latest, or None unless all of them name a time."""
     places = {label: place_in_time(label) for label in labels}

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ...analysis.charts.chart import Chart
+from ...analysis.charts.words import figure
 from ...analysis.excerpt import Excerpt, Row
 from ...analysis.python.code_run import CodeRun
 from ...analysis.sql.rows import QueryRows
@@ -42,10 +43,13 @@ def result_of(call: ToolCall) -> Excerpt:
     if (chart := call.attachment(Chart)) is None:
         return rows.seen
     columns, values = chart.plot.table()
+    if chart.plot.kind == "histogram":  # a bin is known by both its ends, since its width may change
+        bins = tuple((f"{figure(start)} to {figure(end)}", str(count)) for start, end, count in values)
+        return Excerpt((chart.plot.x, chart.plot.y), ("varchar", "bigint"), bins, has_more=False)
     return Excerpt(tuple(columns), rows.seen.types, tuple(tuple(map(str, row)) for row in values), has_more=False)
 
 
-def _label_columns(result: Excerpt) -> list[int]:
+def label_columns(result: Excerpt) -> list[int]:
     """A first column of numbers labels the rows too, such as a month's, when no other column does."""
     labels = [column for column in range(len(result.columns)) if not result.holds_amounts(column)]
     first = range(min(len(result.columns) - 1, 1))
@@ -57,7 +61,7 @@ def _are_distinct(result: Excerpt, columns: list[int]) -> bool:
 
 
 def _has_distinct_labels(result: Excerpt) -> bool:
-    labels = _label_columns(result)
+    labels = label_columns(result)
     return 0 < len(labels) < len(result.columns) and _are_distinct(result, labels)
 
 
@@ -70,7 +74,7 @@ def _text(cell: str | None) -> str:
 
 
 def _by_label(result: Excerpt) -> _Cells:
-    labels = _label_columns(result)
+    labels = label_columns(result)
     figures = [column for column in range(len(result.columns)) if column not in labels]
     names = _column_names(result)
     return {(_label(row, labels), names[column]): _text(row[column]) for row in result.rows for column in figures}

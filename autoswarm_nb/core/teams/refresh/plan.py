@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...analysis.basis import basis_of, cited_calls, is_on_tables
+from ...analysis.charts.periods import without_periods
+from ...analysis.charts.words import in_words
 from ...analysis.evidence.citations import DOCUMENT_TOOLS
 from ...analysis.prepared import PreparedContext, prepare
 from ...analysis.sql import sandbox
@@ -25,7 +28,7 @@ from ...record import events as ev
 from ...record.log import RunLog
 from ...tools.protocol import ToolCall
 from .changes import changes_between
-from .fixed_values import fixed_periods, outdated_values
+from .fixed_values import KEPT_ANSWER, fixed_periods, outdated_values, unfounded_periods, unnamed_categories
 from .new_data import NewData, new_data
 from .rerun import is_checked, rerun
 from .writing import written
@@ -33,6 +36,7 @@ from .writing import written
 _PLACE = (branches.WORK, 0)
 _DISAGREED = "When this was first asked, no second attempt confirmed the result of its query."
 _NO_QUERY = "No query stands behind this answer, so it could not be refreshed."
+_DATED_NAME = "-- {} is the name of the old data. Take no period from it."
 _UNCHECKED = "The tables are large, so the queries were not checked against them again."
 
 
@@ -43,13 +47,9 @@ def plan_refresh(latest: RunLog, context: Any, *, write: bool, team: TeamConfig 
     turns = [turn for turn in latest.conversation if turn.has_a_finding]
     if not turns or (team := team or latest.team) is None:
         raise ValueError("That run has no answer to refresh.")
-    loop.submit(_warm_up(), background=True)  # the query process starts while the new files are read
+    sandbox.warm_up_soon()  # the query process starts while the new files are read
     refresh = _Refresh(turns, new_data(turns, context, latest.data_for_follow_ups), team, write)
     return Plan(refresh.turns[-1].new, refresh.work, team.budget, open_store(team.cache), team.max_concurrency, ())
-
-
-async def _warm_up() -> None:
-    sandbox.warm_up()
 
 
 @dataclass
@@ -118,16 +118,22 @@ class _Refresh:
         basis = list(map(id, [*used, *own])) or list(self._pairs)
         turn.rests_on = [*(self._pairs[key][1] for key in basis), *_other_calls(old)]
         turn.has_moved = not self._moved.isdisjoint(basis)
-        doubts = [*self._doubts(old, calls), *([] if basis else [_NO_QUERY])]
-        log.emit(ev.Refreshed(tuple(changes), turn.has_moved, tuple(doubts), tuple(self._notes(calls, access))))
-
-    def _doubts(self, old: RunLog, calls: list[ToolCall]) -> list[str]:
-        doubts = list(fixed_periods(calls))
-        if outdated := sorted(outdated_values(calls, old.task, list(self._pairs.values()))):
-            doubts.append(
-                f"A query names {listed(outdated)}, taken from an earlier result in which its rank has changed. "
-                "Ask this question again."
+        doubts = [*await self._doubts(turn, calls), *([] if basis else [_NO_QUERY])]
+        log.emit(
+            ev.Refreshed(
+                tuple(changes), turn.has_moved, tuple(dict.fromkeys(doubts)), tuple(self._notes(calls, access))
             )
+        )
+
+    async def _doubts(self, turn: _Turn, calls: list[ToolCall]) -> list[str]:
+        old = turn.old
+        kept_answer = "" if turn.has_moved else old.answer_text or ""
+        doubts = [
+            *fixed_periods(calls),
+            *unfounded_periods([*filter(is_on_tables, turn.rests_on)], old.task, kept_answer),
+            *outdated_values(calls, old.task, list(self._pairs.values())),
+            *await loop.in_thread(partial(unnamed_categories, old, tables_in(self._data.items))),
+        ]
         if functions := sorted({call.name for call in _other_calls(old)} - {*DOCUMENT_TOOLS}):
             doubts.append(f"What {listed(functions)} returned is from the first run, since no tool is called again.")
         if texts := [
@@ -137,7 +143,7 @@ class _Refresh:
         if (compared := old.last(ev.Compared)) and not compared.agreed:
             doubts.append(_DISAGREED)
         earlier = refreshed.doubts if (refreshed := old.last(ev.Refreshed)) else ()
-        return list(dict.fromkeys([*doubts, *earlier]))
+        return [*doubts, *(doubt for doubt in earlier if not doubt.startswith(KEPT_ANSWER))]
 
     def _notes(self, calls: list[ToolCall], access: TableAccess) -> list[str]:
         queries = [rows for call in calls if (rows := call.attachment(QueryRows))]
@@ -152,7 +158,9 @@ def _without_profiles(items: dict[str, Any], team: TeamConfig) -> PreparedContex
         {name: item for name, item in items.items() if name not in tables}, shared_profile(team), shared_window(team)
     )
     said = (f"-- The file says: {caption}" for table in tables.values() for caption in table.reading.captions)
-    notes = "\n".join(dict.fromkeys([*said, *(hint for table in tables.values() for hint in table.reading.hints)]))
+    hints = (hint for table in tables.values() for hint in table.reading.hints)
+    dated = (_DATED_NAME.format(name) for name in tables if without_periods(in_words(name)) != in_words(name))
+    notes = "\n".join(dict.fromkeys([*said, *hints, *dated]))
     return replace(texts, data=items, parts={**texts.parts, **({"tables": notes} if notes else {})})
 
 
