@@ -75,6 +75,11 @@ class NotebookFrontend(Frontend[Run]):
 
         if gathering := remarks.current.get():
             gathering.cautions.append(text)
+        elif kernel.in_cell():  # a warning would begin with the path of the kernel's file for the cell
+            from ..core.views.maps import caution_bundle
+            from .host.output import Output
+
+            Output().show(caution_bundle(text))
         else:
             super().caution(text)
 

@@ -30,6 +30,7 @@ SAME_TEXT = "Same text as a labelled row"
 """The `answered_by` of a row that got its label from such a row."""
 
 _USAGE = ("error", "calls", "tokens", "cost")
+_MOST_TO_CHECK = 100
 
 
 class LabelGaps:
@@ -121,10 +122,14 @@ class LabelGaps:
         if self._is_rerun:
             changed = sum(_compared(labels[position]) != _compared(self._labels[position]) for position in done)
             lead += f" {changed:,} of them changed."
-        checks = []
-        if doubtful := sum(confidence[position] < SURE for position in done):
-            checks.append(f"Check first the {counted(doubtful, 'row')} with a confidence below {SURE}.")
-        return lead, *checks
+        doubtful = sum(confidence[position] < SURE for position in done)
+        if doubtful > _MOST_TO_CHECK:
+            return lead, (
+                f"Check first the rows with the lowest confidence. {doubtful:,} are below {SURE}, "
+                "but confidence only ranks the rows, and is not their chance of being right."
+            )
+        check = f"Check first the {counted(doubtful, 'row')} with a confidence below {SURE}."
+        return (lead, check) if doubtful else (lead,)
 
     def _who_labelled(self) -> dict[int, str]:
         with_label = [position for position, label in enumerate(self._labels) if cell_text(label).strip()]

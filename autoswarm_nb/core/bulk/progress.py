@@ -63,7 +63,7 @@ class Reporter:
 
     def caution(self, text: str) -> None:
         """Say what is wrong with the result."""
-        warn(text)
+        _warn(text)
 
     def keep(self, result: object) -> str:
         """Hold on to what was finished before an error, and say where it is."""
@@ -95,7 +95,7 @@ def second_run(team: TeamConfig) -> str:
     return Advice(cause, " To resume next time, ", Remedy.SET_CACHE, ".")
 
 
-def warn(message: str) -> None:
+def _warn(message: str) -> None:
     """Warn at the user's own line, and every time: Python would show the same words from one line only once."""
     package = __name__.partition(".")[0]
     frames = traceback.walk_stack(inspect.currentframe())

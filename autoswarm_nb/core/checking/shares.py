@@ -50,7 +50,8 @@ def estimate_shares(frame: pd.DataFrame, column: Any) -> pd.DataFrame:
     is_drawn = marked(frame, REVIEWED_AS, RANDOM) & ~is_given
     could_be_drawn = ~is_given
     # Without its guesses, this column was not among those that the person was asked to check.
-    has_sample = has_guesses and (is_drawn & is_known).any()
+    checked = int((is_drawn & is_known).sum())
+    has_sample = has_guesses and checked > 0
     if not has_sample:
         is_drawn, could_be_drawn = is_given & is_known, is_given | True
         if any(guess is None for guess, drawn in zip(guesses, is_drawn, strict=True) if drawn):
@@ -63,6 +64,9 @@ def estimate_shares(frame: pd.DataFrame, column: Any) -> pd.DataFrame:
         note = _note_on_sample(rows) if has_sample else _note_on_given(rows)
     else:
         figures, note = _plain_count(rows, names), _note_on_count(rows)
+    if checked and not has_guesses and not is_known.all():
+        lack = f"The frame has no column {guess_column(column)!r}"
+        note = f"{lack}, so the random sample of {counted(checked, 'row')} cannot be used. {note}"
     index = pd.Index(list(names.values()), name=column)
     result = pd.DataFrame(figures, index=index, columns=["share", "low", "high"], dtype=float)
     result = result.sort_values("share", ascending=False, kind="stable")
@@ -139,14 +143,22 @@ def _groups(rows: Counter[_Row], label: str) -> list[Group]:
 
 
 def _note_on_sample(rows: Counter[_Row]) -> str:
-    checked = sum(count for row, count in rows.items() if row.is_drawn and row.is_known)
-    wrong = sum(count for row, count in rows.items() if row.is_drawn and row.is_known and row.guess != row.labels)
+    checked = Counter({row: count for row, count in rows.items() if row.is_drawn and row.is_known})
+    wrong = sum(count for row, count in checked.items() if row.guess not in (None, row.labels))
     skipped = sum(count for row, count in rows.items() if row.is_drawn and not row.is_known)
-    note = (
+    unguessed = sum(count for row, count in rows.items() if not row.is_known and row.guess is None)
+    sentences = [
         f"Shares of {counted(rows.total(), 'row')}, with 95% intervals. They are corrected by "
-        f"{counted(checked, 'row')} checked at random, of which the model had got {wrong:,} wrong."
-    )
-    return note + (f" The intervals are wider for {counted(skipped, 'skipped row')}." if skipped else "")
+        f"{counted(checked.total(), 'row')} checked at random, of which the model had got {wrong:,} wrong."
+    ]
+    if skipped:
+        sentences.append(f"The intervals are wider for {counted(skipped, 'skipped row')}.")
+    if unguessed and all(row.guess is not None for row in checked):
+        sentences.append(
+            f"The sample says nothing of {counted(unguessed, 'row')} that had no answer when the review began, "
+            f"which widens the intervals: {_HOW_TO_CHECK}."
+        )
+    return " ".join(sentences)
 
 
 def _note_on_given(rows: Counter[_Row]) -> str:
@@ -166,7 +178,7 @@ def _note_on_count(rows: Counter[_Row]) -> str:
     unanswered = sum(count for row, count in rows.items() if row.labels is None)
     picked = sum(count for row, count in rows.items() if row.is_known)
     sentences = [
-        "This is a plain count of the answers. No row was checked at random, so the model's mistakes are in it, "
+        "This is a plain count of the answers. With no random sample, the model's mistakes are in it, "
         "and it could be off by any amount.",
         f"Reviewing {counted(picked, 'picked row')} is no random sample." if picked else "",
         f"It leaves out {counted(unanswered, 'row')} with no answer." if unanswered else "",

@@ -15,11 +15,14 @@ _LASTING_GAP = 0.02
 def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, tested: Sequence[int]) -> Contender:
     if not tested or search.reaches_the_target(winner, tested):
         return winner
-    rivals = [rival for rival in finalists if search.can_win(rival) and _refutes(rival, winner, search, tested)]
+    able = list(filter(search.can_win, finalists))
+    if not (rivals := [rival for rival in able if _refutes(rival, winner, search, tested)]):
+        return winner
+    # A rival that left the search early refutes more easily than its equals, so a cheaper one of those goes first.
+    best = max(search.merit.of(rival, tested) for rival in rivals)
+    as_good = [rival for rival in able if search.merit.of(rival, tested) >= best]
     good_enough = [rival for rival in rivals if search.reaches_the_target(rival, tested)]
-    if good_enough:
-        return min(good_enough, key=lambda rival: search.cost(rival, tested))
-    return search.ranked(rivals, tested)[0] if rivals else winner
+    return min([*good_enough, *as_good], key=lambda rival: search.cost(rival, tested))
 
 
 def _refutes(rival: Contender, winner: Contender, search: Search, tested: Sequence[int]) -> bool:

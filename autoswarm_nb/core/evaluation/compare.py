@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base.figures import counted, listed
 from ..bulk.map import models_of
-from ..bulk.progress import Reporter, hand_over, warn, why
+from ..bulk.progress import Reporter, hand_over, why
 from ..bulk.rows import Rows
 from ..bulk.workload import Workload
 from ..config.team import TeamConfig, every_agent, every_tool, portable
@@ -40,7 +40,7 @@ def compare(
     work = Workload(team.budget, len(rows) * (1 + (len(against) if against else 2)))
     contest = _Contest(Evaluation(rows, scorer, schema, work), team, rows, against)
     if scorer.unmatched:
-        warn(scorer.unmatched)
+        reporter.caution(scorer.unmatched)
     stop: BaseException | None = None
     label = f"{team.name} against {listed(against) if against else 'one agent'}"
     with work.shown(reporter, label, models_of(team, *(against or {}).values())):

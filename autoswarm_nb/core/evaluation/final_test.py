@@ -65,7 +65,7 @@ class FinalTest:
             "That is too few rows to go by." if self._is_too_small else self._about_a_better_rival(),
             "That is not clearly above chance." if self._is_chance else "",
             self._about_the_target(tuned),
-            verdicts.costs(tuned, list(others.values())),
+            verdicts.costs(tuned, list(others.values()), is_rough=winner.team.escalate is not None),
         ]
         return " ".join(filter(None, sentences))
 
@@ -75,8 +75,10 @@ class FinalTest:
         winner, chosen = self.finalists["tuned"], self.finalists["chosen"]
         tuned, notes = self._held_out[winner], []
         if chosen is not winner:
+            lost = self._held_out[chosen]
+            recall = f", with a mean recall of {_mean_recall(lost):.0%}," if self._counts_recall(lost) else ""
             notes.append(
-                f"The search chose “{chosen.name}”, but it scored {self._held_out[chosen].accuracy:.0%} on the test "
+                f"The search chose “{chosen.name}”, but it scored {lost.accuracy:.0%} on the test{recall} "
                 "and was overruled. Since the test picked the winner, its figure may be a little high."
             )
         if self._is_chance and not self._counts_recall(tuned):

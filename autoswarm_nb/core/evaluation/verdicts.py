@@ -18,14 +18,18 @@ def is_clear(score: Score) -> bool:
     return score.p_value is not None and score.p_value < _SIGNIFICANT
 
 
-def costs(first: Score, others: Sequence[Score]) -> str:
-    """A sentence such as "1,000 rows cost $1.20, against $0.40 and $1.10." For free models, calls and tokens."""
-    scores = [first, *others]
+def costs(first: Score, others: Sequence[Score], *, is_rough: bool = False) -> str:
+    """A sentence such as "1,000 rows cost $1.20, against $0.40 and $1.10." For free models, calls and tokens.
+
+    A cascade's cost `is_rough`, since few rows show how many it passes on.
+    """
+    scores, about = [first, *others], "roughly " if is_rough else ""
     if any(score.cost for score in scores) and all(score.cost is not None for score in scores):
         own, *rest = (money(1000 * (score.cost or 0) / score.rows) if score.cost else "nothing" for score in scores)
-        return f"1,000 rows cost {own}" + (f", against {listed(rest)}." if rest else ".")
+        return f"1,000 rows cost {about}{own}" + (f", against {listed(rest)}." if rest else ".")
     own, *rest = (f"{_rounded(1000 * score.tokens / score.rows):,}" for score in scores)
-    calls = counted(round(1000 * first.calls / first.rows), "call")
+    count = round(1000 * first.calls / first.rows)
+    calls = about + counted(_rounded(count) if is_rough else count, "call")
     return f"1,000 rows take {calls} and {own} tokens" + (f", against {listed(rest)} tokens." if rest else ".")
 
 

@@ -26,6 +26,11 @@ class MapReport:
     details: Sequence[str]
 
 
+def caution_bundle(text: str) -> markup.Bundle:
+    """For `team.map` and `team.compare`, which have no view to put it in."""
+    return markup.bundled(markup.block("body", markup.callout("caution", "", text)), plain.lines(text))
+
+
 def map_bundle(report: MapReport, tuning: Tuning | None = None) -> markup.Bundle:
     """With the `tuning` that chose the team, it leads with what was filled in and how good that is."""
     team, is_whole = report.team, report.answered == report.rows

@@ -43,7 +43,7 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
             if options.out:
                 error.add_note(f"The rows so far are also in {options.out}.")
         elif job.tuning is not None:
-            Output().show(views.bundle(job.tuning, notices=[_HOW_TO_KEEP]))
+            Output().show(views.bundle(_for_a_cell(job.tuning), notices=[_HOW_TO_KEEP]))
         if isinstance(error, SwarmError | KeyboardInterrupt):
             show_briefly(error, spell=in_a_cell)
         raise
@@ -52,6 +52,11 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
             job.tuning.team.cache = factory.cache
     _conclude(frame, job, options, remarks, namespace)
     return frame
+
+
+def _for_a_cell(tuning: Tuning) -> Tuning:
+    """The tuning with its advice in the magic's options."""
+    return replace(tuning, notes=tuple(map(in_a_cell, tuning.notes)), objection=in_a_cell(tuning.objection))
 
 
 def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, namespace: dict[str, Any]) -> None:
@@ -67,7 +72,7 @@ def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, nam
         if path != Path(options.save):
             cautions, saved = [*cautions, saved], ""
     assert job.team is not None
-    tuning = job.tuning and replace(job.tuning, notes=tuple(map(in_a_cell, job.tuning.notes)))
+    tuning = job.tuning and _for_a_cell(job.tuning)
     details = [*remarks.details, _HOW_TO_KEEP] if tuning and history.last is job.tuning else remarks.details
     answered = int(frame[own_column(frame, "error")].isna().sum())
     report = MapReport(job.team, len(frame), answered, job.design_usage + remarks.spent, cautions, saved, details)

@@ -48,6 +48,11 @@ def test_the_view_leads_with_what_was_filled_how_good_it_is_and_what_to_check():
     assert (len(soup.select(".asw > details")), soup.select("details[open]")) == (1, [])
 
 
+def test_nobody_is_asked_to_check_hundreds_of_rows():
+    _, tuning = filled(table(count=150, opaque=lambda number: number >= 30))
+    assert tuning.filled[1].startswith("Check first the rows with the lowest confidence. 120 are below 0.8, but")
+
+
 @pytest.mark.parametrize("trip", [lambda frame: frame, through_csv])
 def test_a_second_run_learns_from_typed_corrections_and_redoes_only_the_guesses(trip):
     rows = table().assign(cost=7, answered_by="Ann")

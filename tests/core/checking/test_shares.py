@@ -26,6 +26,22 @@ def test_the_sample_corrects_the_models_count(capsys):
     pd.testing.assert_frame_equal(shares(frame, "topic"), result)
 
 
+def test_rows_that_were_added_after_the_review_are_named_and_are_no_mistakes():
+    both = labelled(300)
+    check(sitting_on(old := both[:200].copy()), "random", 30)
+    frame = pd.concat([old, both[200:]])
+    assert "says nothing of 100 rows that had no answer when" in shares(frame, "topic").attrs["note"]
+    check(sitting_on(frame), "random", 30)
+    wrong = (frame.reviewed_as == "random") & frame.topic_guess.notna() & (frame.topic != frame.topic_guess)
+    assert shares(frame, "topic").attrs["note"].endswith(f"the model had got {wrong.sum()} wrong.")
+
+
+def test_a_sample_that_lost_its_guesses_is_not_dropped_in_silence():
+    check(sitting_on(frame := labelled()), "random", 30)
+    note = shares(frame.drop(columns="topic_guess"), "topic").attrs["note"]
+    assert note.startswith("The frame has no column 'topic_guess', so the random sample of 30 rows cannot be used.")
+
+
 def test_doubtful_rows_are_no_sample():
     frame = labelled()
     check(sitting_on(frame), "doubtful", 30)

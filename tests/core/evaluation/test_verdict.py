@@ -1,6 +1,8 @@
 """A tuning's verdict can be acted on: the test has the last word, and classes, copies and tags count as they should."""
 
 import random
+import re
+from types import SimpleNamespace
 from typing import Literal
 
 import pandas as pd
@@ -9,7 +11,10 @@ import pytest
 from autoswarm_nb.core import Agent, Budget, Team
 from autoswarm_nb.core.config.team import every_agent
 from autoswarm_nb.core.data.nearness.duplicates import near_duplicates
+from autoswarm_nb.core.evaluation.choosing import upheld
+from autoswarm_nb.core.evaluation.evaluate import Contender, MarkedRow
 from autoswarm_nb.core.evaluation.label_schema import odd_labels, schema_for
+from autoswarm_nb.core.evaluation.merit import Merit
 from tests.core.evaluation.shop import TEMPLATE, TOPICS, answering, tickets
 from tests.core.views.pages import cells, page, texts
 
@@ -41,6 +46,30 @@ def test_a_winner_that_the_test_refutes_is_not_handed_over():
     assert "No model is needed" not in result.verdict
     assert result.notes[0].startswith("The search chose “Nearest examples”, but it scored")
     assert result.rows.tuned_correct.all()
+
+
+def test_of_equals_that_beat_the_winner_the_cheapest_takes_its_place():
+    def contender(name, wrong, rows):
+        marked = {at: MarkedRow(None, (at not in wrong,), None, 0) for at in rows}
+        return Contender(name, SimpleNamespace(team=Team([Agent()])), None, marked)
+
+    tested = range(60, 100)
+    winner = contender("cascade", {60, 61, 62}, range(100))
+    cheap = contender("cheap", {20, 21, 22}, range(100))
+    dear = contender("dear", {20, 21, 22}, [*range(8), *tested])  # it left the search before the rows that it fails
+    search = SimpleNamespace(
+        merit=Merit(), can_win=bool, reaches_the_target=lambda *_: False, cost=lambda rival, _: rival is dear
+    )
+    assert upheld(winner, [winner, cheap], search, tested) is winner
+    assert upheld(winner, [winner, dear, cheap], search, tested) is cheap
+
+
+def test_a_winner_that_was_overruled_for_its_recall_is_shown_with_it():
+    rows = pd.DataFrame({"text": [f"n{n} {'parcel' if n % 5 else 'invoice'}" for n in range(100)]})
+    rows["topic"] = ["delivery" if n % 5 else "billing" for n in range(100)]
+    tested = tuned(rows, rows.topic.get).rows.index
+    rows.loc[tested, "text"] = [f"n{n} parcel" for n in tested]
+    assert "scored 80% on the test, with a mean recall of 50%, and was" in tuned(rows, rows.topic.get).notes[0]
 
 
 def test_a_rare_class_counts_is_shown_and_a_constant_never_wins():
@@ -152,3 +181,9 @@ def test_a_comma_makes_tags_only_where_the_parts_combine_freely(labels, schema):
 )
 def test_slips_are_told_from_rare_labels(usual, odd, is_named):
     assert bool(odd_labels([usual] * 20 + [odd], "topic")) == is_named
+
+
+def test_a_cascades_cost_is_given_as_rough():
+    result = tuned(tickets(90, opaque=lambda number: number % 2), right)
+    assert result.team.escalate is not None
+    assert re.search(r"1,000 rows take roughly \d\d0 calls", result.verdict)

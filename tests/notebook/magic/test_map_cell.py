@@ -83,6 +83,17 @@ def test_mistakes_cost_nothing(kernel, server, rows, line, words):
     assert words in cell.printed
 
 
+def test_failed_rows_are_named_in_a_callout_with_no_path_of_the_kernels(kernel, server):
+    cell = kernel.ok("frame = Team(agents('A')).map(['a', ''], '{n}')")
+    assert "1 of 2 rows got no answer" in cell.text
+    assert cell.printed == ""
+
+
+def test_a_test_that_was_cut_short_advises_in_the_cells_options(kernel, rows):
+    cell = kernel.run(CELL.format("--max-calls 30"))
+    assert (cell.status, "Raise --max-calls" in cell.text, "Budget(" in cell.text) == ("error", True, False)
+
+
 def test_a_fault_says_how_many_rows_are_kept_and_where(kernel, server):
     server.reply = lambda request: "ok" if request.number < 3 else Say(status=401)
     cell = kernel.run("Team(agents('A'), cache=True, max_concurrency=1).map(range(9), 'Say {n}')")
