@@ -13,7 +13,7 @@ _LASTING_GAP = 0.02
 
 
 def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, tested: Sequence[int]) -> Contender:
-    if not tested or search.reaches_the_target(winner, tested):
+    if not tested or search.passes_the_test(winner, tested):
         return winner
     able = list(filter(search.can_win, finalists))
     if not (rivals := [rival for rival in able if _refutes(rival, winner, search, tested)]):
@@ -21,7 +21,7 @@ def upheld(winner: Contender, finalists: Iterable[Contender], search: Search, te
     # A rival that left the search early refutes more easily than its equals, so a cheaper one of those goes first.
     best = max(search.merit.of(rival, tested) for rival in rivals)
     as_good = [rival for rival in able if search.merit.of(rival, tested) >= best]
-    good_enough = [rival for rival in rivals if search.reaches_the_target(rival, tested)]
+    good_enough = [rival for rival in rivals if search.passes_the_test(rival, tested)]
     return min([*good_enough, *as_good], key=lambda rival: search.cost(rival, tested))
 
 
@@ -35,4 +35,4 @@ def _refutes(rival: Contender, winner: Contender, search: Search, tested: Sequen
         return True
     shared = [position for position in winner.rows if position in rival.rows]
     is_ahead = merit.of(rival, shared) - merit.of(winner, shared) > _LASTING_GAP
-    return is_ahead and (gap > _WIDE_GAP or search.reaches_the_target(rival, tested))
+    return is_ahead and (gap > _WIDE_GAP or search.passes_the_test(rival, tested))

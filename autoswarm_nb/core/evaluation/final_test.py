@@ -165,9 +165,7 @@ class FinalTest:
 
     @property
     def _reaches_the_target(self) -> bool:
-        winner = self.finalists["tuned"]
-        is_accurate = self._held_out[winner].accuracy >= (self.target or 0)
-        return is_accurate and self.search.reaches_the_target(winner, self.tested)
+        return self.search.passes_the_test(self.finalists["tuned"], self.tested)
 
     def _counts_recall(self, score: Score) -> bool:
         return self.search.merit.counts_recall and len(score.recall) > 1 and not score.fields

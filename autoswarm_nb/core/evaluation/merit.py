@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from statistics import fmean
 
 from .evaluate import Contender
 from .significance import mcnemar_p, weighted_p
@@ -39,6 +40,15 @@ class Merit:
         marks = contender.marks(positions)
         doubts = [_DOUBT] if contender.team.agents else [_DOUBT, 0]
         return round(min(math.fsum(compress(self.weights(positions, doubt), marks)) for doubt in doubts), 9)
+
+    def as_reported(self, contender: Contender, positions: Sequence[int]) -> float:
+        """From just the accuracy and mean recall that a verdict gives for these rows. It is never above the first."""
+        marks = contender.marks(positions)
+        by_class: dict[str | None, list[bool]] = {}
+        for position, mark in zip(positions, marks, strict=True):
+            by_class.setdefault(self._classes.get(position), []).append(mark)
+        accuracy, recall = fmean(marks), fmean(map(fmean, by_class.values()))
+        return min(accuracy, (accuracy + recall) / 2)
 
     def p(self, first: Sequence[bool], second: Sequence[bool], positions: Sequence[int]) -> float:
         """How often two equally good contenders would have marks that differ by this much."""

@@ -148,6 +148,10 @@ class Search:
     def reaches_the_target(self, contender: Contender, rows: Sequence[int]) -> bool:
         return self._target is not None and self.merit.of(contender, rows) >= self._target - _ROUNDING
 
+    def passes_the_test(self, contender: Contender, tested: Sequence[int]) -> bool:
+        """Whether it reaches the target by the figures that the user will read."""
+        return self._target is not None and self.merit.as_reported(contender, tested) >= self._target - _ROUNDING
+
     def _is_level(self, contender: Contender, best: Contender, rows: Sequence[int]) -> bool:
         gap = self.merit.of(best, rows) - self.merit.of(contender, rows)
         is_near = gap <= _WIDEST_TIE + _ROUNDING or self._candidates.is_earlier

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -36,6 +37,7 @@ TRIES_EACH_ROW = "tuning tries each row with many designs"
 _KEPT_FOR_THE_TEST = 0.4
 """The share of the budget that the search may not spend, since an untested winner is worth little."""
 _FIRST_TEST_ROWS = 3
+_RUNNER_UP = "runner-up"
 _IN_THE_ROWS = ("tuned", "team", "single", "lookup", "classifier")
 
 
@@ -81,22 +83,24 @@ def tune(
         with work.remaining.holding_back(_KEPT_FOR_THE_TEST):
             stop = _until_stopped(search.run)
         if stop is not None:
-            cautions.append(f"The search stopped early, so this is its best so far. {why(stop, team)}")
+            cautions.append(Advice("The search stopped early, so this is its best so far. ", why(stop, team)))
         chosen = search.winner()
         finalists = {"tuned": chosen, "team": search.start, "single": search.single, **search.free}
         if not is_earlier and (runner_up := search.best_model(besides=finalists.values())):
-            finalists["runner-up"] = runner_up  # for the test to turn to, if it refutes the winner
+            finalists[_RUNNER_UP] = runner_up  # for the test to turn to, if it refutes the winner
         for finalist in () if is_earlier else finalists.values():
             finalist.job = replace(finalist.job, team=candidates.for_the_test(finalist.team, labelled))
         work.total = work.done + len(split.test) * len(set(finalists.values()))
         if isinstance(stop, BudgetExceeded | None) and not search.every_model_failed:
             if late := _until_stopped(lambda: _test(evaluation, finalists, split.test)):
-                cautions.append("So did the test." if stop else f"The test stopped early. {why(late, team)}")
+                cautions.append("So did the test." if stop else Advice("The test stopped early. ", why(late, team)))
             stop = late or stop
         work.total = work.done
     if stop is not None and not work.outcomes and not isinstance(stop, KeyboardInterrupt | BudgetExceeded):
         raise stop
 
+    if _RUNNER_UP in finalists and not finalists[_RUNNER_UP].has_done(split.test):
+        del finalists[_RUNNER_UP]
     tested = [at for at in split.test if all(contender.has_done([at]) for contender in finalists.values())]
     winner = upheld(chosen, finalists.values(), search, tested)
     finalists |= {"tuned": winner, "chosen": chosen}
@@ -145,9 +149,14 @@ def _until_stopped(work: Callable[[], None]) -> BaseException | None:
 
 
 def _test(evaluation: Evaluation, finalists: Mapping[str, Contender], rows: Sequence[int]) -> None:
+    """The runner-up goes last, since a verdict can do without it if the budget cannot pay for it."""
+    needed = [contender for role, contender in finalists.items() if role != _RUNNER_UP]
     for positions in evaluation.rounds(rows, finalists["team"].team.max_concurrency, _FIRST_TEST_ROWS):
-        for contender in finalists.values():
+        for contender in needed:
             evaluation.run(contender, positions)
+    if _RUNNER_UP in finalists:
+        with suppress(BudgetExceeded):
+            evaluation.run(finalists[_RUNNER_UP], rows)
 
 
 def _handed_over(winner: TeamConfig, start: AnyTeam, context: Collection[str]) -> AnyTeam:

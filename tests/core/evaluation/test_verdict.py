@@ -4,6 +4,7 @@ import random
 import re
 from types import SimpleNamespace
 from typing import Literal
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -58,18 +59,24 @@ def test_of_equals_that_beat_the_winner_the_cheapest_takes_its_place():
     cheap = contender("cheap", {20, 21, 22}, range(100))
     dear = contender("dear", {20, 21, 22}, [*range(8), *tested])  # it left the search before the rows that it fails
     search = SimpleNamespace(
-        merit=Merit(), can_win=bool, reaches_the_target=lambda *_: False, cost=lambda rival, _: rival is dear
+        merit=Merit(), can_win=bool, passes_the_test=lambda *_: False, cost=lambda rival, _: rival is dear
     )
     assert upheld(winner, [winner, cheap], search, tested) is winner
     assert upheld(winner, [winner, dear, cheap], search, tested) is cheap
 
 
+def test_a_target_is_judged_by_the_figures_that_the_verdict_gives():
+    classes = {at: "common" if at < 20 else "rare" for at in range(25)} | dict.fromkeys(range(25, 60), "rare")
+    marked = {at: MarkedRow(None, (at <= 20,), None, 0) for at in range(25)}
+    merit = Merit(classes, searched=range(25, 60))  # the search's rows have other shares, which must not count
+    assert merit.as_reported(Contender("", None, None, marked), range(25)) == pytest.approx((21 / 25 + 0.6) / 2)
+
+
 def test_a_winner_that_was_overruled_for_its_recall_is_shown_with_it():
     rows = pd.DataFrame({"text": [f"n{n} {'parcel' if n % 5 else 'invoice'}" for n in range(100)]})
     rows["topic"] = ["delivery" if n % 5 else "billing" for n in range(100)]
-    tested = tuned(rows, rows.topic.get).rows.index
-    rows.loc[tested, "text"] = [f"n{n} parcel" for n in tested]
-    assert "scored 80% on the test, with a mean recall of 50%, and was" in tuned(rows, rows.topic.get).notes[0]
+    with mock.patch("autoswarm_nb.core.evaluation.tune.upheld", lambda winner, finalists, search, _: search.start):
+        assert "on the test, with a mean recall of 100%, and was overruled" in tuned(rows, rows.topic.get).notes[0]
 
 
 def test_a_rare_class_counts_is_shown_and_a_constant_never_wins():
