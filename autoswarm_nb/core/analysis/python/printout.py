@@ -11,7 +11,7 @@ LEVEL = 0.05
 
 _P_VALUE = re.compile(r"(?:(?<![a-z])p[-_ ]?val(?:ue)?|\bp)['\"]? *[=:] *(\d+(?:\.\d+)?(?:e-?\d+)?)", re.IGNORECASE)
 _WHEN_FITTED = re.compile(r"^(?:Date: +\w{3}, \d\d \w{3} \d{4}|Time: +\d\d:\d\d:\d\d)", re.MULTILINE)
-_NOT_A_NUMBER = re.compile(r"(?:[=:(] *|^)nan\b", re.MULTILINE)
+_NOT_A_NUMBER = re.compile(r"(?:(?<!na_value)[=:(] *|^)nan\b", re.MULTILINE)
 
 
 def without_numbers(printed: str, numbers: Collection[float]) -> str:

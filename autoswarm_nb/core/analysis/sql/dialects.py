@@ -5,12 +5,9 @@ from __future__ import annotations
 from sqlglot import Dialect, exp
 from sqlglot.optimizer.scope import Scope
 
-from .parsed import Parsed
+from .parsed import Parsed, meant_by
 
-_HAVE_FILTER = ("duckdb", "sqlite", "postgres", "trino", "athena", "databricks", "clickhouse")
 _KEEP_WHOLE = (exp.Paren, exp.Neg, exp.Abs, exp.Sum, exp.Min, exp.Max, exp.Filter, exp.Window, exp.Alias, exp.Nullif)
-_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "dow": "%w"}
-_STARTS = {"year": "%Y-01-01", "month": "%Y-%m-01", "day": "%Y-%m-%d"}
 
 
 def keep_fractions(query: Parsed) -> bool:
@@ -66,44 +63,22 @@ def _is_whole(query: Parsed, scope: Scope, node: exp.Expr) -> bool:
     return isinstance(source, Scope) and bool(meant) and _is_whole(query, source, meant[0])
 
 
-def dates_for_sqlite(query: Parsed) -> bool:
-    """SQLite has no dates: it casts '2024-03-01' to the number 2024, and takes parts of one only with strftime."""
-    kinds = (exp.Cast, exp.Extract, exp.Year, exp.Month, exp.Day, exp.DateTrunc, exp.TimestampTrunc)
+def nulls_last(query: Parsed) -> bool:
+    """PostgreSQL ranks a missing value above all others, and SQLite and MySQL below. DuckDB always puts it last."""
     changed = False
-    for node in reversed(list(query.tree.find_all(*kinds))) if query.dialect == "sqlite" else ():
-        if (mended := _with_text_dates(node)) is not None:
-            node.replace(mended)
+    for scope, order in query.each(exp.Order):
+        select, first = scope.expression, order.expressions[0]
+        is_ranking = isinstance(order.parent, exp.Window) or (order.parent is select and select.args.get("limit"))
+        if not (is_ranking and first.args.get("nulls_first") and isinstance(select, exp.Select)):
+            continue
+        key = meant_by(select, first.this) if order.parent is select else first.this.copy()
+        top = (
+            select.select(key.copy()).order_by(exp.Ordered(**{**first.args, "this": key.copy()}), append=False).limit(1)
+        )
+        top.set("offset", None)
+        top.set("with_", query.probe(scope, "1").args.get("with_"))
+        if any(row[-1] is None for row in query.schema.ask(top, in_part=True)):
+            first.set("this", key)
+            first.set("nulls_first", False)
             changed = True
     return changed
-
-
-def _with_text_dates(node: exp.Expr) -> exp.Expr | None:
-    if isinstance(node, exp.Cast):
-        function = "date" if node.is_type("date") else "datetime" if node.is_type("timestamp", "datetime") else ""
-        return exp.Anonymous(this=function, expressions=[node.this]) if function else None
-    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
-        start = _STARTS.get(node.text("unit").lower())
-        return _strftime(start, node.this) if start else None
-    name, value = (node.name.lower(), node.expression) if isinstance(node, exp.Extract) else (node.key, node.this)
-    return exp.cast(_strftime(_PARTS[name], value), "INTEGER") if name in _PARTS else None
-
-
-def _strftime(form: str, value: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), value])
-
-
-def spell_out_filters(tree: exp.Expr, dialect: str) -> exp.Expr:
-    """Write sum(x) FILTER (WHERE c) with CASE, for a dialect that lacks it."""
-    for node in [] if dialect in _HAVE_FILTER else list(tree.find_all(exp.Filter)):
-        total = node.this
-        if not isinstance(total, exp.Count | exp.Sum | exp.Avg | exp.Min | exp.Max):
-            continue
-        value = total.this.expressions[0] if isinstance(total.this, exp.Distinct) else total.this
-        kept = exp.Literal.number(1) if value is None or isinstance(value, exp.Star) else value
-        chosen = exp.case().when(node.expression.this, kept)
-        if isinstance(total.this, exp.Distinct):
-            value.replace(chosen)
-        else:
-            total.set("this", chosen)
-        node.replace(total)
-    return tree

@@ -1,6 +1,6 @@
 """What may be sent to a database: one SELECT of the given tables, in which a hidden column does not exist.
 
-The text is sent as it was written, less its comments. Only a table's name is ever replaced.
+The text is sent as it was written, less its comments. Only a table's name, or a column's quotes, is ever replaced.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from ...data.database import Database
 from ...data.databases.table import DatabaseTable
 from .query import ONE_SELECT, QueryError
 from .references import as_stored, name_among, references
+from .translation import stands_for_a_column
 
 _MOST_NAMES = 30
 _NOT_FOR_READING = (
@@ -60,7 +61,7 @@ def as_sent(query: str, tables: Mapping[str, DatabaseTable], database: Database)
         if cte.alias.lower() in masked:
             raise QueryError(f"{cte.alias} is the name of a table. Give the result of WITH another name.")
     changes = [change for node in references(tree, dialect) if (change := _change(node, tables, query, dialect))]
-    return _joined(query, tokens, [*changes, *_quoted_hidden_names(query, tokens, tables, dialect)])
+    return _joined(query, tokens, [*changes, *_strict_names(tree, query, tables, dialect)])
 
 
 def _parsed(query: str, dialect: str) -> tuple[list[Token], exp.Expr | None]:
@@ -125,16 +126,16 @@ def _change(node: exp.Table, tables: Mapping[str, DatabaseTable], query: str, di
     return first["start"], last["end"], source + alias
 
 
-def _quoted_hidden_names(
-    query: str, tokens: list[Token], tables: Mapping[str, DatabaseTable], dialect: str
-) -> Iterator[_Change]:
+def _strict_names(tree: exp.Expr, query: str, tables: Mapping[str, DatabaseTable], dialect: str) -> Iterator[_Change]:
     """SQLite takes an unknown "name" for a text, and would answer with it. An unknown `name` is an error."""
     if dialect != "sqlite":
         return
     hidden = {column.name.lower() for table in tables.values() for column in {*table.entry.columns} - {*table.visible}}
-    for token in tokens:
-        if query[token.start] == '"' and token.text.lower() in hidden - {name.lower() for name in tables}:
-            yield token.start, token.end, "`" + token.text.replace("`", "``") + "`"
+    for column in tree.find_all(exp.Column):
+        place = column.this.meta
+        is_in_quotes = "start" in place and query[place["start"]] == '"'
+        if is_in_quotes and (column.name.lower() in hidden or stands_for_a_column(column)):
+            yield place["start"], place["end"], "`" + column.name.replace("`", "``") + "`"
 
 
 def _joined(query: str, tokens: list[Token], changes: list[_Change]) -> str:

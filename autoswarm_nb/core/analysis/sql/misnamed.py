@@ -41,6 +41,10 @@ def match_letter_case(query: Parsed) -> None:
         ref = query.origin(scope, column)
         if ref and ref.column.lower() == column.name.lower():
             column.set("this", exp.parse_identifier(in_sql(ref.column, query.dialect), query.dialect))
+    for scope, join in query.each(exp.Join) if query.dialect != "duckdb" else ():
+        for name in join.args.get("using") or ():
+            if ref := query.origin(scope, exp.column(name.name)):
+                name.replace(exp.parse_identifier(in_sql(ref.column, query.dialect), query.dialect))
 
 
 def add_tables(query: Parsed) -> None:

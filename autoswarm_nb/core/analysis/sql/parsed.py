@@ -19,6 +19,7 @@ from .names import ColumnRef, Keys, table_in_sql
 from .query import Connection
 from .references import ctes_seen_from, name_among, references
 
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WHOLE = re.compile(r"(?:u?(?:tiny|small|medium|big|huge)?int(?:eger|\d)?)(?:\(\d+\))?(?: unsigned)?")
 
 
@@ -49,6 +50,19 @@ class Schema:
 
     def is_whole(self, ref: ColumnRef) -> bool:
         return _WHOLE.fullmatch(self.connection.type_of(ref)) is not None
+
+    def is_date(self, ref: ColumnRef) -> bool:
+        if self.dialect == "sqlite":
+            return bool(self.date_as_text(ref))
+        return self.connection.type_of(ref).startswith(("date", "timestamp"))
+
+    def date_as_text(self, ref: ColumnRef) -> str:
+        """The column's first value, if that is a text that begins with an ISO date."""
+        column = self.quoted(ref.column)
+        first = self.ask(
+            f"SELECT {column} FROM {self.table_in_sql(ref.table)} WHERE {column} <> '' LIMIT 1", in_part=True
+        )
+        return next((value for (value,) in first if isinstance(value, str) and DAY.match(value)), "")
 
     def is_unique(self, ref: ColumnRef) -> bool:
         if primary_key(self.tables[ref.table]) == (ref.column,):
@@ -134,6 +148,10 @@ class Parsed:
             return None
         items = (item for item in source.expression.selects if item.alias_or_name.lower() == column.name.lower())
         return self.origin(source, next(items, exp.column(column.name)).unalias())
+
+    def is_date(self, scope: Scope, node: exp.Expr) -> bool:
+        ref = self.origin(scope, node)
+        return ref is not None and self.schema.is_date(ref)
 
     def each(self, *kinds: type[exp.Expr]) -> Iterator[tuple[Scope, Any]]:
         """Every node of these kinds, with the SELECT that it belongs to."""

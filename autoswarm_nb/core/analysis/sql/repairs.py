@@ -15,15 +15,18 @@ from sqlglot.errors import SqlglotError
 from ...data.database import DatabaseError
 from ...data.tables import literal
 from .checks.filters import matches_a_row, text_tests
-from .dialects import dates_for_sqlite, keep_fractions, spell_out_filters
+from .dialects import keep_fractions, nulls_last
 from .keys import GENERIC_NAMES
 from .labels import label_groups, name_ids, show_each
 from .misnamed import add_tables, complete_names, match_letter_case
 from .names import Keys, joining
 from .parsed import Parsed, Schema, group_keys
 from .query import Connection, QueryError
+from .text_dates import compare_like_with_like, dates_for_sqlite
+from .translation import misreading, translated
 
 _ABOUT_SPELLING = re.compile(r"(upper|lower|letter).?case|case.sensitiv|capitali[sz]|spel[lt]|accent", re.IGNORECASE)
+_NULLS_FIRST = re.compile(r"NULLS\s+FIRST", re.IGNORECASE)
 _DIALECTS = ("duckdb", "sqlite", "mysql", "postgres", "tsql")
 _TAKE_A_DATE = (exp.TimeToStr, exp.Extract, exp.Year, exp.Month, exp.Quarter, exp.TimestampTrunc, exp.DateTrunc)
 _TAKE_A_TEXT = (exp.Like, exp.ILike, exp.Substring)
@@ -35,7 +38,8 @@ def repaired(connection: Connection, keys: Keys, query: str, question: str = "",
     A result that `is_shown` to the reader as it stands gets the labels that it lacks.
     """
     schema = Schema(connection, keys)
-    if (problem := connection.problem(query)) is not None:
+    ranking = () if _NULLS_FIRST.search(query) else (nulls_last,)
+    if (problem := connection.problem(query) or _misread_by_mysql(schema, query)) is not None:
         tried = {query}
         for other in _rewritings(schema, query):
             if other not in tried and connection.problem(other) is None:
@@ -55,7 +59,8 @@ def repaired(connection: Connection, keys: Keys, query: str, question: str = "",
             else ()
         )
         respelling = () if _ABOUT_SPELLING.search(question) else (_respell_values,)
-        silent = (*respelling, _count_matches, _ungroup_measures, keep_fractions, dates_for_sqlite)
+        of_dialects = (keep_fractions, dates_for_sqlite, compare_like_with_like, *ranking)
+        silent = (*respelling, _count_matches, _ungroup_measures, *of_dialects)
         mends = [mend(parsed) for mend in (*silent, *labels)]
         if any(mends) and connection.problem(mended := parsed.spelt(parsed.tree)) is None:
             return mended
@@ -66,8 +71,8 @@ def _rewritings(schema: Schema, query: str) -> Iterator[str]:
     for dialect in dict.fromkeys([schema.dialect, *_DIALECTS]):
         with suppress(SqlglotError, ValueError):  # the latter for anything but one statement
             [tree] = filter(None, sqlglot.parse(query, read=dialect))
-            if isinstance(tree, exp.Query) and not _takes_a_column_for_a_text(tree, query):
-                mended = spell_out_filters(tree, schema.dialect).sql(schema.dialect, comments=False)
+            is_meant = isinstance(tree, exp.Query) and not misreading(tree, query)
+            if is_meant and (mended := translated(tree, schema.dialect)):
                 for mend in (
                     match_letter_case,
                     _requalify,
@@ -80,15 +85,11 @@ def _rewritings(schema: Schema, query: str) -> Iterator[str]:
                     yield (mended := parsed.spelt(parsed.tree))
 
 
-def _takes_a_column_for_a_text(tree: exp.Expr, query: str) -> bool:
-    """MySQL reads "USA" as a text. Where a column belongs, an unknown "name" must stay an error."""
-    return any(
-        f'"{text.name}"' in query
-        and (isinstance(text.parent, exp.Select | exp.Group) or text.arg_key == "this")
-        and not isinstance(text.parent, exp.Cast | exp.Interval)
-        for text in tree.find_all(exp.Literal)
-        if text.is_string
-    )
+def _misread_by_mysql(schema: Schema, query: str) -> QueryError | None:
+    """It runs standard SQL's "name" and a || b without an error, and means something else by them."""
+    if schema.dialect == "mysql" and (reason := misreading(sqlglot.parse_one(query, read="mysql"), query)):
+        return QueryError(reason)
+    return None
 
 
 def _requalify(query: Parsed) -> None:

@@ -107,7 +107,10 @@ class TableAccess:
         from .checks.run import check
 
         route, keys = self.route(query), await loop.in_thread(partial(keys_of, self.tables))
-        job = partial(check, keys=keys, query=query, question=self.question, must_read=self.must_read)
+        found_nothing = all(cell in (None, "0", "0.0") for row in seen.rows for cell in row)
+        job = partial(
+            check, keys=keys, query=query, question=self.question, must_read=self.must_read, found_nothing=found_nothing
+        )
         try:
             faults, read = await self._runner.run(route, job)
         except QueryError:

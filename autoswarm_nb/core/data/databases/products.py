@@ -104,7 +104,8 @@ def _like_mysql(name: str, time_limit: str) -> Product:
         name,
         "mysql",
         opening=(
-            f"SET SESSION {time_limit}, sql_select_limit = {{rows}}, sql_mode = {_MYSQL_MODE}",
+            f"SET SESSION {time_limit}, sql_select_limit = {{rows}}, sql_mode = {_MYSQL_MODE}, "
+            "div_precision_increment = 12",  # with its own 4 places, a share of 1 in 30,000 is 0
             "START TRANSACTION READ ONLY",
         ),
         own_id="SELECT CONNECTION_ID()",

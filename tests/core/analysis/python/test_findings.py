@@ -46,6 +46,7 @@ def test_a_number_is_traced_only_to_what_the_code_computed(monkeypatch, code, pr
         ("pvalue=0.31 pvalue=0.001", "The difference is significant.", None),
         ("statistic=nan, pvalue=nan", "They do not differ.", "not a number"),
         ("Residual 7.0 NaN NaN", "They differ.", None),
+        ("<StringDtype(na_value=nan)>", "They differ.", None),
         ("", "They differ.", "printed nothing"),
         ("1.5\n" * 9_000, "They differ.", "printed more than was read"),
     ],

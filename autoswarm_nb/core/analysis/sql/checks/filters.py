@@ -62,6 +62,15 @@ def empty_filters(query: Parsed) -> Iterator[Fault]:
             )
 
 
+def unchecked_filters(query: Parsed) -> Iterator[Fault]:
+    """For a query that found nothing. In a large table, the checks above cannot tell whether a filter is why."""
+    if query.reads_a_large_table and query.tree.find(exp.Predicate):
+        yield Fault(
+            "The query found nothing, and its table is too large to check the filter's values.",
+            "Check their spelling and letter case. If they are right, say that there is none.",
+        )
+
+
 def lost_to_nulls(query: Parsed) -> Iterator[Fault]:
     for scope, test in query.each(exp.NEQ, exp.In, exp.Like, exp.ILike):
         negation = test.parent if isinstance(test.parent, exp.Not) else None
@@ -114,6 +123,8 @@ def sums_with_gaps(query: Parsed) -> Iterator[Fault]:
         terms = bare(total.this)
         columns = list(terms.find_all(exp.Column))
         if isinstance(terms, exp.Add | exp.Sub | exp.Mul) and columns[1:]:
+            if all(query.is_date(scope, column) for column in columns):  # a span that has no end has no length
+                continue
             some = " OR ".join(f"{query.spelt(column)} IS NOT NULL" for column in columns)
             probe = query.probe(scope, f"count(CASE WHEN ({query.spelt(terms)}) IS NULL AND ({some}) THEN 1 END)")
             for (lost,) in query.schema.ask(probe, in_part=_is_plain(scope.expression)):

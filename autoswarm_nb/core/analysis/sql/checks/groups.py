@@ -1,4 +1,4 @@
-"""Several rows where there should be one: a GROUP BY with a key too many, or none at all."""
+"""A GROUP BY with a key too many or too few, or none at all."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from sqlglot import exp
 from ..links import asked_for_each, stems
 from ..parsed import Parsed, group_keys
 from .fault import Fault
+
+_MAY_AGGREGATE = (exp.AggFunc, exp.Window, exp.Anonymous, exp.Subquery)
 
 
 def split_groups(query: Parsed) -> Iterator[Fault]:
@@ -29,6 +31,33 @@ def split_groups(query: Parsed) -> Iterator[Fault]:
         if labels is not None and groups is not None and labels < groups:
             each, extra = (", ".join(map(query.spelt, part)) for part in (shown, hidden))
             yield Fault(f"Each {each} is split into several rows by {extra}.", f"Group by {each} alone.")
+
+
+def loose_columns(query: Parsed) -> Iterator[Fault]:
+    """SQLite and MySQL accept a column that is neither grouped nor aggregated, and take it from any row."""
+    for scope in query.scopes if query.dialect in ("sqlite", "mysql") else ():
+        select, keys = scope.expression, group_keys(scope.expression)
+        totals = [total for total in scope.find_all(exp.AggFunc) if _is_of_a_group(total)]
+        extremes = {total for total in totals if isinstance(total, exp.Min | exp.Max)}
+        # Beside one min or max, SQLite takes the row that has it.
+        if not (keys or totals) or (query.dialect == "sqlite" and len(extremes) == 1):
+            continue
+        items = [item.unalias() for item in select.expressions if not item.is_star and item.find(exp.Column)]
+        loose = [item for item in items if item not in keys and not item.find(*_MAY_AGGREGATE)]
+        if not loose or (groups := query.count_distinct(scope, keys) if keys else 1) is None:
+            continue
+        for item in loose:
+            if (query.count_distinct(scope, [*keys, item]) or 0) > groups:
+                text = (
+                    f"{query.spelt(item)[:100]} has several values where the query shows one, so that one is arbitrary."
+                )
+                yield Fault(text, "Group by it, leave it out, or pick its row with ORDER BY or row_number().")
+
+
+def _is_of_a_group(total: exp.Expr) -> bool:
+    """It is not if it has a window, or is SQLite's max(a, b)."""
+    is_of_a_row = isinstance(total, exp.Min | exp.Max) and total.expressions
+    return not is_of_a_row and not isinstance(total.find_ancestor(exp.Window, exp.Select), exp.Window)
 
 
 def _is_a_key(query: Parsed, column: exp.Expr, shown: list[exp.Expr]) -> bool:

@@ -19,8 +19,9 @@ def arbitrary_rows(query: Parsed) -> Iterator[Fault]:
     order = select.args.get("order")
     if order is None and select.is_star:  # a look at some rows
         return
-    # Further keys only break ties.
-    ranked = select.select(meant_by(select, order.expressions[0].this)) if order else select
+    # A key that tests for NULL only puts such rows last, and those after the next one only break ties.
+    keys = [meant_by(select, key.this) for key in order.expressions] if order else []
+    ranked = select.select(next((key for key in keys if not key.find(exp.Is)), keys[0])) if keys else select
     edge = query.schema.ask(ranked.limit(2).offset(count - 1))
     if len(edge) < 2:
         return

@@ -15,7 +15,13 @@ _MOST_FAULTS = 4
 
 
 def check(
-    connection: Connection, keys: Keys, query: str, question: str, must_read: Links | None
+    connection: Connection,
+    keys: Keys,
+    query: str,
+    question: str,
+    must_read: Links | None,
+    *,
+    found_nothing: bool = False,
 ) -> tuple[list[Fault], list[str]]:
     """What is wrong with a query that ran, and the tables that it read."""
     try:
@@ -34,15 +40,18 @@ def check(
         *pairings.unconditional_joins(parsed),
         # An unknown value is the usual cause of an empty result, and says more.
         *(list(filters.unknown_values(parsed, question)) or filters.empty_filters(parsed)),
+        *(filters.unchecked_filters(parsed) if found_nothing else ()),
         *arithmetic.ratios_of_one(parsed),
         *arithmetic.counts_of_everything(parsed),
         *arithmetic.sums_of_labels(parsed),
         *arithmetic.wrong_units(parsed, question),
         *groups.split_groups(parsed),
+        *groups.loose_columns(parsed),
         *(list(joins.repeated_rows(parsed)) or joins.repeated_in_a_subquery(parsed)),
         *joins.repeated_in_a_ranking(parsed),
         *joins.counts_of_another_table(parsed, question),
-        *times.short_last_days(parsed),
+        *times.short_last_days(parsed, question),
+        *times.dates_as_numbers(parsed),
         *times.impossible_weekdays(parsed),
         *filters.loose_alternatives(parsed),
         *filters.lost_to_nulls(parsed),

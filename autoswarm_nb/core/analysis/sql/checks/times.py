@@ -1,4 +1,4 @@
-"""Filters on times that keep fewer rows than they seem to."""
+"""Filters on times that keep other rows than they seem to, and sums that take a date for a number."""
 
 from __future__ import annotations
 
@@ -7,18 +7,24 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
 
-from ..parsed import Parsed, bare
+from ..parsed import DAY, Parsed, bare
 from .fault import Fault
 
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_GIVE_A_DATE = (exp.Date, exp.TsOrDsToDate, exp.CurrentDate, exp.CurrentTimestamp)
+_DATE_ARITHMETIC = {
+    "sqlite": "Use julianday(a) - julianday(b) for days between, and date(a, '+5 days') for a later day.",
+    "mysql": "Use DATEDIFF(a, b) for days between, and a + INTERVAL 5 DAY for a later day.",
+}
 
 
-def short_last_days(query: Parsed) -> Iterator[Fault]:
+def short_last_days(query: Parsed, question: str) -> Iterator[Fault]:
     """Beside a time, a date means its first instant."""
-    for scope, test in query.each(exp.Between, exp.LTE, exp.EQ):
+    after = (exp.GT,) if re.search(r"\bafter\b", question, re.IGNORECASE) else ()
+    for scope, test in query.each(exp.Between, exp.LTE, exp.EQ, *after):
         end = bare(test.args["high"] if isinstance(test, exp.Between) else test.expression)
-        if not (end.is_string and _DAY.fullmatch(end.name) and (ref := query.origin(scope, test.this))):
+        if not (end.is_string and DAY.fullmatch(end.name) and (ref := query.origin(scope, test.this))):
             continue
         if (next_day := _day_after(end.name)) is None:
             continue
@@ -27,7 +33,8 @@ def short_last_days(query: Parsed) -> Iterator[Fault]:
         for (lost,) in query.schema.ask(later, in_part=True):
             if lost:
                 rows = query.rows_in_words(lost)
-                text = f"{query.spelt(test)[:100]} stops at the midnight that begins the day, before {rows}."
+                edge = "starts" if isinstance(test, exp.GT) else "stops"
+                text = f"{query.spelt(test)[:100]} {edge} at the midnight that begins the day, before {rows}."
                 yield Fault(text, f"Compare {query.spelt(exp.cast(test.this.copy(), 'DATE'))}.")
 
 
@@ -36,6 +43,25 @@ def _day_after(day: str) -> date | None:
         return date.fromisoformat(day) + timedelta(days=1)
     except (ValueError, OverflowError):
         return None
+
+
+def dates_as_numbers(query: Parsed) -> Iterator[Fault]:
+    """In a sum, SQLite takes 2024-03-01 for 2024, and MySQL for 20240301."""
+    for scope, term in query.each(exp.Add, exp.Sub) if query.dialect in _DATE_ARITHMETIC else ():
+        sides = [side.unnest() for side in term.iter_expressions()]
+        if not any(isinstance(side, exp.Interval) for side in sides) and any(
+            _is_a_date(query, scope, side) for side in sides
+        ):
+            text = f"{query.spelt(term)[:100]} takes the digits of a date for a number, so it does not count days."
+            yield Fault(text, _DATE_ARITHMETIC[query.dialect])
+
+
+def _is_a_date(query: Parsed, scope: Scope, node: exp.Expr) -> bool:
+    if isinstance(node, exp.Min | exp.Max):
+        return _is_a_date(query, scope, node.this)
+    is_a_call = isinstance(node, exp.Anonymous) and node.name.lower() in ("date", "datetime", "now")
+    is_a_cast = isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEMPORAL_TYPES)
+    return is_a_call or is_a_cast or isinstance(node, _GIVE_A_DATE) or query.is_date(scope, node)
 
 
 def impossible_weekdays(query: Parsed) -> Iterator[Fault]:
