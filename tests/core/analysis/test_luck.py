@@ -4,10 +4,12 @@ import random
 
 import pytest
 
+from autoswarm_nb.core.analysis.evidence.exhibits import Exhibit
 from autoswarm_nb.core.analysis.evidence.numbers import trace
 from autoswarm_nb.core.analysis.evidence.numerals import claims_in
 from autoswarm_nb.core.analysis.evidence.results import Result
 from autoswarm_nb.core.analysis.excerpt import Excerpt
+from autoswarm_nb.core.record.log import RunLog
 from autoswarm_nb.core.render.exhibits import whence
 from autoswarm_nb.core.tools.protocol import ToolCall
 from tests.core.analysis.tracing import marked, result
@@ -132,7 +134,8 @@ def test_a_share_of_two_queries_points_at_both():
     large, every = result(["large"], [64]), result(["invoices"], [412])
     share = trace("64 of 412 invoices, or 15.5%.", [large, every])[-1]
     assert (share.cells_in(large.call), share.cells_in(every.call)) == ([(0, 0)], [(0, 0)])
-    assert whence(share, "Query 1") == "Query 1: the share, worked out from large (64) and invoices (412)"
+    exhibit = Exhibit(large.call, "Ada", "Query 1", turn := RunLog("What share?"))
+    assert whence(share, exhibit, turn).startswith("The share, worked out from large (64) and invoices (412)\nQuery 1")
 
 
 @pytest.mark.parametrize(

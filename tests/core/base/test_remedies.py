@@ -12,7 +12,7 @@ from tests.support.scripts import agents
 from tests.support.server import Say
 
 FRONT_ENDS = pytest.mark.parametrize("spell", [str, in_a_cell, on_the_command_line, in_the_editor])
-VALUES = {"name": "orders", "value": 1, "to": 10, "limit": "tokens", "sheet": "Q1", "model": "local"}
+VALUES = {"name": "orders", "value": 1, "to": 10, "limit": "tokens", "sheet": "Q1", "model": "local", "column": "a"}
 
 
 @FRONT_ENDS
@@ -51,6 +51,8 @@ def test_a_maps_warning_keeps_its_remedy_and_its_frame_holds_plain_text(server):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         frame = Team(agents(server, "A", kind=Agent), budget=Budget(calls=1), max_concurrency=1).map([1, 2], "{n}")
-    assert "Raise --max-calls, as in --max-calls 10," in on_the_command_line(caught[-1].message)
+    stopped, failed = (on_the_command_line(warning.message) for warning in caught[-2:])
+    assert "Raise --max-calls, as in --max-calls 10," in stopped
+    assert "Check any --llm-arg" in failed
     assert "Check the LLM arguments" in frame.error[0]
     assert {type(error) for error in frame.error} == {str}

@@ -219,7 +219,11 @@ def test_progress_is_reported_and_silent_off_a_terminal(server, capsys, monkeypa
     server.reply = lambda request: Say("ok", status=400 if task_of(request) == "3" else 200)
     team, seen = team_of(server), []
     team.map(NUMBERS, "{n}")
-    assert capsys.readouterr() == ("", "")
+    printed, said = capsys.readouterr()
+    assert (printed, [line[:26] for line in said.splitlines()]) == (
+        "",
+        ["1 of 40 rows got no answer", "Row 3: Clerk (openai/mock)"],
+    )
 
     monkeypatch.setattr(sys, "stderr", terminal := type("Terminal", (io.StringIO,), {"isatty": lambda self: True})())
     team.map(NUMBERS, "{n}")

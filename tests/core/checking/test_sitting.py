@@ -172,4 +172,5 @@ def test_the_nearest_rows_are_those_that_a_person_labelled():
     neighbours = Neighbours(sitting.table)
     assert neighbours.of(10) == [1]
     check(sitting, "doubtful", 1)
-    assert (neighbours.of(10), "by their words" in neighbours.note) == ([1, 5], True)
+    assert neighbours.of(10) == [1, 5]
+    assert neighbours.note == ""  # embeddings were turned off on purpose

@@ -59,7 +59,7 @@ def test_a_file_as_windows_saves_it(load, encoding):
         (b"[" * 100_000, "not JSON"),
         (b" " * 20_000_001, "at most 20,000,000 bytes"),
         ([], "one JSON object"),
-        (design() | {"autoswarm_team": 3}, "Upgrade"),
+        (design() | {"autoswarm_team": 4}, "Upgrade"),
         ({"agents": []}, "swarm_type: Field required"),
         (design(swarm_type="Sequential"), "swarm_type: .*Did you mean 'SequentialWorkflow'"),
         (design() | {"agents": [{}, {"temperature": "hot"}]}, "agents.1.temperature"),

@@ -24,7 +24,14 @@ SAMPLES = {
     "data": ("a.csv", ("a.csv",)),
     "max_calls": ("0", 0),
     "max_usd": ("$0.50", 0.5),
+    "target": ("90%", 0.9),
     "llm_args": ("seed=7", (("seed", 7),)),
+}
+NEEDED_WITH = {
+    "--expected": ["--map", "rows.csv"],
+    "--target": ["--map", "rows.csv", "--expected", "topic"],
+    "--refresh": ["--with", "a.csv"],
+    "--title": ["--save", "report.html"],
 }
 SHARED = [(flag, option) for option in OPTIONS.values() if option.only is None for flag in option.flags]
 
@@ -54,8 +61,7 @@ def test_both_read_every_shared_option_alike(flag, option, tmp_path, monkeypatch
     (tmp_path / "word").touch()
     text, value = SAMPLES.get(option.attribute, ("word", "word")) if option.placeholder else (None, True)
     words = [flag, text] if text else [flag]
-    if flag == "--expected":
-        words += ["--map", "rows.csv"]
+    words += NEEDED_WITH.get(flag, [])
     in_a_cell = line.parse(shlex.join(words), {})
     assert getattr(in_a_cell, option.attribute) == value
     assert arguments.parse(["Hi", *words])[0] == in_a_cell
