@@ -14,6 +14,7 @@ from .python.printout import has_a_nan
 from .sql.rows import QueryRows
 
 NO_ANSWER = "There is no answer, because no query could be run."
+_ABOUT_THE_TASK = re.compile(r"^The task is (?:now )?answered by .*?\.(?=\s|$)")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|$&~]")
 
 
@@ -30,6 +31,7 @@ def finished(text: str, calls: Sequence[ToolCall], given: str) -> str:
         return text
     # The model's own table would be a second copy, and perhaps a wrong one.
     prose = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("|")).strip()
+    prose = _ABOUT_THE_TASK.sub("Here is the result.", prose)
     return f"{prose}\n\n{_as_markdown(seen)}".lstrip()
 
 

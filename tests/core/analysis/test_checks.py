@@ -237,6 +237,8 @@ def test_figures_for_each_year_are_shown_with_their_years(database):
 
 
 def test_a_repair_never_guesses(database):
+    with pytest.raises(Exception, match="length"):
+        repaired(database, KEYS, "SELECT LENGTH(total) FROM orders")
     with pytest.raises(QueryError, match="It is a column of lines"):  # that join would repeat the orders
         repaired(database, KEYS, "SELECT sum(total) FROM orders WHERE lines.bytes > 1")
     with pytest.raises(Exception, match="GROUP BY"):

@@ -22,7 +22,9 @@ def translated(tree: exp.Expr, dialect: str) -> str | None:
         is_of_time = isinstance(shift, exp.DateAdd | exp.DateSub) or isinstance(shift.expression, exp.Interval)
         if is_of_time and isinstance(shift.this, exp.Column):  # otherwise its time of day is dropped
             shift.set("this", exp.cast(shift.this, "TIMESTAMP"))
-    return _spell_out_filters(tree, dialect).sql(dialect, comments=False)
+    written = _spell_out_filters(tree, dialect).sql(dialect, comments=False)
+    # LENGTH is made to take any type, so that the length of a number becomes its count of digits.
+    return None if tree.find(exp.Length) and "TYPEOF(" in written else written
 
 
 def misreading(tree: exp.Expr, query: str) -> str:

@@ -115,6 +115,11 @@ def test_code_copies_out_the_rows_and_drops_a_guessed_currency(ask):
     assert (run.answer, run.charts, run.doubts) == (f"South, with 37,500.\n\n{table}", [], [])
 
 
+def test_a_sentence_about_the_task_gives_way_to_the_rows(ask):
+    run = ask("Which sells most?", [BY_REGION], "The task is answered by the provided result. South leads.", DATA)
+    assert run.answer.startswith("Here is the result. South leads.\n\n| region")
+
+
 def test_a_long_result_is_not_put_into_words(ask):
     run = ask("List them.", ["SELECT revenue FROM orders WHERE revenue < 130"], "The highest is 110.", DATA)
     assert run.answer.startswith("Here is the result.\n\n| revenue |")
