@@ -1,6 +1,6 @@
 """Ask word problems of the team that the boss designs, and of one plain call to the same model.
 
-python -m benchmarks.word_problems TEST.jsonl ANSWERS.json [--count 12] [--model local/3b]
+python -m benchmarks.word_problems TEST.jsonl ANSWERS.json [--skip 24] [--count 12] [--model local/3b]
 
 TEST.jsonl is GSM8K's (Cobbe and others, 2021; MIT). The problems are drawn with a fixed seed. An answer is right when
 the expected number is in its last line that has one. A stopped run resumes from ANSWERS.json.
@@ -26,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("problems", type=Path)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--skip", type=int, default=24, help="the first 24 were used to develop the prompt")
     parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--model", default="local/3b")
     options = parser.parse_args()
@@ -33,7 +34,7 @@ def main() -> None:
     random.Random(0).shuffle(problems)
     kept = json.loads(options.file.read_text(encoding="utf-8")) if options.file.exists() else {}
     right = dict.fromkeys(CONTENDERS, 0)
-    for problem in problems[: options.count]:
+    for problem in problems[options.skip : options.skip + options.count]:
         expected = float(problem["answer"].rpartition("####")[2].replace(",", ""))
         for contender in CONTENDERS:
             if (key := f"{options.model}, {contender}: {problem['question']}") not in kept:

@@ -79,7 +79,9 @@ class StaffingRequest(DesignRequest):
 
 
 def _expert(title: str, description: str, job: str, **settings: Any) -> ToolAgentSpec:
-    system_prompt = f"You are an experienced {title}. {prompt_text(f'design/{job}')}"
+    # Given a profession or told how to work, the model shortens its working and gets more sums wrong.
+    role = "" if job == "job_calculate" else f"You are an experienced {title}. "
+    system_prompt = role + prompt_text(f"design/{job}")
     return ToolAgentSpec(agent_name=title, description=description, system_prompt=system_prompt, **settings)
 
 
