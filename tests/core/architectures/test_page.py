@@ -15,11 +15,9 @@ PAGE = ROOT / "docs" / "architectures.md"
 def page_as_it_should_be():
     architectures = [registry.find(name) for name in registry.names()]
     lines = [
-        "| Architecture | When to use it | Fewest agents | L counts | Calls | Critical path |",
+        "| Architecture | How it works | Fewest agents | L counts | Calls | Critical path |",
         "|---|---|---|---|---|---|",
-        *(f"| `{a.name}` | {a.when} | {a.min_agents} | {' | '.join(astuple(a.docs_row))} |" for a in architectures),
-        "",
-        *(f"- **{a.name}.** {a.summary}" for a in architectures),
+        *(f"| `{a.name}` | {a.summary} | {a.min_agents} | {' | '.join(astuple(a.docs_row))} |" for a in architectures),
     ]
     generated = re.compile(r"(<!-- registry.*?-->\n).*(<!-- /registry -->)", re.DOTALL)
     page, count = generated.subn(lambda m: m[1] + "\n".join(lines) + "\n" + m[2], PAGE.read_text(encoding="utf-8"))
