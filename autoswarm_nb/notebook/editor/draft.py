@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count, repeat
 from typing import Any
 
 from ...core import Agent, Team
@@ -16,29 +16,37 @@ from ...core.models.connection import args_for
 from ...core.teams.validate import validate
 
 _EDITED = ("name", "architecture", "flow", "max_loops", "min_confidence", "agents", "escalate", "task")
+_TEXTS = {"prompt": "system_prompt", "description": "agent_description", "role": "role", "goal": "goal"}
 _FLOW_SEPARATOR = re.compile(r"(\s*(?:->|→|,)\s*)")
 
 
 @dataclass(frozen=True)
 class AgentDraft:
     original: Agent
-    """The agent that this is a draft of, and its identity. It is never changed, since other teams may share it."""
+    """The agent that this is a draft of. It is never changed, since other teams may share it."""
     name: str
     model: str
     temperature: str
     prompt: str
+    description: str
+    role: str
+    goal: str
+    key: object = field(compare=False)
+    """What the page calls this agent, wherever it moves and whatever it is renamed to."""
 
     @classmethod
-    def of(cls, agent: Agent) -> AgentDraft:
+    def of(cls, agent: Agent, key: object = None) -> AgentDraft:
         heat = "" if agent.temperature is None else str(agent.temperature)
-        return cls(agent, str(agent.agent_name), str(agent.model_name), heat, str(agent.system_prompt or ""))
+        texts = {name: str(getattr(agent, attribute) or "") for name, attribute in _TEXTS.items()}
+        return cls(agent, str(agent.agent_name), str(agent.model_name), heat, key=key or object(), **texts)
 
     def built(self) -> Agent:
         original, agent = self.original, copy.copy(self.original)
         agent.agent_name, agent.model_name = self.name.strip(), self.model.strip()
         agent.temperature = _number(self.temperature, f"The temperature of {self.name}", "from 0 to 2")
-        if self.prompt != (original.system_prompt or ""):
-            agent.system_prompt = self.prompt
+        for name, attribute in _TEXTS.items():
+            if (text := getattr(self, name)) != (getattr(original, attribute) or ""):
+                setattr(agent, attribute, text)
         for label, value in (("An agent's name", agent.agent_name), (f"The model of {self.name}", agent.model_name)):
             if not value:
                 raise ValueError(f"{label} is blank.")
@@ -72,14 +80,20 @@ class StageDraft:
     flow: str = ""
 
     @classmethod
-    def of(cls, team: Team) -> StageDraft:
-        agents, architecture = tuple(map(AgentDraft.of, team.agents)), registry.find(team.architecture).name
+    def of(cls, team: Team, earlier: StageDraft | None) -> StageDraft:
+        keys = {agent.name.strip(): agent.key for agent in earlier.agents} if earlier else {}
+        agents = tuple(AgentDraft.of(agent, keys.pop(agent.agent_name, None)) for agent in team.agents)
+        architecture = registry.find(team.architecture).name
         stage = cls(team, str(team.name), architecture, int(team.max_loops), str(team.min_confidence), agents)
         return stage.with_field("flow", team.flow or "")
 
     @property
     def has_a_flow(self) -> bool:
         return self.architecture == "AgentRearrange" and bool(self.agents)
+
+    @property
+    def can_lose_an_agent(self) -> bool:
+        return len(self.agents) > 1 or bool(self.original.examples)
 
     def with_field(self, name: str, value: Any) -> StageDraft:
         stage = replace(self, **{name: value})
@@ -88,8 +102,8 @@ class StageDraft:
             parts = _FLOW_SEPARATOR.split(value) if value.strip() else ()
             return replace(stage, pieces=tuple(known.get(part.strip().casefold(), part) for part in parts))
         if name == "architecture" and stage.has_a_flow and not self.pieces:
-            chain: list[Agent | str] = [part for agent in self.agents for part in (" -> ", agent.original)]
-            return stage.with_roster(list(self.agents), chain[1:])
+            in_a_row: list[Agent | str] = [part for agent in self.agents for part in (" -> ", agent.original)]
+            return stage.with_roster(list(self.agents), in_a_row[1:])
         return stage
 
     def with_agent_field(self, place: int, name: str, value: Any) -> StageDraft:
@@ -149,9 +163,19 @@ class Draft:
     task: str
 
     @classmethod
-    def of(cls, team: Team) -> Draft:
+    def of(cls, team: Team, earlier: Draft | None = None) -> Draft:
+        """An agent that has the same name as in the `earlier` draft keeps its key."""
         found: Any = stages(team)
-        return cls(tuple(map(StageDraft.of, found)), str(team.task or ""))
+        before = chain(earlier.stages if earlier else (), repeat(None))
+        return cls(tuple(map(StageDraft.of, found, before)), str(team.task or ""))
+
+    def find(self, key: object) -> tuple[int, int] | None:
+        """An agent's stage and its place there, unless it has been removed."""
+        for level, stage in enumerate(self.stages):
+            for place, agent in enumerate(stage.agents):
+                if agent.key is key:
+                    return level, place
+        return None
 
     def with_stage(self, level: int, stage: StageDraft) -> Draft:
         return replace(self, stages=(*self.stages[:level], stage, *self.stages[level + 1 :]))

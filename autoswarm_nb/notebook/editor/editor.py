@@ -15,10 +15,10 @@ from ...core.api.team import team_job
 from ...core.config.team import idle_agents, stages
 from ...core.teams.validate import validate
 from ..host import kernel
-from ..host.failures import retold
+from ..host.failures import how_to_resume, retold
 from ..host.history import history, how_to_get
 from ..host.output import Bundle, Output
-from ..widgets.controls import Clicks, reveal, row, slot
+from ..widgets.controls import Clicks, focus, reveal, row, slot
 from ..widgets.live import LiveView
 from ..widgets.pane import Pane, close, styled
 from .draft import ChangeDetector, Draft, StageDraft
@@ -80,7 +80,7 @@ class Editor:
         if not self._changes.has_changed():
             return False
         try:
-            draft = Draft.of(self.team)
+            draft = Draft.of(self.team, self._applied)
         except (ValueError, TypeError, AttributeError) as problem:
             self._changes.mark_changed()
             self._draw(
@@ -96,16 +96,21 @@ class Editor:
         self._draw(_problem_of(self.team), self.form.slot, news)
         return True
 
-    def typed(self, place: int | None, name: str, value: Any) -> None:
-        if self.follow() or (place is not None and place >= len(self._stage.agents)):
-            return
-        self._remember((self._level, place, name))
-        if name == "task":
-            self._take(replace(self._draft, task=value), self._bottom)
-        elif place is None:
+    def typed_task(self, task: str) -> None:
+        if not self.follow():
+            self._remember("task")
+            self._take(replace(self._draft, task=task), self._bottom)
+
+    def typed_for_stage(self, level: int, name: str, value: Any) -> None:
+        if not self.follow() and level < len(self._draft.stages):
+            self._level = level
+            self._remember((level, name))
             self._take_stage(self._stage.with_field(name, value), self.form.slot)
-        else:
-            self._take_stage(self._stage.with_agent_field(place, name, value), self.form.cards[place].slot)
+
+    def typed_for_agent(self, key: object, name: str, value: Any) -> None:
+        if (place := self._turn_to(key)) is not None:
+            self._remember((key, name))
+            self._take_stage(self._stage.with_agent_field(place, name, value), self.form.card_of(key).slot)
 
     def choose_stage(self, level: int) -> None:
         if not self.follow():
@@ -119,22 +124,32 @@ class Editor:
             self._remember(None)
             self._take_stage(stage, self._bottom)
 
-    def move(self, place: int, by: int) -> None:
-        if self.follow() or min(place, place + by) < 0 or max(place, place + by) >= len(self._stage.agents):
+    def move(self, key: object, by: int) -> None:
+        if (place := self._turn_to(key)) is None or not 0 <= place + by < len(self._stage.agents):
             return
         self._remember(None)
         self._take_stage(self._stage.with_swapped(place, place + by), self._bottom)
-        card = self.form.cards[place + by]
-        (card.up if card.down.disabled or (by < 0 and not card.up.disabled) else card.down).focus()
+        card = self.form.card_of(key)
+        focus(card.up if card.down.disabled or (by < 0 and not card.up.disabled) else card.down)
 
-    def remove(self, place: int) -> None:
-        if self.follow() or place >= len(self._stage.agents):
+    def remove(self, key: object) -> None:
+        if (place := self._turn_to(key)) is None or not self._stage.can_lose_an_agent:
             return
         name = self._stage.agents[place].name
         self._remember(None)
         self._take_stage(self._stage.without(place), self._bottom, f"Removed {name}.")
-        if place == len(cards := self.form.cards) or cards[place].remove.disabled:
-            self.form.add.focus()
+        following = [card.remove for card in self.form.cards[place:] if not card.remove.disabled]
+        focus(following[0] if following else self.form.add)
+
+    def _turn_to(self, key: object) -> int | None:
+        """Go to an agent's stage, and give its place there. None if the event that named it is out of date."""
+        if self.follow():
+            return None
+        if (found := self._draft.find(key)) is None:
+            self._say("That agent is no longer in the team, so nothing was changed.")
+            return None
+        self._level, place = found
+        return place
 
     @property
     def _stage(self) -> StageDraft:
@@ -222,8 +237,10 @@ class Editor:
 
         def result() -> Bundle:
             self._enable_buttons()
-            notice = f"For this run as a value, run {how_to_get('run')}."
-            return views.bundle(retold(run, advice.in_the_editor), notices=[notice])
+            notices = [f"For this run as a value, run {how_to_get('run')}."]
+            if run.status == "cancelled":
+                notices.insert(0, advice.in_the_editor(how_to_resume(job.plan.store, "Press Run again")))
+            return views.bundle(retold(run, advice.in_the_editor), notices=notices)
 
         if self._live is not None:
             self._live.finish()
@@ -237,6 +254,7 @@ class Editor:
         if _open.get(self.team) is self:
             del _open[self.team]
         self._pane.settle(views.bundle(self.team))
+        self.form.close_hidden()
         close(self.message)
         if self._live is None:
             self._run_pane.settle({"text/plain": ""})

@@ -11,7 +11,7 @@ import ipywidgets as w
 from ...core import Team
 from ...core.base.paths import expanded
 from ...core.formats import team_file
-from ..widgets.controls import Clicks, field, reveal, row
+from ..widgets.controls import Clicks, field, focus, reveal, row
 
 
 class FileBar:
@@ -51,8 +51,8 @@ class FileBar:
             self._say(f"Not saved. {problem}", "aswx-bad")
         else:
             self._say(f"Saved as {typed}. {notice}".strip(), "aswx-good")
-            self.save.focus()
+            focus(self.save)
 
     def _keep(self) -> None:
         self._say("Not saved.", "")
-        self.path.focus()
+        focus(self.path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 import sys
 import traceback
@@ -14,9 +15,14 @@ from typing import Any
 
 from ...advice import in_a_cell
 from ...core import Run, SwarmError
-from ...core.base.remedies import Advice
+from ...core.base.remedies import Advice, Remedy
+from ...core.models.wrappers.cache import Store
 from ...core.record import events as ev
+from ...core.views.maps import caution_bundle
 from . import kernel
+from .output import Output
+
+INTERRUPTS = (KeyboardInterrupt, asyncio.CancelledError)  # the second is how a cell that awaits hears of one
 
 
 def retold(run: Run, spell: Callable[[str], str] = str, *, is_raised: bool = False) -> Run:
@@ -46,9 +52,25 @@ def has_anything_to_show(run: Run) -> bool:
 
 def show_briefly(error: BaseException, *lines: str, spell: Callable[[str], str] = str) -> None:
     """If the error ends this cell, show its message and these lines in place of a traceback through our code."""
-    told = [Advice(f"{type(error).__name__}: ", str(error) or "Interrupted."), *getattr(error, "__notes__", ()), *lines]
+    told = [Advice(f"{type(error).__name__}: ", error), *getattr(error, "__notes__", ()), *lines]
     vars(error)["_render_traceback_"] = partial(list, [spell(line) for line in told])
     kernel.after_cell(lambda: vars(error).pop("_render_traceback_", None))
+
+
+def show_as_stopped(*lines: str) -> None:
+    """If an interrupt ends this cell, show these lines in amber in place of a red error. Run All still stops."""
+    shell = kernel.shell()
+    if shell.custom_exceptions is not INTERRUPTS:
+        usual = {"custom_exceptions": shell.custom_exceptions, "CustomTB": shell.CustomTB}
+        kernel.after_cell(lambda: vars(shell).update(usual))
+    stopped = caution_bundle(" ".join(["Stopped.", *lines]))
+    shell.set_custom_exc(INTERRUPTS, lambda *_, **__: Output().show(stopped))
+
+
+def how_to_resume(store: Store | None, again: str = "Run the cell again") -> str:
+    if store is None:
+        return Advice("With no cache, a second run pays for it all again. To resume next time, ", Remedy.SET_CACHE, ".")
+    return f"{again}{' without --fresh' if store.fresh else ''} to resume: the finished steps replay for free."
 
 
 def lines_of_the_user() -> list[str]:

@@ -59,5 +59,10 @@ def row(*children: Any) -> Any:
     return styled(w.HBox(children), "aswx-row")
 
 
+def focus(widget: Any) -> None:
+    """What `focus()` sends in ipywidgets 8. Version 7 has no such method, and its page ignores the message."""
+    widget.send({"do": "focus"})
+
+
 def reveal(widget: Any, *, shown: bool) -> None:
     widget.layout.display = None if shown else "none"

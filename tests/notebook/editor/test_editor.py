@@ -6,6 +6,7 @@ import pytest
 
 from autoswarm_nb import Agent, Team
 from autoswarm_nb.core.config.team import stages
+from autoswarm_nb.core.engine import prompt
 from autoswarm_nb.notebook.editor.editor import Editor
 from autoswarm_nb.notebook.widgets.pane import close
 from tests.support.scripts import agents
@@ -35,7 +36,7 @@ def test_opening_changes_nothing(server):
 def test_edits_go_into_the_team_and_not_into_agents_that_others_share(editor):
     original, card = editor.team.agents[0], editor.form.cards[0]
     card.name.value, card.prompt.value, card.temperature.value = "Ann ", "Be brief.", "0,2"
-    editor.form.architecture.value, editor.form.loops.value = "RoundRobin", 2
+    editor.form.header.architecture.value, editor.form.header.loops.value = "RoundRobin", 2
     team, edited = editor.team, editor.team.agents[0]
     assert (edited.name, edited.system_prompt, edited.temperature) == ("Ann", "Be brief.", 0.2)
     assert (team.architecture, team.max_loops, original.name) == ("RoundRobin", 2, "A")
@@ -83,17 +84,17 @@ def test_a_key_stays_with_its_provider(editor):
 
 
 def test_the_flow_follows_the_roster(editor):
-    editor.form.architecture.value = "AgentRearrange"
+    editor.form.header.architecture.value = "AgentRearrange"
     assert editor.team.flow == "A -> B -> C"
-    editor.form.flow.value = "A, B -> C"
+    editor.form.header.flow.value = "A, B -> C"
     for typed in ("", "A", "Al"):
         editor.form.cards[1].name.value = typed
     editor.form.cards[0].remove.click()
     editor.form.add.click()
-    assert editor.team.flow == editor.form.flow.value == "Al -> C -> Agent 3"
-    editor.form.flow.value = "Al -> Nobody"
+    assert editor.team.flow == editor.form.header.flow.value == "Al -> C -> Agent 3"
+    editor.form.header.flow.value = "Al -> Nobody"
     editor.form.cards[0].name.value = "Alma"
-    assert (editor.team.flow, editor.form.flow.value) == ("Al -> C -> Agent 3", "Alma -> Nobody")
+    assert (editor.team.flow, editor.form.header.flow.value) == ("Al -> C -> Agent 3", "Alma -> Nobody")
 
 
 @pytest.mark.parametrize(
@@ -108,10 +109,10 @@ def test_the_flow_follows_the_roster(editor):
     ],
 )
 def test_the_flow_follows_a_move_or_a_removal(editor, flow, place, button, after):
-    editor.form.architecture.value = "AgentRearrange"
-    editor.form.flow.value = flow
+    editor.form.header.architecture.value = "AgentRearrange"
+    editor.form.header.flow.value = flow
     getattr(editor.form.cards[place], button).click()
-    assert editor.team.flow == editor.form.flow.value == after
+    assert editor.team.flow == editor.form.header.flow.value == after
 
 
 @pytest.mark.parametrize(("field", "keys"), [("temperature", ["2", "2.", "2.5"]), ("model", ["openai/moc", "o", ""])])
@@ -132,7 +133,7 @@ def test_undo_takes_back_each_step_with_its_keys_and_tools(editor):
 
     form, states = editor.form, []
     for step in (
-        lambda: setattr(form.architecture, "value", "AgentRearrange"),
+        lambda: setattr(form.header.architecture, "value", "AgentRearrange"),
         type_a_name,
         form.add.click,
         lambda: form.cards[0].down.click(),
@@ -185,7 +186,7 @@ def test_save_asks_before_it_replaces_a_file_that_it_did_not_write(editor, tmp_p
     editor.file.path.value = file.name
     editor.file.save.click()
     editor.file.replace.click()
-    editor.form.name.value = "Renamed"
+    editor.form.header.name.value = "Renamed"
     editor.file.save.click()
     assert json.loads(file.read_text())["name"] == "Renamed"
     assert KEY not in file.read_text()
@@ -246,7 +247,7 @@ def test_every_stage_of_a_tuned_team_is_edited_and_keeps_its_examples(tuned):
     team, form = tuned.team, tuned.form
     middle = team.escalate
     assert (form.cards, tuned.run.disabled, "2 examples" in form.examples.value) == ([], False, True)
-    form.name.value, form.confidence.value = "Front", "0,9"
+    form.header.name.value, form.header.confidence.value = "Front", "0,9"
     assert team.escalate is middle
     form.stage.value = 2
     form.cards[0].prompt.value = "Think hard."
@@ -270,8 +271,66 @@ def test_a_lookup_takes_an_agent_like_its_next_stages_and_gives_it_up(tuned):
 
 def test_examples_that_a_cell_gives_to_an_edited_stage_are_kept(tuned):
     tuned.form.stage.value = 1
-    tuned.form.name.value = "Cheaper"
+    tuned.form.header.name.value = "Cheaper"
     tuned.team.escalate.examples = newer = [{"task": "new", "answer": "label"}]
     tuned.follow()
     tuned.form.cards[0].prompt.value = "Be brief."
     assert (tuned.team.escalate.examples, tuned.team.escalate.agents[0].system_prompt) == (newer, "Be brief.")
+
+
+def prompts(team):
+    return {agent.name: agent.system_prompt for agent in team.agents}
+
+
+@pytest.mark.parametrize(("place", "button"), [(0, "remove"), (0, "down"), (1, "down"), (2, "up")])
+def test_typing_that_the_kernel_hears_late_goes_to_the_agent_that_it_was_typed_for(editor, place, button):
+    on_the_page = list(editor.form.cards)
+    getattr(on_the_page[place], button).click()
+    on_the_page[1].prompt.value = "Typed for B."
+    expected = {"A": "You are A.", "B": "Typed for B.", "C": "You are C."}
+    assert prompts(editor.team) == {name: expected[name] for name in ("BC" if button == "remove" else "ABC")}
+
+
+def test_late_events_for_a_removed_agent_change_no_other(editor):
+    first, second, third = editor.form.cards
+    first.remove.click()
+    first.remove.click()
+    first.prompt.value = "Typed for A."
+    assert prompts(editor.team) == {"B": "You are B.", "C": "You are C."}
+    assert "no longer in the team" in editor.message.value
+    third.remove.click()
+    assert names(editor) == ["B"]
+    editor.undo.click()
+    assert editor.form.cards == [second, third]
+
+
+def test_typing_while_a_cell_reorders_the_team_goes_to_the_same_agent(editor):
+    card = editor.form.cards[0]
+    card.name.value = "Ann"
+    editor.team.agents.reverse()
+    editor.follow()
+    card.prompt.value = "Typed for Ann."
+    assert prompts(editor.team) == {"C": "You are C.", "B": "You are B.", "Ann": "Typed for Ann."}
+
+
+def test_typing_after_a_choice_of_stage_that_the_page_has_not_shown_yet_stays_with_its_stage(tuned):
+    tuned.form.stage.value = 1
+    header, card = tuned.form.header, tuned.form.cards[0]
+    for field, typed in ((header.name, "Cheaper"), (card.prompt, "Be brief.")):
+        tuned.form.stage.value = 2
+        field.value = typed
+    later = [(stage.name, prompts(stage)) for stage in stages(tuned.team)[1:]]
+    assert later == [("Cheaper", {"Clerk": "Be brief."}), ("Strong", {"Expert": "You are Expert."})]
+
+
+def test_all_that_is_sent_about_an_agent_can_be_seen_and_changed():
+    taxes = Agent("Tax", agent_description="Knows taxes", role="taxman", goal="Cut taxes", system_prompt="Do taxes.")
+    editor = Editor(Team([taxes, Agent("Other")], "MultiAgentRouter"))
+    card = editor.form.cards[0]
+    assert (card.description.value, card.role.value, card.goal.value) == ("Knows taxes", "taxman", "Cut taxes")
+    for name in ("name", "description", "role", "goal", "prompt"):
+        getattr(card, name).value = f"Law {name}"
+    close(editor.box)
+    sent = prompt.roster(editor.team.agents) + prompt.system_prompt(editor.team.agents[0], None)
+    assert "Law name: Law description" in sent
+    assert "tax" not in sent.lower()
