@@ -17,6 +17,7 @@ from ...core.tools.protocol import Decision
 from ...core.tools.terminal import typed_decision
 from ..host import kernel
 from ..host.output import Output
+from ..host.stdin import own_box_only
 
 if TYPE_CHECKING:
     from .animation import Animation
@@ -53,7 +54,8 @@ def _in_the_cell(question: Question) -> Decision | None:
     output = Output()
     output.hold(markup.bundled(question_html(question), question.as_text()))
     try:
-        return typed_decision(question, question.prompt)
+        with own_box_only():
+            return typed_decision(question, question.prompt)
     finally:
         output.show({})  # the run's own view keeps the call and the decision
 

@@ -50,6 +50,23 @@ def test_a_busy_cell_asks_through_input_and_can_be_interrupted_meanwhile(kernel,
     assert "Waiting for you" not in str(cell.outputs)
 
 
+def test_an_answer_in_the_box_of_an_interrupted_cell_counts_for_no_later_call(kernel):
+    def type_in(box, text):
+        kernel.client.stdin_channel.send(kernel.client.session.msg("input_reply", {"value": text}, parent=box))
+
+    cell = kernel.start("team.run('x')")
+    old_box = kernel.client.get_stdin_msg(timeout=PATIENCE)
+    kernel.interrupt()
+    kernel.finish(cell)
+    cell = kernel.start("team.run('x')")
+    new_box = kernel.client.get_stdin_msg(timeout=PATIENCE)
+    type_in(old_box, "y")
+    type_in(new_box, "not today")
+    assert "does not count" in kernel.finish(cell).printed
+    assert "Their reason: not today" in str(cell.outputs)
+    assert kernel.value("mails") == []
+
+
 def test_a_background_run_asks_with_buttons(kernel):
     kernel.ok("run = team.start('x')")
     kernel.until(lambda: "No" in kernel.buttons() and kernel.showing("Clerk wants to call send"))
