@@ -12,7 +12,7 @@ from ...core.api.options.table import Options
 from ...core.api.team import RunJob
 from ...core.record.log import RunLog
 from ..host import kernel
-from ..host.failures import has_anything_to_show, retold, show_briefly
+from ..host.failures import has_anything_to_show, how_to_resume, retold, show_as_stopped, show_briefly
 from ..host.history import history
 from ..host.output import Bundle
 from ..widgets.live import NOTHING, LiveView
@@ -23,6 +23,7 @@ _in_the_background: dict[Run, kernel.Sender] = {}
 
 def perform(job: RunJob[Any], options: Options, factory: JobFactory, namespace: dict[str, Any]) -> None:
     run, notices = job.run, [*map(in_a_cell, factory.notices), *_stop_what_it_repeats(job.run)]
+    resume = in_a_cell(how_to_resume(job.plan.store))
 
     def conclude() -> Bundle:
         _in_the_background.pop(run, None)
@@ -38,7 +39,8 @@ def perform(job: RunJob[Any], options: Options, factory: JobFactory, namespace: 
         if is_raised and not (has_anything_to_show(run) or saved):
             return NOTHING
         shown = retold(run, in_a_cell, is_raised=is_raised) if result is run else result
-        return views.bundle(shown, notices=[*notices, *saved])
+        stopped = [resume] if options.background and run.status == "cancelled" else []
+        return views.bundle(shown, notices=[*stopped, *notices, *saved])
 
     history.add(run)
     if options.out:
@@ -53,12 +55,19 @@ def perform(job: RunJob[Any], options: Options, factory: JobFactory, namespace: 
         return
     try:
         job.result()
-    except (SwarmError, KeyboardInterrupt) as error:
-        kept = f"The run so far is in {f'the variable {options.out}' if options.out else '%autoswarm last'}."
-        show_briefly(error, *([kept] if has_anything_to_show(run) else []), spell=in_a_cell)
+    except SwarmError as error:
+        show_briefly(error, *_where_it_is(run, options.out), spell=in_a_cell)
+        raise
+    except KeyboardInterrupt:
+        show_as_stopped(resume, *_where_it_is(run, options.out))
         raise
     finally:
         view.finish()
+
+
+def _where_it_is(run: Run, variable: str | None) -> list[str]:
+    place = f"the variable {variable}" if variable else "%autoswarm last"
+    return [f"The run so far is in {place}."] if has_anything_to_show(run) else []
 
 
 def _stop_what_it_repeats(run: Run) -> list[str]:

@@ -14,8 +14,9 @@ from ...core.api.table_job import TableJob
 from ...core.api.table_saving import save_rows
 from ...core.checking.cells import own_column
 from ...core.evaluation.tuning import Tuning
+from ...core.models.wrappers.cache import open_store
 from ...core.views.maps import MapReport, map_bundle
-from ..host.failures import show_briefly
+from ..host.failures import how_to_resume, show_as_stopped, show_briefly
 from ..host.history import history
 from ..host.output import Output
 from ..widgets.remarks import Remarks, gathered
@@ -44,7 +45,10 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
                 error.add_note(f"The rows so far are also in {options.out}.")
         elif job.tuning is not None:
             Output().show(views.bundle(_for_a_cell(job.tuning), notices=[_HOW_TO_KEEP]))
-        if isinstance(error, SwarmError | KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt):
+            resume = in_a_cell(how_to_resume(open_store(factory.cache, fresh=options.fresh)))
+            show_as_stopped(*error.args, *getattr(error, "__notes__", ()), resume)
+        elif isinstance(error, SwarmError):
             show_briefly(error, spell=in_a_cell)
         raise
     finally:

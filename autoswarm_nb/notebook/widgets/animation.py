@@ -14,7 +14,10 @@ from .controls import Clicks
 from .pane import Pane, close, styled
 
 FRAME_SECONDS = 0.1
-_SAVED_WHILE_RUNNING = {"text/plain": "This was still running when it was saved."}
+_SAVED_WHILE_RUNNING = {
+    "text/plain": "This was still running when it was saved or moved. Run the cell again: with a cache, "
+    "which %%autoswarm has by default, what was paid for replays for free."
+}
 
 
 class Animation:

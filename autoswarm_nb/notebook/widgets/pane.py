@@ -21,7 +21,10 @@ from ..host import kernel
 from ..host.output import Bundle, Output
 
 _MOST_UNCONFIRMED = 20
-_RELOADED = "The page was reloaded, so this is not saved with the notebook. To keep it, show it in a cell again."
+_RELOADED = (
+    "The page was reloaded or this cell was moved, so this is not saved with the notebook. "
+    "To keep it, show the run in a cell, as %autoswarm last does."
+)
 
 _unconfirmed: deque[Any] = deque()
 _at_work: dict[Pane, Callable[[], bool]] = {}

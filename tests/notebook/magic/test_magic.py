@@ -202,8 +202,8 @@ def test_an_interrupt_keeps_the_finished_steps_and_starts_nothing(kernel, server
     server.wait_until(lambda: server.open == 0)
     later = kernel.ok("import time; time.sleep(0.3)")
     assert (cell.status, later.messages, kernel.widgets, server.usage.calls) == ("error", [], {}, 4)
-    assert cell.traceback == "KeyboardInterrupt: Interrupted.\nThe run so far is in the variable run."
-    assert "A says so" in cell.html
+    assert (cell.traceback, "A says so" in cell.outputs[0]["text/html"]) == ("", True)
+    assert cell.text.endswith("replay for free. The run so far is in the variable run.")
     assert kernel.value("(run.status, [s.agent for s in run.steps if s.status == 'done'])") == ("cancelled", ["A", "B"])
 
 
