@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from ..base.errors import ModelError
 from ..config.agent import AgentConfig, profile_of
 from ..config.roster import replies
 from ..config.team import TeamConfig
@@ -48,7 +50,9 @@ def _calls(team: TeamConfig) -> tuple[int, int]:
         repeat=looping(team, 0, 0, "attempts each"),
     ),
     _docs_row=DocsRow(
-        loops="attempts by each agent; a lone agent makes one more", calls="Ln to Ln + 1", path="L to L + 1"
+        loops="attempts by each agent; a lone agent makes one more, or up to two on the embedded model",
+        calls="Ln to Ln + 1",
+        path="L to L + 1",
     ),
 )
 async def cross_check(coordinator: Coordinator) -> Turn:
@@ -78,8 +82,8 @@ async def _by_results(coordinator: Coordinator, author: AgentConfig, turns: list
     sound = [turn for turn in turns if is_sound(turn.calls)]
     if _has_a_spare_attempt(coordinator.team) and len(sound) == 1 and not all_agree([turn.calls for turn in turns]):
         # A refuted result says nothing against the other one, so a new attempt takes its place.
-        spare = coordinator.ask_apart(author, 2, in_words=sound[0] is not first)
-        turns = [*turns, await spare]
+        with suppress(ModelError):
+            turns = [*turns, await coordinator.ask_apart(author, 2, in_words=sound[0] is not first)]
         counted = [turn for turn in turns if is_sound(turn.calls)]
     agreed = all_agree([turn.calls for turn in counted])
     set_aside = queries_of(turn.calls for turn in turns) - queries_of(turn.calls for turn in counted)

@@ -31,7 +31,7 @@ _EXAMPLES: list[tuple[str, Need, str]] = [
 ]
 _TITLE = TEXT | {"pattern": "^[A-Z][A-Za-z]{1,19}([ -][A-Za-z]{2,20}){0,3}$"}
 _ANGLES = {"job_diagnose": "Notes what lies behind the question", "job_propose": "Notes what to do"}
-_SOLO = {"write": "Writes the text", "explain": "Explains", "calculate": "Works it out step by step"}
+_SOLO = {"write": "Writes the text", "explain": "Explains"}
 _NOTE_TOKENS = 140
 """The cap on an adviser's note, which brings a limit of 40 words. The answer's writer would copy a longer one."""
 
@@ -64,7 +64,11 @@ class StaffingRequest(DesignRequest):
         titles = [_tidied(staffing.job_title), _tidied(staffing.colleague_job_title)]
         if titles[0] == titles[1]:
             titles[1] = "Planner"
-        if staffing.need != "advise":
+        if staffing.need == "calculate":
+            # Given a profession or told how to work, the model shortens its working and gets more sums wrong.
+            plain = prompt_text("design/job_calculate")
+            agents = [ToolAgentSpec(agent_name=titles[0], description="Works it out step by step", system_prompt=plain)]
+        elif staffing.need != "advise":
             agents = [_expert(titles[0], _SOLO[staffing.need], f"job_{staffing.need}")]
         elif self.tools or self.most_agents == 1:  # each adviser would call the same tools again
             agents = [_expert(titles[0], "Advises", "job_advise")]
@@ -79,9 +83,7 @@ class StaffingRequest(DesignRequest):
 
 
 def _expert(title: str, description: str, job: str, **settings: Any) -> ToolAgentSpec:
-    # Given a profession or told how to work, the model shortens its working and gets more sums wrong.
-    role = "" if job == "job_calculate" else f"You are an experienced {title}. "
-    system_prompt = role + prompt_text(f"design/{job}")
+    system_prompt = f"You are an experienced {title}. " + prompt_text(f"design/{job}")
     return ToolAgentSpec(agent_name=title, description=description, system_prompt=system_prompt, **settings)
 
 

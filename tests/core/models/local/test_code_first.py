@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from autoswarm_nb.core import Agent, AutoSwarmBuilder, Team
+from autoswarm_nb.core import Agent, AutoSwarmBuilder, ModelError, Team
 from autoswarm_nb.core.models.local import route
 from autoswarm_nb.core.models.protocol import Reply
 from tests.core.analysis.helpers import BY_REGION, DATA
@@ -24,6 +24,8 @@ def ask(monkeypatch):
             ask.requests.append(request)
             if "```sql" in request.grammar:
                 own = next(own for view, own in left.items() if view in request.messages[-1]["content"])
+                if isinstance(own[0], Exception):
+                    raise own[0]
                 return Reply(f"```sql\n{own.pop(0) if own[1:] else own[0]}\n```")
             if request.schema:
                 return Reply(json.dumps({"kind": "bar", "x": "region", "y": "total"}))
@@ -71,6 +73,12 @@ def test_a_refuted_try_is_replaced_by_a_third_that_works_apart(ask, refuted, is_
     assert run.answer.startswith("In words.")
     assert "7,098" in run.answer
     assert "sum(total)" not in str(run.steps[2].messages)
+
+
+def test_a_third_try_that_fails_does_not_cost_the_sound_one(ask):
+    run = ask("What is the total?", [TOTAL], second=[REPEATED], spare=[ModelError("The model stopped.")])
+    assert (run.agreed, "7,098" in run.answer) == (False, True)
+    assert run.doubts[0].text == "Only one attempt gave a usable result, so nothing confirms it."
 
 
 def test_a_lone_sound_try_stands_with_a_doubt_and_no_further_step(ask):

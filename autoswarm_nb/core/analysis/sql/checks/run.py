@@ -8,7 +8,7 @@ from ..links import Links
 from ..names import Keys
 from ..parsed import Parsed, Schema
 from ..query import Connection
-from . import arithmetic, filters, groups, joins, limits, omissions, pairings, times
+from . import arithmetic, filters, groups, joins, limits, omissions, pairings, spellings, times
 from .fault import Fault
 
 _MOST_FAULTS = 4
@@ -40,6 +40,9 @@ def check(
         *pairings.unconditional_joins(parsed),
         # An unknown value is the usual cause of an empty result, and says more.
         *(list(filters.unknown_values(parsed, question)) or filters.empty_filters(parsed)),
+        *spellings.missed_spellings(parsed),
+        *spellings.misspelt_in_a_large_table(parsed, question),
+        *spellings.groups_split_by_spelling(parsed),
         *(filters.unchecked_filters(parsed) if found_nothing else ()),
         *arithmetic.ratios_of_one(parsed),
         *arithmetic.counts_of_everything(parsed),
