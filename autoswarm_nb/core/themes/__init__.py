@@ -1,0 +1,1 @@
+"""The themes of a table: code groups its rows, a model names the groups, and a map tags each row."""

@@ -1,0 +1,189 @@
+"""From groups of texts to themes: the model names each group, and says which of the most alike themes are one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, field_validator
+
+from ..base.prompts import prompt_text
+from ..bulk.budget import RowCost
+from ..bulk.job import RowJob, RowOutcome
+from ..bulk.workload import Workload
+from ..checking.cells import key_of
+from ..config.agent import AgentConfig
+from ..config.team import TeamConfig, every_agent
+from .groups import Numbers, centre_of, outsiders, typical
+from .texts import Texts
+
+_SHOWN_TO_NAME, _OUTSIDERS_SHOWN, _SHOWN_TO_MERGE = 6, 2, 2
+_ROW_CHARS = 400
+_WORTH_ASKING = 0.5
+"""The likeness from which the model is asked whether two themes are one."""
+_NO_THEME = {"none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
+
+
+class Naming(BaseModel):
+    theme: str = Field(max_length=80)
+    definition: str = Field(max_length=300)
+
+    @field_validator("theme", "definition")
+    @classmethod
+    def _on_one_line(cls, text: str) -> str:
+        # A spreadsheet would take the first signs for a formula, and strict schemas refuse a quote in a choice.
+        if not (line := " ".join(text.split()).lstrip("=+-@ ").replace('"', "'")):
+            raise ValueError("It must not be blank.")
+        return line
+
+
+class Verdict(BaseModel):
+    themes_are: Literal["same", "different"]
+
+
+@dataclass(frozen=True, eq=False)
+class Theme:
+    name: str
+    definition: str
+    members: Numbers
+    """The positions of its texts."""
+
+
+class Search:
+    """`themes` is the best list so far, whenever the work stops."""
+
+    def __init__(self, team: TeamConfig, template: str, texts: Texts, work: Workload) -> None:
+        self.themes: list[Theme] = []
+        self.failures: list[str] = []
+        """Why each question that got no usable answer did not."""
+        self._texts, self._work = texts, work
+        self._naming = _job(team, prompt_text("themes/name").format(template=template), Naming)
+        self._merging = _job(team, prompt_text("themes/merge").format(template=template), Verdict)
+        self._told_apart: set[frozenset[str]] = set()
+
+    def run(self, groups: list[Numbers], count: int | None) -> None:
+        self._name(groups)
+        questions_left = 2 * len(self.themes)
+        while pairs := self._likely_pairs()[: max(min(questions_left, len(self.themes) - (count or 1)), 0)]:
+            questions_left -= len(pairs)
+            self._merge_if_same(pairs)
+        if count is not None and len(self.themes) > count:
+            self._broaden(count)
+
+    def rows_of(self, theme: Theme) -> int:
+        return int(self._texts.rows[theme.members].sum())
+
+    def examples_of(self, members: Numbers, count: int) -> list[str]:
+        return [self._texts.texts[at] for at in typical(self._texts.vectors, members, count)]
+
+    def _name(self, groups: list[Numbers]) -> None:
+        """Add a theme for each group that has one."""
+        every = [*groups, *(theme.members for theme in self.themes)]
+        tasks = []
+        for number, members in enumerate(groups):
+            others = [self._texts.texts[at] for at in outsiders(self._texts.vectors, every, number, _OUTSIDERS_SHOWN)]
+            contrast = f"Rows of other groups, not to be named:\n{_listed(others)}\n\n" if others else ""
+            tasks.append(f"{contrast}Rows of this group:\n{_listed(self.examples_of(members, _SHOWN_TO_NAME))}")
+        answers: dict[int, Naming] = {}
+        try:
+            self._ask(self._naming, tasks, answers)
+        finally:
+            for number, naming in sorted(answers.items()):
+                if key_of(name := naming.theme.rstrip(".")) not in _NO_THEME:
+                    self._add(Theme(name, naming.definition, groups[number]))
+
+    def _add(self, theme: Theme) -> None:
+        namesakes = [other for other in self.themes if key_of(other.name) == key_of(theme.name)]
+        self.themes.append(theme)
+        if namesakes:
+            self._merge(namesakes[0], theme)
+
+    def _merge(self, first: Theme, second: Theme) -> None:
+        """The larger keeps its name."""
+        merged = replace(max(first, second, key=self.rows_of), members=np.union1d(first.members, second.members))
+        self.themes = [merged if theme is first else theme for theme in self.themes if theme is not second]
+
+    def _likeness(self) -> dict[tuple[Theme, Theme], float]:
+        """Of each pair of themes, by their rows and by their wording, the most alike first."""
+        wording = self._texts.vectors_of([f"{theme.name}: {theme.definition}" for theme in self.themes])
+        centres = [centre_of(self._texts.vectors, theme.members) for theme in self.themes]
+        both = {theme: np.append(wording[at], centres[at]).astype(float) for at, theme in enumerate(self.themes)}
+        pairs = {(one, other): round(both[one] @ both[other] / 2, 4) for one, other in combinations(self.themes, 2)}
+        return dict(sorted(pairs.items(), key=lambda item: -item[1]))
+
+    def _likely_pairs(self) -> list[tuple[Theme, Theme]]:
+        """No theme is in two of them, so they can all be asked about at once."""
+        pairs: list[tuple[Theme, Theme]] = []
+        taken: set[Theme] = set()
+        for pair, likeness in self._likeness().items():
+            if likeness >= _WORTH_ASKING and taken.isdisjoint(pair) and _names(pair) not in self._told_apart:
+                pairs.append(pair)
+                taken.update(pair)
+        return pairs
+
+    def _merge_if_same(self, pairs: Sequence[tuple[Theme, Theme]]) -> None:
+        answers: dict[int, Verdict] = {}
+        self._ask(self._merging, ["\n\n".join(map(self._described, pair)) for pair in pairs], answers)
+        for number, pair in enumerate(pairs):
+            if number in answers and answers[number].themes_are == "same":
+                self._merge(*pair)
+            else:
+                self._told_apart.add(_names(pair))
+
+    def _described(self, theme: Theme) -> str:
+        return f"Theme: {theme.name}. {theme.definition}\n{_listed(self.examples_of(theme.members, _SHOWN_TO_MERGE))}"
+
+    def _broaden(self, count: int) -> None:
+        """Merge the most alike themes until `count` are left, and name the merged ones anew."""
+        narrow = list(self.themes)
+        while len(self.themes) > count:
+            self._merge(*next(iter(self._likeness())))
+        broad = [theme.members for theme in self.themes if theme not in narrow]
+        self.themes = [theme for theme in self.themes if theme in narrow]
+        try:
+            self._name(broad)
+        except BaseException:
+            self.themes = narrow
+            raise
+
+    def _ask(self, job: RowJob, tasks: Sequence[str], answers: dict[int, Any]) -> None:
+        """Put the answers into `answers` by position, also those that came before a stop."""
+        first = self._work.total
+        self._work.total += len(tasks)
+        try:
+            self._work.run(job, enumerate(tasks, first), RowCost(job))
+        finally:
+            for position in range(len(tasks)):
+                outcome = self._work.outcomes.get(first + position, RowOutcome(finished=False))
+                if outcome.finished and outcome.error:
+                    self.failures.append(outcome.error)
+                elif outcome.finished:
+                    answers[position] = outcome.answer
+
+
+def _job(team: TeamConfig, instructions: str, schema: type[BaseModel]) -> RowJob:
+    """One agent on the model of the team's first, under the team's rules. It has no tools, data or examples."""
+    first = every_agent(team)[0]
+    agent = AgentConfig(
+        "Theme finder",
+        system_prompt=instructions,
+        model_name=first.model_name,
+        temperature=first.temperature,
+        llm_args=first.llm_args,
+    )
+    alone = TeamConfig(
+        [agent], rules=team.rules, budget=team.budget, cache=team.cache, max_concurrency=team.max_concurrency
+    )
+    return RowJob.of(alone, {}, schema)
+
+
+def _listed(texts: Iterable[str]) -> str:
+    lines = (" ".join(text[: 2 * _ROW_CHARS].split()) for text in texts)
+    return "\n".join(f"- {line[:_ROW_CHARS]}…" if line[_ROW_CHARS:] else f"- {line}" for line in lines)
+
+
+def _names(themes: Iterable[Theme]) -> frozenset[str]:
+    return frozenset(theme.name for theme in themes)
