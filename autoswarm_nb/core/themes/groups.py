@@ -16,7 +16,7 @@ NO_GROUP = -1
 
 _SAMPLED, _LEAST_COVERED = 1_500, 500
 """A large table is stood for by a fair sample, and by the texts least like any in it, where small themes are."""
-_CENTRING = 0.8
+_CENTRING = 0.7
 """How much of what all texts share is taken out. Without the rest, texts that are all alike would look unrelated."""
 _NEIGHBOURS = 5
 _ALIKE = 0.6

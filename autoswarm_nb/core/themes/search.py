@@ -22,7 +22,7 @@ from .texts import Texts
 
 _SHOWN_TO_NAME, _OUTSIDERS_SHOWN, _SHOWN_TO_MERGE = 6, 2, 2
 _ROW_CHARS = 400
-_WORTH_ASKING = 0.5
+_WORTH_ASKING = 0.4
 """The likeness from which the model is asked whether two themes are one."""
 _NO_THEME = {"none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
 
