@@ -11,6 +11,7 @@ from ..core.api.table_saving import save_rows
 from ..core.base.printing import harmless
 from ..core.bulk.own_cells import with_own_cells
 from ..core.formats.frame_file import as_csv
+from ..core.views.themes import shares_text
 
 
 def run(job: TableJob, options: Options) -> int:
@@ -21,6 +22,8 @@ def run(job: TableJob, options: Options) -> int:
         if hasattr(paid_for := getattr(error, "results", None), "columns"):
             _hand_over(paid_for, job, options)
         raise
+    if job.tag_counts:
+        terminal.tell(shares_text(job.tag_counts))
     return 0 if _hand_over(frame, job, options) and not job.unanswered else 1
 
 

@@ -45,6 +45,12 @@ class NotebookFrontend(Frontend[Run]):
     def present(self, kind: ResultKind, result: T, runs: Sequence[Run]) -> T:
         return cast("T", results.present(kind, result, runs))
 
+    def show(self, subject: object) -> None:
+        if kernel.in_cell():
+            from .host.output import Output
+
+            Output().show(dict(_view_of(subject)))
+
     def edit(self, team: TeamConfig) -> None:
         if not kernel.in_cell():
             return super().edit(team)

@@ -36,6 +36,9 @@ class Frontend(Reporter, Generic[R]):
         """A dict or list equal to the builder's result. It may be called on the loop's thread."""
         return result
 
+    def show(self, subject: object) -> None:
+        """Show the view that goes with a result which is a plain frame. A script has no place for one."""
+
     def edit(self, team: TeamConfig) -> None:
         raise RuntimeError(
             "The editor needs a notebook that imports from autoswarm_nb. "

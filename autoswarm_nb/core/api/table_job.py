@@ -26,6 +26,10 @@ from ..evaluation.tuning import Tuning
 from ..teams.examples import encoder_needed_by
 from ..teams.side_effects import refuse_effects
 from ..teams.validate import validate
+from ..themes.find import check_team, find_themes, whole_frame
+from ..themes.report import TagCounts
+from ..themes.tags import as_schema, count_tags
+from ..themes.texts import distinct_texts
 from .builder import AutoSwarmBuilder, design_job
 from .frontend import installed
 from .label_gaps import LabelGaps
@@ -50,9 +54,15 @@ class TableJob:
         *,
         verify: bool = False,
         target: float | None = None,
+        themes: bool = False,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
         self.rows, self._expected, self._target = rows, expected, target
+        schema, self._finds_themes = as_schema(schema), themes
+        if themes:
+            distinct_texts(rows)  # as the search would, but before a design is paid for
+        self.themes: pd.DataFrame | None = None
+        self.tag_counts: TagCounts | None = None
         self._gaps = LabelGaps(rows, expected, schema) if expected else None
         self._schema = self._gaps.schema if self._gaps else schema
         answer_schema_of(self._schema)
@@ -75,6 +85,8 @@ class TableJob:
         self._start = start
         if isinstance(start, Team):
             validate(start)
+            if themes:
+                check_team(start)
         else:
             task = prompt_text("design/design_for_rows").format(template=rows.template)
             self._design = design_job(start, task, **design)
@@ -85,6 +97,8 @@ class TableJob:
         `on_tuned` gets the tuning once its gaps are filled, or once it is clear that they will not be.
         """
         self._began = time.monotonic()
+        if self._finds_themes:
+            return self._tagged(self._team())
         if not (self._gaps and self._expected):
             return self._mapped(self._team(), self.rows)
         if self._gaps.notice:
@@ -104,6 +118,16 @@ class TableJob:
         on_tuned(self.tuning)
         return table
 
+    def _tagged(self, team: Team) -> pd.DataFrame:
+        searching = snapshot(team)
+        searching.budget = self._budget_left()
+        with faults_with_runs():
+            found = find_themes(searching, self.rows, None, installed())
+            self.themes = whole_frame(found, team)
+        self._spent += found.usage
+        self._schema = as_schema(self.themes)
+        return self._mapped(team, self.rows)
+
     def _mapped(self, team: Team, rows: Rows) -> pd.DataFrame:
         self.team, team = team, snapshot(team)
         team.budget = self._budget_left()
@@ -114,6 +138,7 @@ class TableJob:
             if error.results is not None:
                 error.results = self._joined_to_table(error.results, team.name)
             raise
+        self.tag_counts = count_tags(answers, self._schema)
         self.unanswered = int(answers["error"].notna().sum())
         return self._joined_to_table(answers, team.name)
 

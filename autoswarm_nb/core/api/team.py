@@ -34,6 +34,7 @@ from ..teams.estimate import Estimate, TaskSize, estimate
 from ..teams.follow_up import plan_follow_up
 from ..teams.plan import plan_team
 from ..teams.validate import validate
+from ..themes.tags import as_schema, count_tags
 from ..tools.given import GivenTool
 from .frontend import installed
 from .job import Job
@@ -123,7 +124,7 @@ class Team(Displayed, TeamConfig):
             if template is None and task is None:
                 raise TypeError('A table of rows needs its template, as in template="Label this: {text}".')
             with self._on(rows, template or task or "") as table:
-                return estimate_rows(self, table, schema, sample, installed())
+                return estimate_rows(self, table, as_schema(schema), sample, installed())
         check_count("rows", count := cast("int", rows), least=0)
         if sample:
             raise ValueError("sample runs real rows. Pass the table as rows, with its template.")
@@ -177,7 +178,26 @@ class Team(Displayed, TeamConfig):
         from ..bulk.map import map_rows
 
         with self._on(rows, template) as table:
-            return map_rows(self, table, schema, client, installed(), verify=verify)
+            answers = map_rows(self, table, schema := as_schema(schema), client, installed(), verify=verify)
+        if counts := count_tags(answers, schema):
+            installed().show(counts)
+        return answers
+
+    def themes(self, rows: Any, template: str, *, count: int | None = None) -> pd.DataFrame:
+        """What the rows are about: a frame of `theme`, `definition`, `rows` and `examples`, to edit and give to `map`.
+
+        `rows` counts the rows nearest to each theme, which are not yet tagged. With `count`, it aims at that many.
+        """
+        from ..bulk.progress import hand_over
+        from ..themes.find import find_themes
+
+        with self._on(rows, template) as table:
+            if table.warning:
+                installed().tell(table.warning)
+            found = find_themes(self, table, count, installed())
+            hand_over(found.frame, found.stop, "The search stopped. The frame of the themes so far", self, installed())
+        installed().show(found)
+        return found.frame
 
     def compare(
         self,
@@ -192,7 +212,7 @@ class Team(Displayed, TeamConfig):
         from ..evaluation.compare import compare
 
         with self._on(rows, template) as table:
-            return compare(self, table, expected, schema, against, installed())
+            return compare(self, table, expected, as_schema(schema), against, installed())
 
     def tune(
         self,
@@ -218,7 +238,7 @@ class Team(Displayed, TeamConfig):
                 self,
                 table,
                 expected,
-                schema,
+                as_schema(schema),
                 models=models,
                 target=target,
                 budget=budget,
@@ -331,7 +351,7 @@ def team_job(
     team: Team, task: str | None = None, context: Context = None, schema: Any = None, verify: bool = False
 ) -> RunJob[Run]:
     """The team's run, checked and not yet started."""
-    plan = plan_team(team, task, context, schema)
+    plan = plan_team(team, task, context, as_schema(schema))
     plan.log.verify = bool(verify)
     if team.design_run is not None and team.design_run.usage.calls:
         plan.log.emit(ev.DesignedBefore(team.design_run.usage))

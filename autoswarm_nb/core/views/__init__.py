@@ -14,12 +14,14 @@ from ..formats.specs import spec_of
 from ..render import markup
 from ..render.charts import chart_html
 from ..render.markup import Bundle, stylesheet
+from ..themes.report import FoundThemes, TagCounts
 from . import plain, returns, runs, teams
 from .comparisons import comparison_html
 from .drawing import diagram
 from .parts import part_html
 from .progress import live
 from .teams import outline
+from .themes import found_bundle, shares_bundle
 from .tunings import tuning_html
 
 __all__ = ["bundle", "diagram", "live", "outline", "spend", "stylesheet", "table"]
@@ -42,6 +44,10 @@ def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
             return markup.bundled(comparison_html(subject), repr(subject))
         case Result():
             return markup.bundled(*returns.view(subject, runs.RUN_CHARS))
+        case FoundThemes():
+            return found_bundle(subject)
+        case TagCounts():
+            return shares_bundle(subject)
         case Chart():
             return {"text/html": chart_html(subject), "text/plain": subject.plot.alt_text}
     return {"text/html": stylesheet() + markup.frame(part_html(subject))}

@@ -11,7 +11,8 @@ from ..bulk.map import models_of
 from ..config.team import TeamConfig
 from ..evaluation.tuning import Tuning
 from ..render import markup
-from . import plain, teams, tunings
+from ..themes.report import TagCounts
+from . import plain, teams, themes, tunings
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class MapReport:
     saved: str
     """Where the rows were saved, if they were."""
     details: Sequence[str]
+    tag_counts: TagCounts | None = None
 
 
 def caution_bundle(text: str) -> markup.Bundle:
@@ -42,6 +44,7 @@ def map_bundle(report: MapReport, tuning: Tuning | None = None) -> markup.Bundle
         lead, inside = tunings.lead_html(tuning, report.cautions), tunings.details_html(tuning, report.details)
     else:
         lead = "".join(markup.callout("caution", "", text) for text in report.cautions)
+        lead += themes.shares_html(report.tag_counts) if report.tag_counts else ""
         about_team = markup.paragraph(team.description) + teams.plan(team) + teams.cards(teams.specs_of(team))
         inside = markup.block("body", markup.notices(report.details))
         inside += markup.section("The team", markup.line(teams.title_of(team)), about_team)
@@ -50,5 +53,6 @@ def map_bundle(report: MapReport, tuning: Tuning | None = None) -> markup.Bundle
         + markup.block("body", lead)
         + markup.details(markup.line(cost), inside)
     )
-    text = plain.lines(f"{title}. {report.saved}".strip(), *report.cautions, repr(tuning) if tuning else "", cost)
+    shares = themes.shares_text(report.tag_counts) if report.tag_counts else ""
+    text = plain.lines(f"{title}. {report.saved}".strip(), *report.cautions, repr(tuning) if tuning else shares, cost)
     return markup.bundled(html, text)

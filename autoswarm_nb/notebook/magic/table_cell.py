@@ -22,6 +22,7 @@ from ..host.output import Output
 from ..widgets.remarks import Remarks, gathered
 
 _HOW_TO_KEEP = "To keep the winner: result = %autoswarm last, then result.team."
+_HOW_TO_EDIT = "To edit the themes: themes = %autoswarm last. Then run this cell with --schema themes for --themes."
 
 
 def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dict[str, Any]) -> Any:
@@ -52,6 +53,8 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
             show_briefly(error, spell=in_a_cell)
         raise
     finally:
+        if job.themes is not None:
+            history.last = job.themes
         if job.tuning is not None:  # --fresh was meant for this cell, not for every later run of the team
             job.tuning.team.cache = factory.cache
     _conclude(frame, job, options, remarks, namespace)
@@ -78,6 +81,7 @@ def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, nam
     assert job.team is not None
     tuning = job.tuning and _for_a_cell(job.tuning)
     details = [*remarks.details, _HOW_TO_KEEP] if tuning and history.last is job.tuning else remarks.details
+    details = [*details, _HOW_TO_EDIT] if job.themes is not None and history.last is job.themes else details
     answered = int(frame[own_column(frame, "error")].isna().sum())
     report = MapReport(job.team, len(frame), answered, job.design_usage + remarks.spent, cautions, saved, details)
-    Output().show(map_bundle(report, tuning))
+    Output().show(map_bundle(replace(report, tag_counts=job.tag_counts), tuning))

@@ -78,7 +78,7 @@ class JobFactory:
         options, inputs = self._options, self._inputs
         options.save = options.save and str(checked_target(options.save, [inputs.rows, *inputs.context.values()]))
         rows = Rows(inputs.rows, inputs.task or "", inputs.fill_field)
-        settings: dict[str, Any] = {"verify": options.verify, "target": options.target}
+        settings: dict[str, Any] = {"verify": options.verify, "target": options.target, "themes": options.themes}
         if inputs.team is None:
             return TableJob(self._builder(), rows, options.expected, inputs.schema, self._design(), **settings)
         team = self.team(inputs.team)

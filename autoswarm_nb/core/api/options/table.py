@@ -73,6 +73,7 @@ class Options:
     rows: str | None = _row("--map ROWS", "Run the task for each row, with its {columns} filled in.")
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
     target: float | None = _row("--target X", "With --expected: use the cheapest team that is this accurate.", share)
+    themes: bool = _row("--themes", "With --map: find the themes of the rows, then tag every row.")
     verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
     save: str | None = _row("--save PATH", "Save the run (.html, .ipynb, .json) or a map (.csv, .xlsx, .parquet).")
     title: str | None = _row("--title TEXT", "The title of a saved report or notebook.")
@@ -94,6 +95,10 @@ class Options:
     def check_together(self) -> None:
         if self.expected and not self.rows:
             raise OptionError("--expected names a column of the rows that --map runs on. Add --map ROWS.")
+        if self.themes and not self.rows:
+            raise OptionError("--themes finds the themes of the rows that --map runs on. Add --map ROWS.")
+        if self.themes and (self.expected or self.schema or self.verify):
+            raise OptionError("--themes makes its own labels, so it takes no --expected, --schema or --verify.")
         if self.target and not self.expected:
             raise OptionError("--target is an accuracy on the labelled rows. Add --expected COLUMN.")
         if self.rows and (self.no_execute or self.background or self.earlier):
