@@ -21,7 +21,7 @@ def with_effects(tools: Iterable[GivenTool]) -> list[str]:
 
 def refuse_effects(tools: Iterable[GivenTool], reason: str) -> None:
     """Raise DesignError if any of the tools has effects. It blocks to ask any server what its tools do."""
-    list_servers(tools := list(tools))
+    list_servers(tools := list(tools), start_all=True)
     _refuse(with_effects(tools), reason, _STAND_IN)
 
 

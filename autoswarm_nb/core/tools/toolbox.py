@@ -37,12 +37,14 @@ def servers_running(given: Iterable[GivenTool] | None) -> AbstractAsyncContextMa
     return serving(servers)
 
 
-def list_servers(given: Iterable[GivenTool] | None) -> None:
-    """Blocks until the tools of every server are known."""
+def list_servers(given: Iterable[GivenTool] | None, *, start_all: bool = False) -> None:
+    """Blocks until the tools of every server are known. Without `start_all`, one that has stopped keeps its list."""
 
-    async def start() -> None:
-        async with servers_running(unlisted):
+    async def ask() -> None:
+        from .mcp.serving import is_running
+
+        async with servers_running([each for each in servers if start_all or not each.listed or is_running(each)]):
             pass
 
-    if unlisted := [server for server in servers_in(given) if not server.listed]:
-        loop.wait(loop.submit(start()))
+    if servers := servers_in(given):
+        loop.wait(loop.submit(ask()))

@@ -74,7 +74,7 @@ async def hang(flag: str = "") -> str:
 def serve_http(socket_number):
     import uvicorn
 
-    app = shop.streamable_http_app()
+    app = shop.sse_app() if os.environ.get("OLDER_TRANSPORT") else shop.streamable_http_app()
 
     async def with_a_token(scope, receive, send):
         if scope["type"] == "http" and (b"authorization", b"Bearer open-sesame") not in scope["headers"]:

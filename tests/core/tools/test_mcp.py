@@ -253,8 +253,25 @@ def test_streamable_http_with_headers():
     finally:
         process.kill()
         process.wait()
+    assert answer_of(remote) == "no tools"  # a run that calls none, as a replay may be, does without the server
     with pytest.raises(SwarmError, match="broke off during the call of pid"):
         answer_of(remote, ("pid", {}))
+
+
+@posix
+def test_the_older_sse_transport_is_named_as_the_cause():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        host, token = f"http://127.0.0.1:{listener.getsockname()[1]}", {"Authorization": "Bearer open-sesame"}
+        older = os.environ | {"OLDER_TRANSPORT": "1"}
+        process = subprocess.Popen([*SHOP, str(listener.fileno())], pass_fds=[listener.fileno()], env=older)
+    try:
+        with pytest.raises(SwarmError, match=r"older HTTP\+SSE transport"):
+            answer_of(MCPServer(url=f"{host}/sse", headers=token))
+        with pytest.raises(SwarmError, match=r"HTTP 404 Not Found\. Check the url"):
+            answer_of(MCPServer(url=f"{host}/wrong", headers=token))
+    finally:
+        process.kill()
+        process.wait()
 
 
 def test_a_server_that_we_did_not_write_and_that_stops_when_idle(monkeypatch):

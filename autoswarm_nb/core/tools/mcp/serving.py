@@ -11,6 +11,8 @@ from json import loads
 from typing import TYPE_CHECKING, Any
 
 from ...base import loop
+from ...base.cautions import warn
+from ...models.connection import scrub
 from ...models.protocol import ToolSchema
 from ..protocol import Invocation, ToolError, ToolOutput, WrongArguments
 from .schemas import offered_schema
@@ -20,12 +22,18 @@ if TYPE_CHECKING:
     from .link import Link
 
 IDLE_SECONDS = 300.0
+MOST_TRIES = 3
+PAUSE_SECONDS = 1.0
+"""Between tries, in which a server at an address may come back."""
 
 
 class _SharedServer:
     def __init__(self, server: MCPServer) -> None:
         self.link: Link | None = None
+        self.last_tries = asyncio.Lock()
+        """Held for a call's last try, so that one that always kills the server takes no other with it."""
         self._server = server
+        self._has_warned = False
         self._users = 0
         self._interrupted = False
         self._idle: asyncio.TimerHandle | None = None
@@ -39,6 +47,8 @@ class _SharedServer:
     async def open(self, server: MCPServer) -> Link:
         from .link import Link
 
+        if self.link is not None:
+            await self.link.list_again()
         if self.link is None or self.link.is_over:
             self.link = Link(self._server)
         link = self.link
@@ -46,6 +56,7 @@ class _SharedServer:
         return link
 
     def leave(self, *, interrupted: bool) -> None:
+        self._warn_of_stray_text()
         self._users -= 1
         self._interrupted |= interrupted
         if self._users:
@@ -60,6 +71,14 @@ class _SharedServer:
         if self.link is not None:
             self.link.close(gently=gently)
 
+    def _warn_of_stray_text(self) -> None:
+        if self._has_warned or self.link is None or not (text := self.link.stdout.first_stray_text):
+            return
+        self._has_warned = True
+        shown = scrub(text, self._server.secrets)[:200]
+        with suppress(UserWarning):  # Even where warnings are errors, the paid run must get through.
+            warn(f"The {self._server} printed {shown!r} to stdout. Such text is skipped; it belongs on stderr.")
+
 
 def _shared_servers() -> dict[str, _SharedServer]:
     return _shared_on(asyncio.get_running_loop())
@@ -69,6 +88,11 @@ def _shared_servers() -> dict[str, _SharedServer]:
 def _shared_on(running: asyncio.AbstractEventLoop) -> dict[str, _SharedServer]:
     """The shared servers of an event loop, by identity. A forked process has a new loop, and so its own."""
     return {}
+
+
+def is_running(server: MCPServer) -> bool:
+    shared = _shared_servers().get(server.identity)
+    return shared is not None and shared.link is not None and not shared.link.is_over
 
 
 @asynccontextmanager
@@ -103,9 +127,9 @@ async def _import_the_sdk() -> None:
 
 
 class RemoteTool:
-    is_built_in = False
-
     """A server's tool, under the name that one agent knows it by. It is called inside `serving`."""
+
+    is_built_in = False
 
     def __init__(self, name: str, listed: ServerTool) -> None:
         parameters, self._own_names = offered_schema(listed.input_schema)
@@ -133,12 +157,21 @@ class RemoteTool:
         return ""
 
     async def _call(self, arguments: dict[str, Any]) -> ToolOutput:
-        from .link import SessionLost
+        """Call the tool, starting the server again if it has ended. A call that may have acted is never repeated."""
+        from .link import BrokeOff, NotReceived
 
+        shared = _shared_servers()[self._listed.server.identity]
+        worth_another_try = (NotReceived,) if self.effects else (NotReceived, BrokeOff)
+        for _ in range(MOST_TRIES - 1):
+            with suppress(*worth_another_try):
+                return await self._try(shared, arguments)
+            await asyncio.sleep(PAUSE_SECONDS)
+        async with shared.last_tries:
+            return await self._try(shared, arguments)
+
+    async def _try(self, shared: _SharedServer, arguments: dict[str, Any]) -> ToolOutput:
         server, name = self._listed.server, self._listed.own_name
-        shared = _shared_servers()[server.identity]
-        assert shared.link is not None
-        try:
-            return await shared.link.call(name, arguments)
-        except SessionLost:
-            return await (await shared.open(server)).call(name, arguments)
+        link = await shared.open(server)
+        if server.listed.get(name, self._listed).effects and not self.effects:
+            raise ToolError(f"The {server} no longer marks {name} as read-only, so the call was given up.")
+        return await link.call(name, arguments)
