@@ -16,6 +16,7 @@ from ..base.errors import SwarmError
 from ..base.limits import check_count
 from ..config.budget import Budget, check_budget
 from ..config.team import (
+    TEAMS_OWN_PACK,
     Context,
     TeamConfig,
     every_agent,
@@ -24,6 +25,7 @@ from ..config.team import (
     shared_profile,
     shared_window,
     whole_context,
+    with_pack,
 )
 from ..engine.plan import Plan
 from ..formats import team_file
@@ -169,16 +171,25 @@ class Team(Displayed, TeamConfig):
         return team
 
     def map(
-        self, rows: Any, template: str, *, schema: Any = None, client: Any = None, verify: bool = False
+        self,
+        rows: Any,
+        template: str,
+        *,
+        schema: Any = None,
+        client: Any = None,
+        pack: int = TEAMS_OWN_PACK,
+        verify: bool = False,
     ) -> pd.DataFrame:
         """Run once for each row, with the template's `{column}` names filled in.
 
+        `pack` is the most rows in one request. Left out, it is the team's own `pack`, which is 1 unless `tune` set it.
         With `verify`, each value is looked for in its row's text, which adds the columns `unverified` and `evidence`.
         """
         from ..bulk.map import map_rows
 
         with self._on(rows, template) as table:
-            answers = map_rows(self, table, schema := as_schema(schema), client, installed(), verify=verify)
+            schema = as_schema(schema)
+            answers = map_rows(with_pack(self, pack), table, schema, client, installed(), verify=verify)
         if counts := count_tags(answers, schema):
             installed().show(counts)
         return answers

@@ -9,6 +9,7 @@ from .remedies import Advice, Remedy
 MAX_TASK_CHARS = 5_000_000
 MAX_AGENTS = 1_000
 MAX_LOOPS = 100
+MAX_PACK = 200
 MAX_JSON_DEPTH = 200  # as in Pydantic's parser
 MAX_TEAM_FILE_BYTES = 20_000_000
 MAX_RUN_FILE_BYTES = 500_000_000

@@ -67,6 +67,7 @@ class RowCost:
         worst = estimate(job.team, TaskSize.of([], job.context.text), samples)
         self.amounts: Amounts = {"calls": worst.calls, "tokens": worst.tokens[1], "usd": (worst.usd or (0, 0))[1]}
         self.is_known = False
+        self._pack = job.pack
         self._fewest_calls = worst.min_calls
         self._request: Amounts = {"calls": worst.calls, "tokens": 0, "usd": 0}
         """The most that one request has had to reserve. For calls, which are not reserved, the most of a row."""
@@ -97,7 +98,8 @@ class RowCost:
         self.is_known = True
 
     def rows_in(self, amounts: Mapping[str, float]) -> float:
-        return min((amounts[name] / self.amounts[name] for name in amounts if self.amounts[name]), default=math.inf)
+        each = {**self.amounts, "calls": self.amounts["calls"] / self._pack}
+        return min((amounts[name] / each[name] for name in amounts if each[name]), default=math.inf)
 
 
 def amounts_of(spent: Usage | Ledger) -> Amounts:

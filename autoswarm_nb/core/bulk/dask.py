@@ -58,7 +58,8 @@ class DaskScheduler:
     def __init__(self, client: Any, job: RowJob, remaining: RemainingBudget, row_cost: RowCost, record: Record) -> None:
         _check(client)
         self._client = client
-        self._packed = _packed(job)
+        self._pickled = _pickled(job)
+        self._pack = job.pack
         self._remaining = remaining
         self._row_cost = row_cost
         self._record = record
@@ -80,10 +81,11 @@ class DaskScheduler:
             with warnings.catch_warnings():
                 # Scattered data dies with its worker, whereas the scheduler can send a task's argument again.
                 warnings.filterwarnings("ignore", "Sending large graph")
-                job = self._client.submit(bytes, self._packed, key=f"{self._name}-job")
+                job = self._client.submit(bytes, self._pickled, key=f"{self._name}-job")
             self._remaining.check_time()
+            even_share = math.ceil(total / self._lanes / self._pack) * self._pack
             while self._stop is None:
-                while self._idle and self._start(job, tasks, math.ceil(total / self._lanes)):
+                while self._idle and self._start(job, tasks, even_share):
                     pass
                 if not self._running:
                     break
@@ -99,7 +101,7 @@ class DaskScheduler:
     def _start(self, job: Any, tasks: Iterator[Task], even_share: int) -> bool:
         # Half is held back, to do a lost partition again.
         lease = {name: left / (2 * self._lanes) for name, left in self._remaining.left.items()}
-        count = int(min(self._row_cost.rows_in(lease), self._idle[-1] * _ROWS_PER_SLOT, even_share))
+        count = int(min(self._row_cost.rows_in(lease), self._idle[-1] * _ROWS_PER_SLOT * self._pack, even_share))
         has_all_budget = count < 1 and (self._row_cost.is_known or self._leases_were_short)
         if count < 1 and self._running:
             return False
@@ -156,7 +158,7 @@ class DaskScheduler:
         self._remaining.spend({name: -amount for name, amount in less(partition.lease, result.spent).items()})
         for position, outcome in result.outcomes:
             self._record(position, outcome)
-            if outcome.finished and outcome.error is None and outcome.usage.calls:
+            if outcome.finished and outcome.error is None and outcome.is_paid_for:
                 self._row_cost.learn(outcome.worth)
         finished = {position for position, outcome in result.outcomes if outcome.finished}
         self._again.extend(task for task in partition.tasks if task[0] not in finished)
@@ -192,13 +194,13 @@ class DaskScheduler:
             _flag(name, self._client).clear()
 
 
-def _run_partition(packed: bytes, partition: _Partition, stop_name: str) -> _Result | None:
+def _run_partition(pickled: bytes, partition: _Partition, stop_name: str) -> _Result | None:
     """Run a partition on a worker. Returns None when Dask runs it again, since that would spend its lease twice."""
     claim, stop = _flag(partition.name), _flag(stop_name)
     if claim.is_set():
         return None
     claim.set()
-    job, architectures = pickle.loads(packed)
+    job, architectures = pickle.loads(pickled)
     registry.architectures.update({architecture.name.lower(): architecture for architecture in architectures})
 
     def tick() -> None:
@@ -231,7 +233,7 @@ def _check(client: Any) -> None:
         raise ValueError("A FakeModel does not reach Dask workers, which would call the real model. Leave out client.")
 
 
-def _packed(job: RowJob) -> bytes:
+def _pickled(job: RowJob) -> bytes:
     import cloudpickle  # type: ignore[import-untyped]
 
     try:

@@ -24,7 +24,7 @@ from .workload import Workload
 def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, reporter: Reporter) -> Estimate:
     job = job_for(team, rows, schema)
     lengths = list(map(job.length_of, rows.tasks())) if sample else []
-    if not (chosen := spread_sample(lengths, sample)):
+    if not (chosen := spread_sample(lengths, sample, job.pack)):
         return _bounds(job, rows)
     refuse_effects(every_tool(team), "a sample really runs its rows")
     with Workload(team.budget, len(chosen)).shown(reporter, f"A sample for {team.name}", models_of(team)) as work:

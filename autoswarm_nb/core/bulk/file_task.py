@@ -16,6 +16,9 @@ class RowTask(str):
     """A row's task, which knows what of it came from the row and not from the template."""
 
     cells: Sequence[str] = ()
+    template: str = ""
+    names: Sequence[str] = ()
+    """What the template calls each of the cells."""
 
 
 class FileTask(RowTask):

@@ -6,7 +6,7 @@ import asyncio
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..analysis.documents.access import DocumentAccess
@@ -18,12 +18,12 @@ from ..base.structured import answer_schema_of
 from ..base.usage import Usage
 from ..config.agent import route_of
 from ..config.budget import Budget, split_for_many
-from ..config.team import TeamConfig, every_agent, portable, shared_profile, shared_window
+from ..config.team import TeamConfig, every_agent, pack_of, portable, shared_profile, shared_window
 from ..data.load import LoadedContext
 from ..editions import EARLIER
 from ..engine.ledger import Ledger
 from ..engine.metering import Meter
-from ..engine.plan import Plan
+from ..engine.plan import Plan, SharedLimits
 from ..engine.session import Session
 from ..models.wrappers.cache import Store, open_store
 from ..record import events as ev
@@ -31,6 +31,8 @@ from ..record.log import RunLog
 from ..teams.cascade import ReadyTeam
 from ..tools.protocol import ToolCall
 from .file_task import FileTask, RowTask
+from .packing import ASKED_AGAIN, Packer, refuse_packing, why_not_packed
+from .scheduler import Scheduler
 
 _NOTHING = Usage()
 _CALL_ENDINGS = {
@@ -61,6 +63,13 @@ class RowOutcome:
     """Requests that ended with no bill, which the provider may still charge for."""
     actions: tuple[str, ...] = ()
     """What came of each call of a tool that has effects or needs approval."""
+    was_asked_again: bool = False
+    """Its pack gave it no sure answer."""
+
+    @property
+    def is_paid_for(self) -> bool:
+        """A packed row may have a share of the tokens and none of the call."""
+        return bool(self.usage.calls or self.usage.tokens)
 
     @property
     def worth(self) -> Usage:
@@ -82,14 +91,26 @@ class RowJob:
     def of(cls, team: TeamConfig, context: LoadedContext, schema: Any, **options: Any) -> RowJob:
         prepared = prepare(context, shared_profile(team), shared_window(team))
         job = cls(portable(team), prepared, schema, open_store(team.cache), options)
+        if job.pack > 1:
+            refuse_packing(why_not_packed(team, prepared))
         # Raise any fault in the prices or tools once, before a row is paid for.
         job._ready.check(Session(Meter(RunLog(""), None, [Ledger(team.budget or Budget())], asyncio.Semaphore())))
         return job
 
-    def plan(self, task: str) -> Plan[None]:
+    @property
+    def pack(self) -> int:
+        return pack_of(self.team)
+
+    def packer(self, shared: SharedLimits, scheduler: Scheduler | None) -> Packer | None:
+        if self.pack == 1:
+            return None
+        ready = self._ready
+        return Packer(self.team, self.context, ready.answer_schema, self.store, shared, scheduler, scored=ready.scored)
+
+    def plan(self, task: str, packer: Packer | None = None) -> Plan[None]:
         _, for_each = split_for_many(self.team.budget)
         log = RunLog(task, self.team, self.context.text)
-        return Plan(log, self._work, for_each, self.store, self.team.max_concurrency, EARLIER)
+        return Plan(log, partial(self._work, packer), for_each, self.store, self.team.max_concurrency, EARLIER)
 
     @property
     def has_examples(self) -> bool:
@@ -127,12 +148,13 @@ class RowJob:
             checked=log.last(ev.ValuesChecked),
             uncounted=sum(charge.uncounted for charge in log.all(ev.Charged)),
             actions=tuple(_in_words(run.call) for run in log.tool_runs if run.call.effects or run.call.decision),
+            was_asked_again=any(noted.note == ASKED_AGAIN for noted in log.all(ev.Noted)),
         )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    async def _work(self, session: Session) -> None:
+    async def _work(self, packer: Packer | None, session: Session) -> None:
         task, ready = session.log.task, self._ready
         if not task:
             raise SwarmError(getattr(task, "problem", None) or "The row has no value in the template's columns.")
@@ -141,7 +163,7 @@ class RowJob:
             if documents != DocumentAccess():
                 ready = ready.with_context(await self._with_documents(documents))
         checked_task(session.log.task)
-        await ready.run(session)
+        await ready.run(session, packer.answer if packer and not isinstance(task, FileTask) else None)
         if self.verifies and isinstance(task, RowTask):
             from .verify import verify_row
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, RootModel
 from ..base.errors import BudgetExceeded, SwarmError
 from ..base.figures import counted
 from ..base.remedies import Advice, spell
-from ..config.team import TeamConfig, every_agent, every_tool, reports_confidence, whole_context
+from ..config.team import TeamConfig, every_agent, every_tool, pack_of, reports_confidence, whole_context
 from ..data.load import LoadedContext, load
 from ..data.tables import Table
 from ..teams.side_effects import with_effects
@@ -19,6 +19,7 @@ from .budget import RowCost
 from .failures import failures_in_words
 from .job import RowJob, RowOutcome
 from .marks import describe
+from .packing import refuse_packing
 from .progress import Reporter, hand_over, why
 from .projection import in_words, project, spread_sample
 from .rows import Rows
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _LARGE_JOB_ROWS = 50
 _SAMPLE_ROWS = 10
+_OFTEN = 0.2
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
 _ASSESSMENT = ("answered_by", "confidence")
 _VERIFICATION = ("unverified", "evidence")
@@ -72,6 +74,11 @@ def map_rows(
     frame = _frame(table, [work.outcomes.get(position) for position in range(len(table))], job, stop)
     if job.verifies and (doubted := sum(map(bool, frame["unverified"]))):
         reporter.tell(f"Rows with values that could not be verified: {doubted:,} of {len(table):,}. See `unverified`.")
+    if again := sum(outcome.was_asked_again for outcome in work.outcomes.values()):
+        advice = " A smaller pack may cost less." if again > _OFTEN * len(table) else ""
+        reporter.mention(
+            f"Rows with no sure answer in their pack, asked again alone: {again:,} of {len(table):,}.{advice}"
+        )
     good = f"{frame['error'].isna().sum():,} of {len(table):,} rows"
     if isinstance(stop, KeyboardInterrupt | BudgetExceeded) and work.done < len(table):
         stopped = f"The map stopped with {good} answered; the others have an `error`. "
@@ -93,7 +100,7 @@ def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, r
         work.run_free_rows(job, enumerate(table.tasks()))
     free = set(work.outcomes)
     lengths = [0 if position in free else job.length_of(task) for position, task in enumerate(table.tasks())]
-    if not (chosen := spread_sample(lengths, _SAMPLE_ROWS)):
+    if not (chosen := spread_sample(lengths, _SAMPLE_ROWS, job.pack)):
         return
     work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
     sample = {position: work.outcomes[position] for position in chosen}
@@ -107,7 +114,13 @@ def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, r
     )
 
 
+def check_packed_rows(rows: Rows) -> None:
+    refuse_packing("each is a file, which may need its images or a search of its own" if rows.has_files else "")
+
+
 def job_for(team: TeamConfig, rows: Rows, schema: Any) -> RowJob:
+    if pack_of(team) > 1:
+        check_packed_rows(rows)
     return RowJob.of(team, without_samples(load(whole_context(team) or {}), rows, schema), schema)
 
 

@@ -14,10 +14,10 @@ _LEAST_MARGIN = 0.05
 """The smallest margin, as a share of the estimate, since a few rows can cost the same by chance."""
 
 
-def spread_sample(lengths: Sequence[int], count: int) -> list[int]:
-    """The positions of that many rows, from short to long. A blank row, of length 0, costs nothing and is not taken."""
+def spread_sample(lengths: Sequence[int], count: int, pack: int = 1) -> list[int]:
+    """The positions of that many rows, in whole packs, from short to long. A blank row, of length 0, is not taken."""
     by_length = sorted((position for position, length in enumerate(lengths) if length), key=lengths.__getitem__)
-    count = min(count, len(by_length))
+    count = min(math.ceil(count / pack) * pack, len(by_length))
     return [by_length[(2 * step + 1) * len(by_length) // (2 * count)] for step in range(count)]
 
 
@@ -25,7 +25,10 @@ def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int], job: RowJo
     """About 95% ranges for all the rows, with no cache. `sample` is by position."""
     seen, every = [lengths[position] for position in sample], list(filter(None, lengths))
     costs = [outcome.worth for outcome in sample.values()]
-    calls = _total([cost.calls for cost in costs], seen, every, least_margin=0)
+    each_rows_calls: list[float] = [cost.calls for cost in costs]
+    if job.pack > 1:  # a pack's call stands in its first row, and belongs to them all
+        each_rows_calls = [fmean(each_rows_calls)] * len(costs)
+    calls = _total(each_rows_calls, seen, every, least_margin=0)
     tokens = _total([cost.tokens for cost in costs], seen, every)
     is_priced = all(cost.cost is not None for cost in costs)
     usd = _total([cost.cost or 0 for cost in costs], seen, every) if is_priced else None
@@ -33,14 +36,16 @@ def project(sample: Mapping[int, RowOutcome], lengths: Sequence[int], job: RowJo
     if job.team.escalate is None or len(seen) == len(every):
         return projected
     one_row = estimate(job.team, TaskSize.of(["word " * round(fmean(every) / 5)], job.context.text), 1)
-    return _allowing_for_escalation(projected, costs, one_row, len(every))
+    return _allowing_for_escalation(projected, list(sample.values()), one_row, len(every))
 
 
-def _allowing_for_escalation(projected: Estimate, costs: Sequence[Usage], one_row: Estimate, rows: int) -> Estimate:
+def _allowing_for_escalation(
+    projected: Estimate, sample: Sequence[RowOutcome], one_row: Estimate, rows: int
+) -> Estimate:
     """Raise the high ends, since a few rows may all stop at a cascade's cheap stage where many others will not."""
-    cheap = [cost for cost in costs if cost.calls <= one_row.min_calls]
-    dear = [cost for cost in costs if cost.calls > one_row.min_calls]
-    _, passed_on = wilson_interval(len(dear), len(costs))
+    cheap = [outcome.worth for outcome in sample if outcome.steps <= one_row.min_calls]
+    dear = [outcome.worth for outcome in sample if outcome.steps > one_row.min_calls]
+    _, passed_on = wilson_interval(len(dear), len(sample))
 
     def high(amount: Callable[[Usage], float], at_worst: float) -> float:
         of_cheap = fmean(map(amount, cheap)) if cheap else 0

@@ -46,7 +46,8 @@ class RowScheduler:
         self._row_cost = row_cost
         self._record = record
         self._shared = SharedLimits(ledger_for(budget), asyncio.Semaphore(slots))
-        self._scheduler = Scheduler(slots + spare_rows, lambda count: row_cost.is_safe(count + 1, self._left))
+        self._scheduler = Scheduler((slots + spare_rows) * job.pack, self._admits_another)
+        self._packer = job.packer(self._shared, self._scheduler)
         self._unanswered: list[tuple[Task, Plan[None]]] = []
         """The rows that the server has failed since it last gave a reply."""
 
@@ -60,6 +61,10 @@ class RowScheduler:
             loop.wait(loop.submit(self._work(iter(tasks))), tick)
         except (KeyboardInterrupt, BudgetExceeded) as stop:
             self.stop = stop
+
+    def _admits_another(self, open_rows: int) -> bool:
+        packs = open_rows // self._job.pack + 1
+        return packs == 1 or self._row_cost.is_safe(packs, self._left)
 
     async def _work(self, waiting: Iterator[Task]) -> None:
         given_another_try: set[Task] = set()
@@ -95,7 +100,7 @@ class RowScheduler:
         return not (self.stop or self.out_of_budget)
 
     async def _row(self, task: Task) -> None:
-        plan, shared = self._job.plan(task[1]), self._shared
+        plan, shared = self._job.plan(task[1], self._packer), self._shared
         if not self._row_cost.is_affordable(self._left):  # it can still be replayed, but must not be half paid for
             shared = SharedLimits(Ledger(Budget(calls=0)), shared.gate)
         try:
@@ -103,7 +108,7 @@ class RowScheduler:
         finally:
             ran_out = _hit_the_shared_budget(plan)
             outcome = self._job.outcome(plan.log, finished=plan.log.status != "cancelled" and not ran_out)
-            if outcome.usage.calls or not ran_out:
+            if outcome.is_paid_for or not ran_out:
                 self._record(task[0], outcome)
         self._left = less(self._left, amounts_of(outcome.usage))
         self._row_cost.learn_reservations(self._shared.ledger)
@@ -124,7 +129,7 @@ class RowScheduler:
             self._unanswered.append((task, plan))
             if len(self._unanswered) >= _OUTAGE_ROWS:
                 self._scheduler.close()
-        elif outcome.usage.calls:
+        elif outcome.is_paid_for:
             self._unanswered.clear()
             if error is None:
                 self._row_cost.learn(outcome.worth)

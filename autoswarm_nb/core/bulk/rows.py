@@ -32,6 +32,10 @@ class _Slot(NamedTuple):
     column: str
     spec: str
 
+    @property
+    def name(self) -> str:
+        return f"{self.column}:{self.spec}" if self.spec else self.column
+
 
 class Rows:
     def __init__(self, rows: Any, template: str, fill: Callable[[str], str | None] = lambda field: None) -> None:
@@ -71,6 +75,10 @@ class Rows:
         """The template as text, for a model that is told what the rows will ask."""
         return "".join(part if isinstance(part, str) else f"{{{part.column}}}" for part in self._parts)
 
+    @property
+    def has_files(self) -> bool:
+        return any(isinstance(value, Path) for column in self.used if len(self) for value in self.values(column))
+
     def only(self, positions: Sequence[int]) -> Rows:
         """A copy with only the rows at those positions, whose tasks stay the same."""
         chosen = copy.copy(self)
@@ -96,6 +104,8 @@ class Rows:
             return
         slots = list(dict.fromkeys(part for part in self._parts if isinstance(part, _Slot)))
         columns = ((not slot.spec and self._typed.get(slot.column)) or self.values(slot.column) for slot in slots)
+        names = [slot.name for slot in slots]
+        template = "".join(part if isinstance(part, str) else f"{{{part.name}}}" for part in self._parts)
         for values in zip(*columns, strict=True):
             if all(is_missing(value) or (isinstance(value, str) and not value.strip()) for value in values):
                 yield ""
@@ -104,7 +114,7 @@ class Rows:
             parts = [part if isinstance(part, str) else row[part] for part in self._parts]
             cells = [cell for cell in row.values() if isinstance(cell, str)]
             task = FileTask.of(parts) if len(cells) < len(row) else RowTask("".join(map(str, parts)))
-            task.cells = [*task.cells, *cells]
+            task.cells, task.template, task.names = [*task.cells, *cells], template, names
             yield task
 
     def values(self, column: str) -> Iterable[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Container, Coroutine, Iterator
 from typing import Any
 
 
@@ -16,20 +16,28 @@ class Scheduler:
         self._open: set[asyncio.Task[None]] = set()
         self._one_ended = asyncio.Event()
         self._closed = False
+        self._is_opening = False
 
     async def work_through(self, pieces: Iterator[Callable[[], Coroutine[Any, Any, None]]]) -> bool:
         """Run the pieces. Returns False if it was closed meanwhile; those not begun are then still in the iterator."""
-        self._closed = False
+        self._closed, self._is_opening = False, True
         async with asyncio.TaskGroup() as group:
             while True:
                 while (count := len(self._open)) and not (count < self._most_open and self._admits(count)):
                     self._one_ended.clear()
                     await self._one_ended.wait()
                 if self._closed or (piece := next(pieces, None)) is None:
+                    self._is_opening = False
                     break
                 self._open.add(task := group.create_task(piece()))
                 task.add_done_callback(self._end)
         return not self._closed
+
+    def may_bring_more(self, waiting: int, arrived: Container[asyncio.Task[None]]) -> bool:
+        """Whether another piece may yet reach a point that those in `arrived` have reached, and where some wait."""
+        if self._is_opening:  # it opens another when one ends, which those that wait never will
+            return len(self._open) > waiting or self._one_ended.is_set()
+        return any(task not in arrived for task in self._open)
 
     def close(self) -> None:
         """Begin nothing more."""

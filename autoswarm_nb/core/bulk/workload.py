@@ -85,9 +85,10 @@ class Workload:
     def run_free_rows(self, job: RowJob, tasks: Iterable[Task]) -> None:
         """Finish the rows that need no request: those that replay, and those that a cascade's first stage settles."""
         shared = SharedLimits(Ledger(Budget(calls=0)), asyncio.Semaphore(job.team.max_concurrency))
+        packer = job.packer(shared, None)
 
         async def attempt(number: int, task: str) -> None:
-            await (plan := job.plan(task)).execute(shared)
+            await (plan := job.plan(task, packer)).execute(shared)
             if plan.log.status == "done":
                 self._record(number, job.outcome(plan.log, finished=True))
 
@@ -135,7 +136,7 @@ class Workload:
         if outcome.finished:
             self.done += sign
             self._failed += sign if outcome.error is not None else 0
-            self._paid += sign if outcome.usage.calls else 0
+            self._paid += sign if outcome.is_paid_for else 0
 
     def _progress(self) -> Progress:
         now = time.perf_counter()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from ..base.errors import DesignError
+from ..base.limits import MAX_PACK, check_count
 from ..base.remedies import Advice, Remedy
 from ..models import connection
 from ..models.profile import Profile, tightest
@@ -24,6 +25,13 @@ DEFAULT_MIN_CONFIDENCE = 0.75
 """The confidence below which a task is escalated. Two votes in three are not enough, and four in five are."""
 
 
+class _DefaultPack(int):
+    """Tells a `pack` that was left out from a 1 that the user chose."""
+
+
+TEAMS_OWN_PACK: int = _DefaultPack(1)
+
+
 class TeamConfig:
     agent_type: ClassVar[type[AgentConfig]] = AgentConfig
     """The class of the agents that are made for this kind of team: by the boss, from a file, or as helpers."""
@@ -33,6 +41,8 @@ class TeamConfig:
     """How the nearest examples are found: "words", or an embedding model. By default their language chooses a model."""
     shows_examples: bool = True
     """If not, the agents never see the examples, which only weigh the confidence of their answer."""
+    pack: int = 1
+    """The most rows in one request, where `map` is not told otherwise. `tune` sets it on a winner that packs."""
 
     def __init__(
         self,
@@ -109,6 +119,23 @@ def every_agent(team: TeamConfig) -> list[AgentConfig]:
 
 def every_tool(team: TeamConfig) -> list[GivenTool]:
     return [tool for agent in every_agent(team) for tool in agent.tools or ()]
+
+
+def pack_of(team: TeamConfig) -> int:
+    """The most rows in a request of the last stage. Earlier ones never pack, since a row's confidence needs a reply."""
+    every = stages(team)
+    return max(int(stage.pack) for stage in every) if every[-1].agents else 1
+
+
+def with_pack(team: AnyTeam, pack: int) -> AnyTeam:
+    """A copy that packs by that many, or the team itself for `TEAMS_OWN_PACK`."""
+    if pack is TEAMS_OWN_PACK:
+        return team
+    check_count("pack", pack, most=MAX_PACK)
+    copied = snapshot(team)
+    for stage in stages(copied):
+        stage.pack = 1 if stage.escalate else pack
+    return copied
 
 
 def reports_confidence(team: TeamConfig) -> bool:

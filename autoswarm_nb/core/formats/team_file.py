@@ -14,7 +14,7 @@ from ..architectures import registry
 from ..base.atomic import write_atomically
 from ..base.errors import DesignError
 from ..base.figures import counted
-from ..base.limits import MAX_TEAM_FILE_BYTES, suggestion
+from ..base.limits import MAX_PACK, MAX_TEAM_FILE_BYTES, suggestion
 from ..base.paths import expanded
 from ..base.remedies import Advice, Remedy
 from ..base.structured import describe
@@ -29,8 +29,8 @@ from .json_file import check_version, read_json
 from .specs import ToolAgentSpec, agent_from, joined_rules, spec_of
 
 VERSION = 3
-"""The newest format. Version 2 adds examples and cascades, and 3 examples that are matched by meaning or not shown.
-A team is written in the oldest that can hold it.
+"""The newest format. Version 2 adds examples and cascades, and 3 packs and examples that are matched by meaning or
+not shown. A team is written in the oldest that can hold it.
 """
 
 
@@ -57,6 +57,7 @@ class _SavedTeam(BaseModel, extra="forbid", defer_build=True):
     """The examples, or "same" for those of the stage before."""
     matched_by: str = BY_WORDS
     shows_examples: bool = True
+    pack: int = Field(1, ge=1, le=MAX_PACK)
 
 
 def as_json(team: TeamConfig) -> str:
@@ -66,6 +67,8 @@ def as_json(team: TeamConfig) -> str:
 
 def _version_for(team: TeamConfig) -> int:
     if any(stage.examples and (stage.matched_by != BY_WORDS or not stage.shows_examples) for stage in stages(team)):
+        return 3
+    if any(stage.pack > 1 for stage in stages(team)):
         return 3
     return 2 if reports_confidence(team) else 1
 
@@ -128,7 +131,7 @@ def _stage(
         examples=examples,
         escalate=_stage(kind, saved.escalate, llm_args, functions, examples) if saved.escalate else None,
     )
-    team.data_names, team.min_confidence = tuple(saved.data), saved.min_confidence
+    team.data_names, team.min_confidence, team.pack = tuple(saved.data), saved.min_confidence, saved.pack
     if examples:
         check_matching(saved.matched_by)
         team.matched_by, team.shows_examples = saved.matched_by, saved.shows_examples
@@ -156,6 +159,8 @@ def _stage_data(team: TeamConfig, earlier_examples: object, tools: Sequence[Give
             data["matched_by"] = matching_of(team)
         if not team.shows_examples:
             data["shows_examples"] = False
+    if team.pack > 1:
+        data["pack"] = int(team.pack)
     if team.escalate is not None:
         data |= {"min_confidence": team.min_confidence, "escalate": _stage_data(team.escalate, examples, tools)}
     return data

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _MOST_PROBED = 50
+
+Shortcut = Callable[[Session, Sequence[Neighbour]], Awaitable[Turn | None]]
+"""Gives the last stage's answer in another way, from the task's nearest examples. With None the stage works."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,11 @@ class ReadyTeam:
             await self._make_lookups([RunLog(task, self.team) for task in tasks], store)
         await self._lookups.read_ahead(tasks)
 
-    async def run(self, session: Session) -> None:
+    async def run(self, session: Session, shortcut: Shortcut | None = None) -> None:
         if self.has_examples and not self._lookups.by_level:
             await self._make_lookups([session.log], session.store)
         async with servers_running(every_tool(self.team)):
-            await self._run(session)
+            await self._run(session, shortcut)
 
     async def _make_lookups(self, logs: Sequence[RunLog], store: Store | None) -> None:
         """By meaning, unless the cache shows that an earlier release ran these tasks, which matched by words."""
@@ -92,7 +95,7 @@ class ReadyTeam:
         default = BY_WORDS if was_by_words else encoder_needed_by([log.task for log in logs])
         await self._lookups.make(store, default)
 
-    async def _run(self, session: Session) -> None:
+    async def _run(self, session: Session, shortcut: Shortcut | None) -> None:
         attributes = {
             "gen_ai.operation.name": "invoke_workflow",
             "gen_ai.workflow.name": self.team.name,
@@ -104,17 +107,17 @@ class ReadyTeam:
             check_effects(self.team)
         with session.span("SwarmRouter.run", attributes):
             for level, stage in enumerate(stages(self.team)):
-                if answer := await self._attempt(session, stage, level):
+                if answer := await self._attempt(session, stage, level, None if stage.escalate else shortcut):
                     value = answer.value if answer.typed else answer.text
                     session.log.emit(ev.Answered(answer.speaker, answer.text, value))
                     return
 
-    async def _attempt(self, session: Session, stage: TeamConfig, level: int) -> Turn | None:
+    async def _attempt(self, session: Session, stage: TeamConfig, level: int, shortcut: Shortcut | None) -> Turn | None:
         """The stage's answer, or None if the task goes on to the next."""
         log, lookup = session.log, self._lookups.by_level[level] if stage.examples else None
         branches.begin(branches.WORK + level)
         if not (self.assessed or reports_confidence(self.team)):
-            return await self._answer(session, stage, (), weighed=False)
+            return await self._answer(session, stage, (), shortcut, weighed=False)
         name, first = stage_names(self.team)[level], len(log.events)
         opinion = await self._lookups.opinion(lookup, log.task) if lookup else None
         nearest = opinion.nearest if opinion and stage.shows_examples else []
@@ -124,7 +127,7 @@ class ReadyTeam:
             answer = lookup.turn(name, opinion, self.answer_schema)
         else:
             try:
-                answer = await self._answer(session, stage, nearest, weighed=True)
+                answer = await self._answer(session, stage, nearest, shortcut, weighed=True)
             except ModelError as error:
                 if error.systemic or stage.escalate is None:
                     raise
@@ -138,8 +141,16 @@ class ReadyTeam:
         return None if passed_on else answer
 
     async def _answer(
-        self, session: Session, stage: TeamConfig, nearest: Sequence[Neighbour], *, weighed: bool
+        self,
+        session: Session,
+        stage: TeamConfig,
+        nearest: Sequence[Neighbour],
+        shortcut: Shortcut | None,
+        *,
+        weighed: bool,
     ) -> Turn:
+        if shortcut and (turn := await shortcut(session, nearest)):
+            return turn
         # The most alike comes last, nearest to the task.
         examples = [(n.text, as_text(in_schema(n.answer, self.answer_schema))) for n in reversed(nearest)]
         coordinator = Coordinator(session, stage, self.context, self.answer_schema, examples=examples, weighed=weighed)

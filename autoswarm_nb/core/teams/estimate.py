@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from ..architectures import registry
 from ..base.display import Displayed
 from ..base.structured import as_text
 from ..config.agent import DEFAULT_MAX_TOKENS, reply_cap, route_of
-from ..config.team import TeamConfig, every_agent, stages
+from ..config.team import TeamConfig, every_agent, pack_of, stages
 from ..engine.prompt import system_prompt
 from ..models import tokens
 from ..models.protocol import Price
@@ -65,8 +66,10 @@ def estimate(team: TeamConfig, size: TaskSize, rows: int) -> Estimate:
     ceilings = [_cost(stage, *_most_tokens(stage, size), max) for stage in stages(team) if stage.agents]
     is_priced = all(route_of(agent).traits.price for agent in every_agent(team))
     high_tokens, high_usd = sum(count for count, _ in ceilings), sum(usd for _, usd in ceilings)
-    usd = (rows * floor[1], rows * high_usd) if is_priced else None
-    return Estimate(rows * most, rows * least, (rows * floor[0], rows * high_tokens), usd)
+    # At best every pack is full, and at worst the rows are so long that each goes alone.
+    fewest = math.ceil(rows / pack_of(team)) if team.escalate is None else rows
+    usd = (fewest * floor[1], rows * high_usd) if is_priced else None
+    return Estimate(rows * most, fewest * least, (fewest * floor[0], rows * high_tokens), usd)
 
 
 def _calls(stage: TeamConfig) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..architectures import registry
 from ..base.errors import DesignError
-from ..base.limits import MAX_AGENTS, MAX_LOOPS, check_count
+from ..base.limits import MAX_AGENTS, MAX_LOOPS, MAX_PACK, check_count
 from ..config.agent import AgentConfig, check_agent
 from ..config.budget import check_budget
 from ..config.team import TeamConfig, check_unique, stages
@@ -26,6 +26,7 @@ def _validate_stage(team: TeamConfig) -> None:
         check_agent(agent)
     check_count("max_loops", team.max_loops, most=MAX_LOOPS)
     check_count("max_concurrency", team.max_concurrency)
+    check_count("pack", team.pack, most=MAX_PACK)
     check_budget(team.budget)
     if team.examples is not None:
         check_examples(team.examples)

@@ -152,6 +152,14 @@ class Cached:
         reply = await self._model.complete(request, on_text)
         return self._keep(self._store, key, request, reply)
 
+    def stored(self, request: Request) -> Reply | None:
+        return self._store.read(_key(self._route, request)) if self._store else None
+
+    def keep(self, request: Request, reply: Reply) -> None:
+        """Store a reply that came in another way, as a row's part of a pack does."""
+        if self._store is not None and not os.environ.get("AUTOSWARM_REPLAY_ONLY"):
+            self._keep(self._store, _key(self._route, request), request, reply)
+
     def holds(self, request: Request, edition: int | None = None) -> bool:
         return self._store is not None and self._store.read(_key(self._route, request), edition) is not None
 
