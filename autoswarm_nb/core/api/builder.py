@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import warnings
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
+from ..base.cautions import warn
 from ..base.display import Displayed
 from ..base.limits import MAX_LOOPS, check_count, suggestion
 from ..config.agent import DEFAULT_MODEL
@@ -26,7 +27,7 @@ from .batch import run_batch
 from .frontend import Attention, installed
 from .job import Job
 from .results import ResultKind
-from .swarms.running import RunningTotal, checked_tasks, count_into
+from .swarms.running import RunningTotal, checked_tasks, count_into, print_replies
 from .team import Agent, Run, RunJob, Team
 
 T = TypeVar("T")
@@ -37,6 +38,8 @@ _RETURNS: dict[str, ResultKind] = {
     "return-agents-objects": "agents",
 }
 _FOR_A_TEAM = {"schema": "design(task).run(schema=...)", "architecture": "design(task, architecture=...)"}
+_NEVER_NONE = ("max_loops", "model_name", "swarm_type", "max_json_repair_attempts", "max_concurrency")
+"""For these None stands for the default, as programs for swarms expect."""
 
 
 class AutoSwarmBuilder(Displayed):
@@ -78,6 +81,9 @@ class AutoSwarmBuilder(Displayed):
         self.budget = budget
         self.cache = cache
         self.max_concurrency = max_concurrency
+        for setting in _NEVER_NONE:
+            if getattr(self, setting) is None:
+                setattr(self, setting, inspect.signature(AutoSwarmBuilder).parameters[setting].default)
         self._total = RunningTotal()
         self.reliability_check()
         installed().expect(lambda: (self.cache, [(self.model_name, self.additional_llm_args)]))
@@ -97,8 +103,9 @@ class AutoSwarmBuilder(Displayed):
         **kwargs: Any,
     ) -> Any:
         """Design a team. Return it as `swarm_type` says or, with `execute`, run it. Further arguments are ignored."""
-        for name in kwargs.keys() & _FOR_A_TEAM.keys():
-            warnings.warn(f"run() ignores {name}. Use {_FOR_A_TEAM[name]}.", stacklevel=2)
+        for name, way in _FOR_A_TEAM.items():
+            if kwargs.get(name) is not None:
+                warn(f"run() ignores {name}. Use {way}.", stacklevel=2)
         return self._start(self._job(task, self._kind(execute), context, tools)).result()
 
     async def arun(
@@ -143,8 +150,9 @@ class AutoSwarmBuilder(Displayed):
 
     def initialize_swarm_router(self, agents: Sequence[Agent], task: str) -> list[dict[str, str]]:
         """Run agents that you already have, under an architecture that the boss picks. Returns the transcript."""
-        job = self._start(self._job(task, "execution", existing=Team(agents).agents))
-        job.result()
+        job = self._job(task, "execution", existing=Team(agents).agents)
+        print_replies(job.run.log, agents)
+        self._start(job).result()
         return job.run.transcript
 
     def create_agents_from_specs(self, agents_dictionary: Any) -> list[Agent]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ..architectures import registry
+from ..base.cautions import warn
 from ..base.display import Displayed
 from ..base.prompts import prompt_text
 from ..config.agent import DEFAULT_MAX_TOKENS, DEFAULT_MODEL, AgentConfig
@@ -28,13 +29,23 @@ from .job import Job, warn_if_incomplete
 from .swarms.heavy import specialists
 from .swarms.keywords import OF_ROUTERS
 from .swarms.outputs import output_form
-from .swarms.running import Image, RunningTotal, checked_tasks, count_into, images, in_turn
+from .swarms.running import (
+    Image,
+    RunningTotal,
+    checked_tasks,
+    count_into,
+    images,
+    in_turn,
+    print_replies,
+    with_their_images,
+)
 from .team import Agent, Run, RunJob
 
 _AUTO, _GRID = "auto", "BatchedGridWorkflow"
 _SETTINGS: dict[str, Any] = {
     "task": None,
     "chairman_model": None,
+    "director_model_name": None,
     "worker_tools": None,
     "heavy_swarm_variant": "default",
     "heavy_swarm_max_loops": None,
@@ -58,33 +69,43 @@ class SwarmRouter(Displayed):
         self,
         *,
         agents: Iterable[AgentConfig] | None = None,
-        swarm_type: str = "SequentialWorkflow",
+        swarm_type: str | None = "SequentialWorkflow",
         rearrange_flow: str | None = None,
-        name: str = "swarm-router",
+        name: str | None = "swarm-router",
         description: str = "",
-        max_loops: int = 1,
-        output_type: str = "dict",
+        max_loops: int | None = 1,
+        output_type: str | None = "dict",
         rules: str | None = None,
         multi_agent_collab_prompt: bool | str | None = False,
         fallback_swarms: Sequence[str] | None = None,
         **keywords: Any,
     ) -> None:
         self.agents = [_as_agent(agent) for agent in agents or ()]
-        self.swarm_type = swarm_type
+        self.swarm_type = "SequentialWorkflow" if swarm_type is None else swarm_type
         self.rearrange_flow = rearrange_flow
-        self.name = name
+        self.name = "swarm-router" if name is None else name
         self.description = description
-        self.max_loops = max_loops
-        self.output_type = output_type
+        self.max_loops = 1 if max_loops is None else max_loops
+        self.output_type = "dict" if output_type is None else output_type
         self.rules = rules
         self.multi_agent_collab_prompt = multi_agent_collab_prompt
         self.fallback_swarms = [fallback_swarms] if isinstance(fallback_swarms, str) else list(fallback_swarms or ())
         OF_ROUTERS.check(keywords, [*vars(self), *_SETTINGS], stacklevel=2)
         vars(self).update(_SETTINGS | keywords)
+        self.id = keywords.get("id") or f"swarm-router-{os.urandom(16).hex()}"
         self._total = RunningTotal()
         for team in self.checked_teams(may_lack_agents=agents is None):
             if idle := idle_agents(team):
-                warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=2)
+                warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=2)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            return OF_ROUTERS.when_unset(name)
+
+        def __setattr__(self, name, value):
+            OF_ROUTERS.warn_of_ignored({name: value}, stacklevel=2)
+            super().__setattr__(name, value)
 
     @property
     def usage(self) -> dict[str, int]:
@@ -97,8 +118,10 @@ class SwarmRouter(Displayed):
         img: Image | None = None,
         tasks: Sequence[str] | None = None,
         imgs: Sequence[Image] | None = None,
+        **keywords: Any,
     ) -> Any:
         """The transcript, in the form that `output_type` names. BatchedGridWorkflow takes a task for each agent."""
+        OF_ROUTERS.check_call(keywords)
         teams, context = self.checked_teams(), images(img, imgs)
         if self.swarm_type == _GRID:
             return self._grid(teams[0], tasks, context)
@@ -117,18 +140,24 @@ class SwarmRouter(Displayed):
         failed.run = last.run
         raise failed from last
 
-    def __call__(self, task: str, img: Image | None = None) -> Any:
-        return self.run(task, img)
+    def __call__(self, task: str | None = None, img: Image | None = None, **keywords: Any) -> Any:
+        return self.run(task, img, **keywords)
 
-    def batch_run(self, tasks: Iterable[str], img: Image | None = None) -> list[Any]:
-        """One task after another. If one fails, the error's `results` holds those before it."""
-        return in_turn([partial(self.run, task, img) for task in checked_tasks(tasks)])
+    def batch_run(
+        self, tasks: Iterable[str], img: Image | None = None, imgs: Sequence[Image] | None = None, **keywords: Any
+    ) -> list[Any]:
+        """One task after another, each with its own of `imgs`. If one fails, the error's `results` has those before."""
+        pairs = with_their_images(tasks, imgs)
+        return in_turn([partial(self.run, task, img, imgs=[own] if own else None, **keywords) for task, own in pairs])
 
-    def concurrent_run(self, task: str | Iterable[str], img: Image | None = None) -> Any:
+    def concurrent_run(
+        self, task: str | Iterable[str], img: Image | None = None, imgs: Sequence[Image] | None = None, **keywords: Any
+    ) -> Any:
         """As `run`. Given a list of tasks, it runs them all at once, with no fallbacks."""
         if isinstance(task, str):
-            return self.run(task, img)
-        team, context = self.checked_teams()[0], images(img, None)
+            return self.run(task, img, imgs=imgs, **keywords)
+        OF_ROUTERS.check_call(keywords)
+        team, context = self.checked_teams()[0], images(img, imgs)
         return list(
             map(self._output, self._together([(self.swarm_type, team, each) for each in checked_tasks(task)], context))
         )
@@ -166,7 +195,7 @@ class SwarmRouter(Displayed):
         return self._heavy(team) if architecture == "HeavySwarm" else team
 
     def _heavy(self, team: TeamConfig) -> TeamConfig:
-        team.agents = team.agents or specialists(self._setting("heavy_swarm_variant"))
+        team.agents = team.agents or specialists(self._setting("heavy_swarm_variant") or "default")
         team = snapshot(team)
         team.max_loops = self._setting("heavy_swarm_max_loops") or team.max_loops
         if seconds := self._setting("heavy_swarm_timeout"):
@@ -184,6 +213,7 @@ class SwarmRouter(Displayed):
         plan = self._plan(kind, team, task, context)
         ours = [agent for agent in self.agents if isinstance(agent, Agent)]
         count_into(plan.log, self._total, {agent.agent_name: agent.total for agent in ours})
+        print_replies(plan.log, self.agents)
         return installed().start(RunJob(plan), "incidental")
 
     def _plan(self, kind: str, team: TeamConfig, task: str | None, context: Context) -> Plan[Any]:
@@ -200,6 +230,7 @@ class SwarmRouter(Displayed):
         models = {
             "Splitter": self._setting("heavy_swarm_question_agent_model_name"),
             "Chairman": self._setting("chairman_model"),
+            "Director": self._setting("director_model_name"),
         }
         architecture = registry.find(team.architecture).run
         return plan_team(

@@ -7,13 +7,19 @@ import json
 import pickle
 import re
 import time
+import tomllib
+import warnings
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
+from PIL import Image
+from pydantic import BaseModel
 
 from autoswarm_nb.core import (
     Agent,
+    AutoSwarmBuilder,
     DesignError,
     ModelError,
     SwarmRouter,
@@ -24,13 +30,14 @@ from autoswarm_nb.core import (
 )
 from autoswarm_nb.core.api.swarms.agent import MOST_AUTO_DRAFTS
 from autoswarm_nb.core.api.swarms.keywords import OF_AGENTS, OF_ROUTERS
-from tests.support.paths import ROOT
+from autoswarm_nb.core.models.protocol import images_in
+from autoswarm_nb.testing import FakeModel
 from tests.support.scripts import agents, boss_says, builder, design, is_boss, obliging, speaker
 from tests.support.server import KEY, Say
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-PAGE = (ROOT / "docs" / "swarms.md").read_text(encoding="utf-8")
+DOCUMENTED = tomllib.loads(Path(__file__).with_name("swarms_names.toml").read_text(encoding="utf-8"))
 NOT_DONE = {
     owner.owner: [name for names in owner.not_done.values() for name in names] for owner in (OF_AGENTS, OF_ROUTERS)
 }
@@ -69,9 +76,116 @@ def test_a_misspelt_keyword_is_refused(kind, typed, meant):
         kind(**{typed: 1})
 
 
-def test_the_manual_gives_each_keyword_its_fate():
-    named = set(re.findall(r"`(\w+)", PAGE))
-    assert {*OF_AGENTS.harmless, *OF_ROUTERS.harmless, *NOT_DONE["Agent"], *NOT_DONE["SwarmRouter"]} <= named
+@pytest.mark.parametrize("kind", [Agent, SwarmRouter])
+def test_each_documented_name_works_or_is_refused_with_our_way(kind):
+    for name in DOCUMENTED[kind.__name__]["attributes"].split() + DOCUMENTED[kind.__name__]["keywords"].split():
+        try:
+            getattr(kind(), name)
+        except AttributeError as error:
+            assert re.fullmatch(rf"{kind.__name__} has no attribute '{name}'\. \w.+\.", str(error))  # noqa: PT017
+    for name in DOCUMENTED[kind.__name__]["keywords"].split():
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                kind(**{name: object()})
+            except (TypeError, ValueError, AttributeError) as error:
+                assert "takes no keyword" not in str(error)  # noqa: PT017
+    assert not hasattr(kind(), "no_such_name")
+
+
+def test_a_keyword_set_to_none_is_harmless(server):
+    def nothing(kind, but=""):
+        names = {*DOCUMENTED[kind]["keywords"].split(), "of_a_later_version"}
+        return dict.fromkeys(names - set(but.split()))
+
+    ours = {"model_name": server.model, "llm_args": server.args}
+    unset = Agent(**nothing("Agent", but="temperature max_tokens") | ours)  # for these two, None is a choice
+    assert unset.run("x", messages=None) == Agent(**ours).run("x")
+    assert unset.run_batched(["x"], streaming_callback=None) == ["".join(unset.run_stream("x", imgs=None))]
+    router = SwarmRouter(**nothing("SwarmRouter") | {"agents": [unset]})
+    rows = router("x", imgs=None)
+    assert router.batch_run(["x"], imgs=None, n=None) == router.concurrent_run(["x"], imgs=None, n=None) == [rows]
+    streaming = {"stream": None, "stream_options": None}
+    assert [body | streaming for body in sent(server)] == [sent(server)[1] | streaming] * 7
+    assert Agent(model_name=None).model_name == Agent().model_name
+    settings = dict.fromkeys(inspect.signature(AutoSwarmBuilder).parameters)
+    with FakeModel(lambda request: design("A") if request.schema else "done"):
+        assert AutoSwarmBuilder(**settings).run("x", schema=None)["agents"][0]["agent_name"] == "A"
+        assert AutoSwarmBuilder(**settings).run("x", execute=True)["output"][-1]["content"] == "done"
+
+
+def test_a_keyword_that_a_run_cannot_take_is_refused_before_any_call(server):
+    with pytest.raises(TypeError, match=r"'messages'\. An agent remembers nothing"):
+        agent(server).run("x", messages=[{"role": "user", "content": "Hello"}])
+    with pytest.raises(TypeError, match=r"'temperature'\. Settings are given when"):
+        SwarmRouter(agents=[agent(server)]).batch_run(["x"], temperature=1)
+    assert not server.requests
+
+
+def test_ids_are_made_or_kept():
+    first, second = Agent(), Agent()
+    assert first.id == copy.copy(first).id == pickle.loads(pickle.dumps(first)).id != second.id
+    assert (Agent(id="a").id, SwarmRouter(id="r").id, first.to_dict()) == ("a", "r", second.to_dict())
+    assert SwarmRouter().id != SwarmRouter().id
+
+
+def test_a_credential_for_what_is_ignored_is_not_kept():
+    with pytest.warns(UserWarning, match="ignores mcp_api_key"):
+        assert KEY.encode() not in pickle.dumps(Agent(mcp_api_key=KEY))
+
+
+def test_a_keyword_set_later_does_what_it_would_have(server):
+    made = agent(server)
+    made.top_p, made.name, made.max_loops = 0.3, "Poet", "auto"
+    assert (made.agent_name, made.until_done) == ("Poet", True)
+    made.max_loops = 1
+    made.run("x")
+    made.top_p = None
+    made.run("x")
+    assert [body.get("top_p") for body in sent(server)] == [0.3, None]
+    for owner in (made, SwarmRouter()):
+        with pytest.warns(UserWarning, match="ignores autosave") as caught:
+            owner.autosave = True
+        assert caught[0].filename == __file__
+
+
+def test_an_output_schema_gives_an_instance(server):
+    class City(BaseModel):
+        name: str
+
+    server.reply = lambda request: {"name": "Oslo"} if request.schema else "Oslo"
+    assert agent(server, output_schema=City).run("x") == City(name="Oslo")
+
+
+def test_agents_print_inside_a_router(server, capsys):
+    settings = {"A": {"print_on": True}, "B": {}, "C": {"streaming_on": True}, "D": {"stream": True, "print_on": False}}
+    roster = [agents(server, name, **own)[0] for name, own in settings.items()]
+    SwarmRouter(agents=roster).run("x")
+    assert capsys.readouterr().out == "A: A says so\nC: C says so\n"
+    server.reply = boss_says(design(*settings))
+    builder(server).initialize_swarm_router(roster, "x")
+    assert capsys.readouterr().out == "A: A says so\nC: C says so\n"
+
+
+def test_the_added_director_has_a_model_of_its_own(server):
+    SwarmRouter(agents=[agent(server)], swarm_type="HierarchicalSwarm", director_model_name="openai/chief").run("x")
+    assert [body["model"] for body in sent(server)] == ["chief", "mock", "chief"]
+
+
+def test_a_routers_images_reach_the_model(tmp_path):
+    paths = [tmp_path / f"{width}.png" for width in (8, 9)]
+    for path in paths:
+        Image.new("RGB", (int(path.stem), 4)).save(path)
+    router = SwarmRouter(agents=[Agent()])
+    with FakeModel(lambda request: "seen") as model:
+        router.batch_run(["x", "y"], imgs=paths)
+        router("x", imgs=paths)
+        router.concurrent_run("x", imgs=paths)
+    assert [[image.width for image in images_in(each.messages)] for each in model.requests] == [
+        [8],
+        [9],
+        [8, 9],
+        [8, 9],
+    ]
 
 
 def test_the_signature_stays_short():

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from ...base.limits import checked_task
+from ...base.printing import harmless
 from ...base.usage import Usage
+from ...config.agent import AgentConfig
 from ...config.team import Context
 from ...record import events as ev
 from ...record.log import RunLog
@@ -40,6 +43,26 @@ def count_into(log: RunLog, whole: RunningTotal | None, by_agent: Mapping[str, R
     log.subscribe(hear, wants_text=False)
 
 
+def show(text: str) -> None:
+    print(harmless(text), end="", flush=True)
+
+
+def print_replies(log: RunLog, agents: Iterable[AgentConfig]) -> None:
+    """Print each reply of the agents that ask for it. It comes whole, since several may be speaking at once."""
+    names = {agent.agent_name for agent in agents if _asks_to_print(agent)}
+
+    def hear(event: ev.Event) -> None:
+        if type(event) is ev.Spoke and event.speaker in names:
+            show(f"{event.speaker}: {event.text}\n")
+
+    log.subscribe(hear, wants_text=False)
+
+
+def _asks_to_print(agent: AgentConfig) -> bool:
+    settings = vars(agent)
+    return settings.get("print_on") is not False and any(map(settings.get, ("print_on", "streaming_on", "stream")))
+
+
 def images(img: Image | None, imgs: Sequence[Image] | None) -> Context:
     given: Iterable[Image] = [*([img] if img else []), *(imgs or ())]
     paths = []
@@ -54,6 +77,13 @@ def checked_tasks(tasks: Iterable[str]) -> list[str]:
     if isinstance(tasks, str):
         raise TypeError("This takes a list of tasks. For one task, call run.")
     return [checked_task(task) for task in tasks]
+
+
+def with_their_images(tasks: Iterable[str], imgs: Sequence[Image] | None) -> list[tuple[str, Image | None]]:
+    checked = checked_tasks(tasks)
+    if imgs and len(imgs) != len(checked):
+        raise ValueError(f"There are {len(checked)} tasks and {len(imgs)} images. Give one image for each task.")
+    return list(zip_longest(checked, imgs or ()))
 
 
 def in_turn(work: Sequence[Callable[[], Any]]) -> list[Any]:
