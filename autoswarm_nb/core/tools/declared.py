@@ -83,6 +83,8 @@ def tool(
 ) -> Any:
     """Say more of a function than its signature does. Also works as `@tool` or `@tool(...)`.
 
+    What a `functools.partial` has bound is hidden from the model. Your own calls need no approval and leave no record.
+
     With `effects`, a call changes the world: its result is kept with the replies, and a replay does not run it again.
     `approve=True` asks the person first, and a function `(call) -> bool` decides in their place. Either implies
     `effects`.

@@ -1,4 +1,10 @@
-"""Chooses the thread for a blocking tool: the caller's if its resources are bound to that, and otherwise a new one."""
+"""Chooses the thread for a blocking tool: the caller's if its resources are bound to that, and otherwise a new one.
+
+A function is known to need the caller's thread if a global, closure, default, partial, attribute or another function of
+the user's leads to a `sqlite3` connection that only that thread may use. During the call that connection's progress
+handler is ours, so that an interrupt or the time limit breaks off a query, and afterwards it is cleared. Any other such
+need shows only as an error. A call on the caller's thread heeds an interrupt, but holds the thread past the time limit.
+"""
 
 from __future__ import annotations
 

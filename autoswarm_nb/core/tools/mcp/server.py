@@ -26,6 +26,15 @@ class MCPServer(Displayed):
     It starts on first use. `only` names the tools to offer. With `approve="writes"`, the person is asked before each
     tool that the server does not mark read-only. True asks before every tool, False before none, and a function
     `(call) -> bool` decides on every call in the person's place.
+
+    A command runs in the folder where this object was made. It stops when idle, after an interrupt once no other run
+    uses it, and when this process ends, even by `kill -9`. Values in `env`, `headers` and `url` whose names suggest a
+    secret are struck from results and errors.
+
+    Characters that providers refuse in a name become `_`. Where two tools share a name, a server's gets the server's
+    name before it and then a number by its place in the list, so give `Team.load` such servers in the same order.
+    Saving and loading start a server whose tools are not yet known. Its images are not kept in the run, and its audio
+    is only named.
     """
 
     def __init__(
