@@ -46,6 +46,8 @@ def example(schema, root=None):
         return {name: example(part, root) for name, part in schema.get("properties", {}).items()}
     if schema["type"] == "array":
         return [] if schema["items"].get("type") == "integer" else [example(schema["items"], root)]
+    if schema.get("format") == "date":
+        return "2020-05-15"
     return {"string": "text", "integer": 7, "number": 0.5, "boolean": False, "null": None}[schema["type"]]
 
 
