@@ -10,16 +10,20 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MEASUREMENTS = ROOT / "docs" / "performance.md"
-OUR_TARGETS = re.compile(r"(?i)\bmissed\b|\b(?:our|the|that) aims?\b|\bour targets?\b|\| target \||benchmarks[./]\w")
+OUR_TARGETS = re.compile(
+    r"(?i)(?<!have )\bmissed\b|\b(?:our|the|that) aims?\b|\bour targets?\b|\| target \||benchmarks[./]\w"
+)
 FAKE_EVERY_MODEL = f"""
+import re
 import sys
 sys.path.append({str(ROOT)!r})
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.support.scripts import design, example
 
 def _reply(request):
-    if "sql" in str(request.tools) and "CREATE TABLE orders" in str(request.messages) and len(request.messages) < 3:
-        return CallTool("sql", {{"query": "SELECT count(*) AS n FROM orders"}})
+    table = re.search("CREATE TABLE (orders|sales) ", str(request.messages))
+    if table and "sql" in str(request.tools) and len(request.messages) < 3:
+        return CallTool("sql", {{"query": "SELECT count(*) AS n FROM " + table[1]}})
     if request.schema is None:
         return "A reply."
     return design() if request.schema.get("title") in ("Design", "Roster") else example(request.schema)
@@ -67,6 +71,7 @@ def test_only_the_page_of_measurements_speaks_of_our_targets(page):
         ("| Work | Measured | Target |", True),
         ("From `python -m benchmarks.shares`", True),
         ("`--target 90%` is `tune`'s `target`.", False),
+        ("Rows that the sample may have missed", False),
         ("If one reaches the target, the search is over.", False),
     ],
 )
