@@ -1,5 +1,6 @@
 """The notebook's front end, which importing this installs. It loads IPython and the views only to show something."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
@@ -20,13 +21,19 @@ from ..core.tools.approval import Question
 from ..core.tools.protocol import Decision
 from .host import kernel
 from .host.history import history, how_to_get
+from .host.output import Output
 
 T = TypeVar("T")
+
+_NO_EDITOR = (
+    "The editor needs ipywidgets, which this page does not draw. Set the team's attributes, as in "
+    'team.agents[0].system_prompt = "…", or save the team and edit its file.'
+)
 
 
 class NotebookFrontend(Frontend[Run]):
     def is_in_use(self) -> bool:
-        return kernel.shell() is not None
+        return kernel.exists()
 
     def expect(self, calls: PlannedCalls) -> None:
         if kernel.in_cell():
@@ -54,12 +61,16 @@ class NotebookFrontend(Frontend[Run]):
     def edit(self, team: TeamConfig) -> None:
         if not kernel.in_cell():
             return super().edit(team)
+        if kernel.refuses_widgets():
+            from ..core import views
+
+            return Output().show(views.bundle(team, notices=[_NO_EDITOR]))
         from .editor.editor import edit
 
         return edit(cast("Team", team))
 
     async def approve(self, question: Question, log: RunLog | None = None) -> Decision | None:
-        if not hasattr(kernel.shell(), "kernel"):  # IPython in a terminal is a terminal
+        if not kernel.is_a_notebook():
             return await super().approve(question, log)
         from .widgets.approval import ask
 
@@ -81,15 +92,18 @@ class NotebookFrontend(Frontend[Run]):
 
         if gathering := remarks.current.get():
             gathering.cautions.append(text)
-        elif kernel.in_cell():  # a warning would begin with the path of the kernel's file for the cell
+        elif not kernel.in_cell():
+            super().caution(text)
+        elif kernel.keeps_outputs():  # a warning would begin with the path of the kernel's file for the cell
             from ..core.views.maps import caution_bundle
-            from .host.output import Output
 
             Output().show(caution_bundle(text))
         else:
-            super().caution(text)
+            print(f"Warning: {text}", file=sys.stderr, flush=True)
 
     def keep(self, result: object) -> str:
+        if kernel.shell() is None:  # there is no magic to get it with
+            return super().keep(result)
         history.last = result
         return f"kept. To get it, run {how_to_get('kept')}"
 

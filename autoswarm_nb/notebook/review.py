@@ -17,14 +17,10 @@ def review(frame: pd.DataFrame, column: Any = None) -> Review:
 
     `column` is needed only if the frame no longer shows which one holds the answers, as after a trip through CSV.
     """
-    if kernel.shell() is None:
+    if not kernel.exists():
         raise RuntimeError("review needs a notebook. Save the frame, and open it in one.")
-    from IPython.display import display
-
     from ..core.checking.sitting import Sitting
     from ..core.checking.table import ReviewTable
     from .widgets.review import Review
 
-    shown = Review(Sitting(ReviewTable(frame, column)))
-    display(shown)  # type: ignore[no-untyped-call]
-    return shown
+    return Review(Sitting(ReviewTable(frame, column)))

@@ -28,11 +28,11 @@ def title(table: ReviewTable) -> str:
     return f"Review of {', '.join(str(field.column) for field in table.asked)}"
 
 
-def summary(sitting: Sitting) -> markup.Bundle:
+def summary(sitting: Sitting, how: str = "Run this cell in a notebook to review rows.") -> markup.Bundle:
     """What stands in the widget's place where there is no kernel."""
     lines = [f"{name}: {progress_text(sitting, queue)}." for queue, name in QUEUE_NAMES.items()]
     row = "" if sitting.position is None else row_html(sitting, sitting.table.answer(sitting.position))
-    body = markup.block("body", row, markup.notices([" ".join(lines), "Run this cell in a notebook to review rows."]))
+    body = markup.block("body", row, markup.notices([" ".join(lines), how]))
     return markup.bundled(markup.heading(title(sitting.table)) + body, " ".join([f"{title(sitting.table)}.", *lines]))
 
 

@@ -75,7 +75,8 @@ def how_to_resume(store: Store | None, again: str = "Run the cell again") -> str
 
 def lines_of_the_user() -> list[str]:
     """The lines of the notebook's own code that led to this call."""
-    frames = [(frame, line) for frame, line in traceback.walk_stack(None) if frame.f_globals is kernel.shell().user_ns]
+    variables = getattr(kernel.shell(), "user_ns", None)
+    frames = [(frame, line) for frame, line in traceback.walk_stack(None) if frame.f_globals is variables]
     return [f"  at line {at.lineno}: {at.line}" for at in traceback.StackSummary.extract(reversed(frames))]
 
 

@@ -1,7 +1,11 @@
-"""The shell that this code runs in, if any. It never imports IPython itself."""
+"""The kernel that this code runs in, if any. It never imports IPython itself.
+
+marimo has no events around a cell, so there the actions that wait for one are never done.
+"""
 
 from __future__ import annotations
 
+import contextvars
 import sys
 import threading
 import time
@@ -10,9 +14,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from . import marimo
+
 _BUSY_AFTER_SECONDS = 0.5
 _cell_began: list[float] = []
 _standing_actions: set[tuple[int, str, object]] = set()
+_runs_of_this_cell: list[Any] = []
+_draws_widgets: dict[str, bool] = {}
+"""For each page that has shown whether it does."""
 
 
 @dataclass(frozen=True)
@@ -33,22 +42,75 @@ def shell() -> Any:
     return ipython.get_ipython() if ipython else None
 
 
+def exists() -> bool:
+    return marimo.is_running() or shell() is not None
+
+
+def is_a_notebook() -> bool:
+    """IPython in a terminal is a terminal."""
+    return marimo.is_running() or hasattr(shell(), "kernel")
+
+
+def keeps_outputs() -> bool:
+    """Whether a cell's earlier outputs stay beside the value of its last line. In marimo only what is printed does."""
+    return not marimo.is_running()
+
+
 def in_cell() -> bool:
     """Whether this is a notebook cell's own code: not a script, a terminal, a widget's callback or a thread."""
+    if marimo.is_running():
+        return marimo.execution() is not None
     return _request().get("msg_type") == "execute_request" and threading.current_thread() is threading.main_thread()
 
 
 def attended() -> bool:
     """Whether somebody is looking. nbconvert, papermill and nbval say that nobody is there to answer `input()`."""
+    if marimo.is_running():
+        return marimo.takes_input()
     return bool(request := _request()) and request["content"].get("allow_stdin") is not False
+
+
+def refuses_widgets() -> bool:
+    """Whether the page is known to draw no ipywidgets."""
+    return marimo.is_running() or _draws_widgets.get(sender().page) is False
+
+
+def can_use_widgets() -> bool:
+    return attended() and not refuses_widgets()
+
+
+def may_lack_widgets(asker: Sender) -> bool:
+    """A page can tell only once the cell has ended. Until then, one that names its cells is taken to draw them."""
+    return not _draws_widgets.get(asker.page, bool(asker.cell))
+
+
+def note_widgets(*, are_drawn: bool) -> None:
+    """Remember it of the page whose message is being handled."""
+    _draws_widgets[sender().page] = are_drawn
 
 
 def sender() -> Sender:
     request = _request()
     header, metadata, content = (request.get(part) or {} for part in ("header", "metadata", "content"))
-    return Sender(
-        header.get("msg_id", ""), header.get("session", ""), metadata.get("cellId", ""), content.get("code", "")
-    )
+    cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id", "")
+    return Sender(header.get("msg_id", ""), header.get("session", ""), cell, content.get("code", ""))
+
+
+def runs_of_this_cell() -> list[Any]:
+    """A list that lasts as long as this execution of the cell, for the caller to add to."""
+    if (execution := marimo.execution()) is not None:
+        runs: list[Any] = vars(execution).setdefault("autoswarm_runs", [])
+        return runs
+    after_each_cell(_runs_of_this_cell.clear)
+    return _runs_of_this_cell
+
+
+def start_thread(target: Callable[[], object], name: str) -> None:
+    """Start a thread that may update this cell's outputs."""
+    if marimo.is_running():
+        marimo.thread(target, name).start()
+    else:  # ipykernel finds the cell that an output belongs to in the context variables
+        threading.Thread(target=contextvars.copy_context().run, args=(target,), name=name, daemon=True).start()
 
 
 def time_of_click() -> float | None:
@@ -97,6 +159,8 @@ def stop_run_all() -> None:
 
 def instead_of_showing(value: object, action: Callable[[], object]) -> None:
     """For the rest of this cell, do `action` whenever this very object would be displayed."""
+    if shell() is None:
+        return
     printers = shell().display_formatter.ipython_display_formatter.singleton_printers
     printers[id(value)] = lambda _: action()
     after_cell(lambda: printers.pop(id(value), None))
@@ -114,6 +178,8 @@ def _on_each(event: str, action: Callable[[], object]) -> None:
 
 
 def _with_the_cells_result(action: Callable[[Any], object]) -> None:
+    if shell() is None:
+        return
     events = shell().events
 
     def once(result: object) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from IPython.display import DisplayHandle, display
+from . import marimo
 
 Bundle = dict[str, Any]
 
 
 class Output:
     def __init__(self) -> None:
-        self._handle: DisplayHandle | None = None
+        self._handle: Any = None
 
     def hold(self, bundle: Bundle) -> None:
         """Show something that will be replaced, perhaps when the cell is long over."""
@@ -22,11 +22,18 @@ class Output:
 
     def hold_again(self, bundle: Bundle) -> None:
         """Show it in the current cell too. A replacement then updates every cell that has it."""
-        display_id = self._handle.display_id if self._handle else True
-        self._handle = display(bundle, raw=True, display_id=display_id)  # type: ignore[no-untyped-call]
+        self._handle = _display(bundle, self._handle.display_id if self._handle else True)
 
     def show(self, bundle: Bundle) -> None:
         if self._handle is None:
-            display(bundle, raw=True)  # type: ignore[no-untyped-call]
+            _display(bundle, None)
         else:
-            self._handle.update(bundle, raw=True)  # type: ignore[no-untyped-call]
+            self._handle.update(bundle, raw=True)
+
+
+def _display(bundle: Bundle, display_id: str | bool | None) -> Any:
+    if marimo.execution() is not None:
+        return marimo.Handle(bundle)
+    from IPython.display import display
+
+    return display(bundle, raw=True, display_id=display_id)  # type: ignore[no-untyped-call]

@@ -7,8 +7,6 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
-from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult
-
 from ...core import Run, Team
 from ...core import __all__ as _OURS
 from ...core.architectures import registry
@@ -28,9 +26,38 @@ _FITS: dict[str, Callable[[Any], bool]] = {
 }
 
 
-def matches(context: CompletionContext, variables: Mapping[str, Any], configured: str | None) -> SimpleMatcherResult:
-    line = context.text_until_cursor.lstrip()
-    *earlier, word = re.split(r"\s+", line)
+class Matcher:
+    """Offers IPython the words that `complete` gives for a line. The attributes are how IPython 8 knows a matcher."""
+
+    matcher_api_version, matcher_priority, matcher_identifier = 2, 1, "autoswarm"
+
+    def __init__(self, complete: Callable[[str], list[str]], completer: Any) -> None:
+        self._complete, self._completer = complete, completer
+
+    def __call__(self, context: Any) -> Any:
+        if isinstance(context, str):  # IPython 7 gives the token alone, and takes a list
+            return self._endings(self._completer.text_until_cursor, context)
+        from IPython.core.completer import SimpleCompletion
+
+        found = self._endings(context.text_until_cursor, context.token)
+        # Files stay on offer beside variables.
+        takes_a_file = re.search(r"(--(map|with|team|continue|save)|-c) +\S*$", context.text_until_cursor)
+        return {
+            "completions": [SimpleCompletion(ending, type="param") for ending in found],
+            "suppress": bool(found),
+            "ordered": True,
+            "do_not_suppress": {"IPCompleter.file_matcher"} if takes_a_file else set(),
+        }
+
+    def _endings(self, line: str, token: str) -> list[str]:
+        """IPython replaces only the token, which is what follows the last hyphen or slash."""
+        kept = len(re.split(r"\s+", line)[-1]) - len(token)
+        return [word[kept:] for word in self._complete(line)]
+
+
+def words(line: str, variables: Mapping[str, Any], configured: str | None) -> list[str]:
+    """What the last word of the line may become."""
+    *earlier, word = re.split(r"\s+", line.lstrip())
     choices: Iterable[str] = ()
     if earlier[:1] == ["%%autoswarm"]:
         choices = _choices(earlier[1:], variables, configured)
@@ -38,16 +65,7 @@ def matches(context: CompletionContext, variables: Mapping[str, Any], configured
         choices = LINE_FORMS
     elif earlier == ["%autoswarm", "review"]:
         choices = [name for name, value in variables.items() if name[0] != "_" and is_frame(value)]
-    found = [choice for choice in dict.fromkeys(choices) if choice.lower().startswith(word.lower())]
-    # IPython replaces only what follows the last hyphen or slash. Files stay on offer beside variables.
-    typed = len(word) - len(context.token)
-    takes_a_file = re.search(r"(--(map|with|team|continue|save)|-c) +\S*$", line)
-    return {
-        "completions": [SimpleCompletion(choice[typed:], type="param") for choice in found],
-        "suppress": bool(found),
-        "ordered": True,
-        "do_not_suppress": {"IPCompleter.file_matcher"} if takes_a_file else set(),
-    }
+    return [choice for choice in dict.fromkeys(choices) if choice.lower().startswith(word.lower())]
 
 
 def _choices(words: list[str], variables: Mapping[str, Any], configured: str | None) -> Iterable[str]:

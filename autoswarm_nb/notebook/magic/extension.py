@@ -8,6 +8,7 @@ from traitlets import TraitError
 from traitlets.config import Config
 
 from .. import frontend  # noqa: F401  (importing it installs it)
+from .completion import Matcher
 from .magics import AutoSwarmMagics
 
 _NAME = AutoSwarmMagics.__name__
@@ -33,11 +34,12 @@ def load(shell: Any) -> None:
     earlier = shell.magics_manager.registry.get(_NAME)
     if earlier in shell.configurables:
         shell.configurables.remove(earlier)
-        shell.Completer.custom_matchers.remove(earlier.complete)
     magics = AutoSwarmMagics(shell, config=Config())
     _configure(magics, shell.config[_NAME], earlier)
     shell.register_magics(magics)
-    shell.Completer.custom_matchers.append(magics.complete)
+    matchers = shell.Completer.custom_matchers
+    matchers[:] = [matcher for matcher in matchers if not isinstance(matcher, Matcher)]
+    matchers.append(Matcher(magics.completions, shell.Completer))
     # After the blank lines are tidied, which is part of every cached request.
     if _BODY_AS_TYPED not in (transforms := shell.input_transformers_cleanup):
         transforms.insert(transforms.index(classic_prompt), _BODY_AS_TYPED)

@@ -3,7 +3,6 @@
 import sys
 from typing import Any
 
-from IPython.core.completer import CompletionContext, SimpleMatcherResult, context_matcher
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import Bool, Float, Int, TraitError, Unicode, Union, observe, validate
@@ -88,9 +87,8 @@ class AutoSwarmMagics(Magics):
         hidden = self.shell.user_ns_hidden
         return {name: value for name, value in self.shell.user_ns.items() if hidden.get(name, hidden) is not value}
 
-    @context_matcher(priority=1)  # type: ignore[untyped-decorator]
-    def complete(self, context: CompletionContext) -> SimpleMatcherResult:
-        return completion.matches(context, self._variables(), self.model)
+    def completions(self, line: str) -> list[str]:
+        return completion.words(line, self._variables(), self.model)
 
     @validate(*_OPTION_TRAITS)
     def _checked(self, proposal: Any) -> Any:

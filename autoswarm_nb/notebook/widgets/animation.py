@@ -12,6 +12,7 @@ from ..host import kernel
 from ..host.output import Bundle
 from .controls import Clicks
 from .pane import Pane, close, styled
+from .plain import PLAIN_FRAME_SECONDS, Frame
 
 FRAME_SECONDS = 0.1
 _SAVED_WHILE_RUNNING = {
@@ -22,15 +23,15 @@ _SAVED_WHILE_RUNNING = {
 
 class Animation:
     def __init__(
-        self, draw: Callable[[], str], *, stop: Callable[[], None] | None = None, pane: Pane | None = None
+        self, draw: Callable[[], Frame], *, stop: Callable[[], None] | None = None, pane: Pane | None = None
     ) -> None:
         """It appears at once: in the current cell, or in the `pane` that it is lent."""
         self._draw = draw
         self._drawing = threading.RLock()
-        self._drawn_at = time.monotonic()
+        self._drawn_at = self._fallback_drawn_at = time.monotonic()
         self._is_over = False
         self.clicks = Clicks()
-        self._frame = w.HTML(draw())
+        self._frame = w.HTML(draw().html)
         # Above the view, whose height keeps changing: a button below it would slip from under the pointer.
         self._stop = [_stop_button(stop)] if stop else []
         self.pane = pane or Pane()
@@ -43,7 +44,11 @@ class Animation:
         with self._drawing:
             if self._is_over or time.monotonic() - self._drawn_at < FRAME_SECONDS:
                 return
-            self._drawn_at, self._frame.value = time.monotonic(), self._draw()
+            self._drawn_at, frame = time.monotonic(), self._draw()
+            self._frame.value = frame.html
+            if self.pane.may_be_unseen and self._drawn_at - self._fallback_drawn_at >= 2 * PLAIN_FRAME_SECONDS:
+                self._fallback_drawn_at = self._drawn_at
+                self.pane.save_as(frame.as_output())
             for box in self._stop:
                 (box.add_class if kernel.is_busy() else box.remove_class)("aswx-busy")
 

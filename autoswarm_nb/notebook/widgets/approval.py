@@ -29,7 +29,7 @@ views_with_buttons: dict[RunLog, Animation] = {}
 
 async def ask(question: Question, log: RunLog | None) -> Decision | None:
     waiting = caller.current.get().outermost
-    if not waiting.background:
+    if not waiting.background or kernel.refuses_widgets():
         return await waiting.on_its_thread(partial(_in_the_cell, question))
     if log is None or (view := views_with_buttons.get(log)) is None:
         return None

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import contextvars
 import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ...core import Run, views
 from ...core.base.caller import interrupts_held
+from ...core.base.figures import counted
 from ...core.record import events as ev
 from ..host import kernel
 from ..host.output import Bundle, Output
 from .approval import views_with_buttons
+from .plain import Animator, Frame, PlainAnimation
 
 if TYPE_CHECKING:
     from .animation import Animation
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 NOTHING: Bundle = {"text/plain": ""}
 _BUSY = "A cell is running, and a click on Stop takes effect when that cell ends or is interrupted."
+_NO_BUTTONS = "To stop the run, call its cancel(). To answer if it waits for approval, call its wait()."
 
 
 class LiveView:
@@ -40,26 +42,27 @@ class LiveView:
         self._run, self._result, self._notices = run, result, notices
         self._background = background
         self._keeps_its_pane = pane is not None
-        self._attended = kernel.attended()
         self._output = Output()
-        self._animation: Animation | None = None
+        self._animator = Animator(self._frame, self._output)
+        self._animation: Animation | PlainAnimation | None = None
         self._shown: Bundle | None = None
         self._finishing = threading.RLock()
         self._is_paying = False
         self._over = threading.Event()
-        if self._attended or background:
-            run.log.subscribe(self._hear)
+        self._hints: list[str] = []
+        run.log.subscribe(self._hear, wants_text=kernel.attended() or background)
         if background:
             self._open_in_the_background(pane)
 
     def draw(self) -> None:
-        if self._animation is not None:
-            self._animation.draw()
-        elif self._attended and (self._is_paying or self._run.log.waits.in_words()):
-            from .animation import Animation
-
-            with interrupts_held():  # or the view could be on the page with nobody to take it off
-                self._animation = Animation(self._frame)
+        with self._finishing:
+            if self._shown is not None:
+                return
+            if self._animation is not None:
+                self._animation.draw()
+            elif self._animator.is_due and (self._is_paying or self._run.log.waits.in_words()):
+                with interrupts_held():  # or the view could be on the page with nobody to take it off
+                    self._animation = self._animator.start()
 
     def finish(self) -> Bundle:
         with self._finishing:
@@ -87,26 +90,28 @@ class LiveView:
     def _open_in_the_background(self, pane: Pane | None) -> None:
         """Make the output now, since it must exist before the cell ends, and start the thread that draws it."""
         run = self._run
-        if self._attended or pane:
+        if self._animator.uses_widgets or pane:
             from .animation import Animation
 
             self._animation = Animation(self._frame, stop=run.cancel, pane=pane)
             views_with_buttons.setdefault(run.log, self._animation)
             self._animation.pane.keep_in_sight(lambda: run.status == "running")
         else:
+            self._hints = [_NO_BUTTONS] if kernel.attended() else []
             self._output.hold(views.bundle(run, notices=self._notices))
-        # The kernel finds the cell that an output belongs to in the context variables.
-        in_this_cell = contextvars.copy_context().run
-        threading.Thread(target=in_this_cell, args=(self._play,), name="autoswarm-view", daemon=True).start()
+        kernel.start_thread(self._play, "autoswarm-view")
 
     def _play(self) -> None:
         while self._run.status == "running" and not self._over.wait(0.05):
             self.draw()
         self.finish()
 
-    def _frame(self) -> str:
-        is_busy = self._background and kernel.is_busy()
-        return views.live(self._run, [*self._notices, _BUSY] if is_busy else self._notices)
+    def _frame(self) -> Frame:
+        run = self._run
+        is_busy = self._background and self._animator.uses_widgets and kernel.is_busy()
+        html = views.live(run, [*self._notices, *([_BUSY] if is_busy else self._hints)])
+        done = counted(sum(step.status == "done" for step in run.steps), "step")
+        return Frame(html, " ".join([f"Running: {done} done · {views.spend(run.usage)}.", *run.log.waits.in_words()]))
 
     def _hear(self, event: ev.Event) -> None:
         if type(event) is ev.RequestSent:

@@ -9,16 +9,14 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import cache
-from importlib import resources
 from typing import Any
 
 import ipywidgets as w
 
-from ...core import views
 from ...core.render import markup
 from ..host import kernel
 from ..host.output import Bundle, Output
+from .plain import styles
 
 _MOST_UNCONFIRMED = 20
 _RELOADED = (
@@ -32,9 +30,11 @@ _at_work: dict[Pane, Callable[[], bool]] = {}
 
 class Pane:
     def __init__(self, *contents: Any) -> None:
-        self._styles = styled(w.HTML(_styles()), "aswx-styles")
+        # They stand beside the contents, so that a redraw need not send them again.
+        self._styles = styled(w.HTML(styles()), "aswx-styles")
         self._root = styled(w.VBox([self._styles, *contents], _view_count=0), "aswx")
         self._root.observe(self._counted, "_view_count")
+        self._root.comm.on_close(lambda _: kernel.note_widgets(are_drawn=False))  # how a page without them answers
         self._output = Output()
         self._fallback: Bundle = {"text/plain": ""}
         self._sender = kernel.Sender()
@@ -84,6 +84,11 @@ class Pane:
             if len(_unconfirmed) > _MOST_UNCONFIRMED:
                 close(_unconfirmed.popleft())
 
+    @property
+    def may_be_unseen(self) -> bool:
+        """Whether the page may be showing the fallback in its place."""
+        return kernel.may_lack_widgets(self._sender)
+
     def is_in_this_output(self) -> bool:
         return kernel.sender().request == self._sender.request
 
@@ -99,6 +104,7 @@ class Pane:
         return {"application/vnd.jupyter.widget-view+json": view, "text/plain": "", **fallback}
 
     def _counted(self, change: Any) -> None:
+        kernel.note_widgets(are_drawn=True)
         with self._settling:
             self._views, self._was_taken_off = change.new, not change.new
             self._close_if_taken_off()
@@ -130,10 +136,3 @@ def close(widget: Any) -> None:
         if part is not None:
             close(part)
     widget.close()
-
-
-@cache
-def _styles() -> str:
-    """A pane's stylesheets. They stand beside its contents, so that a redraw need not send them again."""
-    own = resources.files(__package__).joinpath("widgets.css").read_text("utf-8")
-    return f"{views.stylesheet()}<style>{own}</style>"

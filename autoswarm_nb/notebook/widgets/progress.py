@@ -12,9 +12,9 @@ from ...core.base.caller import interrupts_held
 from ...core.base.usage import Usage
 from ...core.base.waits import Waits
 from ...core.bulk.progress import Progress, Report
-from ..host import kernel
 from ..host.history import history
 from . import remarks
+from .plain import Animator, Frame, PlainAnimation
 
 if TYPE_CHECKING:
     from .animation import Animation
@@ -43,19 +43,23 @@ def charged(bar: AbstractContextManager[Report], models: str) -> Iterator[Report
 def progress_bar(label: str) -> Iterator[Report]:
     """Appears with the first paid request, and leaves one line that says what was spent. A replay shows nothing."""
     latest: Progress | None = None
-    animation: Animation | None = None
-    attended, waits = kernel.attended(), Waits()
+    animation: Animation | PlainAnimation | None = None
+    waits = Waits()
+
+    def frame() -> Frame:
+        assert latest is not None
+        return Frame(_bar(label, latest, waits.in_words()), f"{label}: {' · '.join(_facts(latest))}")
+
+    animator = Animator(frame)
 
     def report(progress: Progress) -> None:
         nonlocal latest, animation
         latest = progress
         if animation is not None:
             animation.draw()
-        elif attended and (progress.is_paying or waits.in_words()):
-            from .animation import Animation
-
+        elif animator.is_due and (progress.is_paying or waits.in_words()):
             with interrupts_held():  # or the bar could be on the page with nobody to take it off
-                animation = Animation(lambda: _bar(label, latest, waits.in_words()))
+                animation = animator.start()
 
     try:
         with waits.collecting():

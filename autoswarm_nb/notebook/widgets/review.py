@@ -13,19 +13,24 @@ from ...core.checking.sitting import Sitting
 from ...core.checking.table import Answer
 from ...core.views import reviews
 from ..host import kernel
-from ..host.output import Output
+from ..host.output import Bundle, Output
 from .review_form import ReviewForm
+
+_WITHOUT_WIDGETS = (
+    "The buttons need a running notebook that draws ipywidgets. Without them, write r = review(frame), and then "
+    'r.answer(value), r.skip() or r.back(). r.queue = "random" turns to the random sample.'
+)
 
 
 class Review:
-    """Its methods do what its buttons do."""
+    """It appears in the cell that makes it. Its methods do what its buttons do."""
 
     def __init__(self, sitting: Sitting) -> None:
         self._sitting = sitting
-        self._draft: Answer = {}
         self._form: ReviewForm | None = None
         self._shown_for = ""
-        self._moved()
+        self._draft = self._answer_so_far()
+        self._ipython_display_()
 
     @property
     def row(self) -> Any:
@@ -61,18 +66,21 @@ class Review:
     def __repr__(self) -> str:
         return reviews.summary(self._sitting)["text/plain"]
 
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Bundle:
+        return reviews.summary(self._sitting, _WITHOUT_WIDGETS)
+
     def _ipython_display_(self) -> None:
         """Show it, unless this cell has done so already."""
         request = kernel.sender().request
         if request and request == self._shown_for:
             return
         self._shown_for = request
-        if not kernel.attended():
-            Output().show(reviews.summary(self._sitting))
+        if not kernel.can_use_widgets():
+            Output().show(self._repr_mimebundle_() if kernel.attended() else reviews.summary(self._sitting))
             return
         self._form = self._form or ReviewForm(self._sitting, self._on_line, self._on_label)
         self._form.draw(self._draft)
-        self._form.pane.show(reviews.summary(self._sitting))
+        self._form.pane.show(self._repr_mimebundle_())
 
     def _confirm(self) -> None:
         asked = self._sitting.table.asked
@@ -84,10 +92,15 @@ class Review:
         self._moved()
 
     def _moved(self) -> None:
-        position = self._sitting.position
-        self._draft = {} if position is None else self._sitting.table.answer(position)
+        self._draft = self._answer_so_far()
         if self._form:
             self._form.draw(self._draft)
+        if kernel.in_cell() and kernel.refuses_widgets():
+            Output().show(self._repr_mimebundle_())
+
+    def _answer_so_far(self) -> Answer:
+        position = self._sitting.position
+        return {} if position is None else self._sitting.table.answer(position)
 
     def _on_line(self, line: str) -> None:
         asked = self._sitting.table.asked

@@ -15,8 +15,6 @@ from .live import LiveView
 MAX_VIEWS = 10
 """For one cell, so that a loop over a thousand tasks does not bury the notebook."""
 
-_runs_of_this_cell: list[Run] = []
-
 
 def watch(job: Job[Run, Any], *, background: bool) -> None:
     """Show a job in the current cell."""
@@ -42,7 +40,7 @@ def _show_once(job: Job[Run, Any], view: LiveView, draw: Callable[[], Bundle]) -
         if (now := draw()) != shown:
             Output().show(now)
 
-    if job.run in _runs_of_this_cell and kernel.in_cell():
+    if kernel.in_cell() and job.run in kernel.runs_of_this_cell():
         kernel.instead_of_showing(result, show_if_changed)
         if isinstance(sys.exception(), failures.INTERRUPTS):
             failures.show_as_stopped(failures.how_to_resume(job.plan.store))
@@ -57,9 +55,7 @@ def result_of(job: Job[Run, Any]) -> Any:
 
 
 def _has_room(run: Run) -> bool:
-    if not _runs_of_this_cell:
-        kernel.after_cell(_runs_of_this_cell.clear)
-    _runs_of_this_cell.append(run)
-    if len(_runs_of_this_cell) == MAX_VIEWS + 1:
+    (runs := kernel.runs_of_this_cell()).append(run)
+    if len(runs) == MAX_VIEWS + 1:
         print(f"This cell's further runs are not shown, only its first {MAX_VIEWS}.")
-    return len(_runs_of_this_cell) <= MAX_VIEWS
+    return len(runs) <= MAX_VIEWS
