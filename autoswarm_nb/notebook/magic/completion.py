@@ -29,10 +29,11 @@ _FITS: dict[str, Callable[[Any], bool]] = {
 class Matcher:
     """Offers IPython the words that `complete` gives for a line. The attributes are how IPython 8 knows a matcher."""
 
-    matcher_api_version, matcher_priority, matcher_identifier = 2, 1, "autoswarm"
+    matcher_api_version, matcher_priority = 2, 1
 
     def __init__(self, complete: Callable[[str], list[str]], completer: Any) -> None:
         self._complete, self._completer = complete, completer
+        self.__qualname__ = "autoswarm"
 
     def __call__(self, context: Any) -> Any:
         if isinstance(context, str):  # IPython 7 gives the token alone, and takes a list

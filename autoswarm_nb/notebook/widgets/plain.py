@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 PLAIN_FRAME_SECONDS = 0.5
 UNATTENDED_DELAY_SECONDS = 3.0
-"""With nobody looking, only slow work shows its progress: for papermill's saved copy, or a notebook served as an app."""
+"""With nobody looking, only slow work shows its progress: in papermill's saved copy, or in a marimo app."""
 
 
 class Frame(NamedTuple):
