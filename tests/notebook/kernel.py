@@ -57,6 +57,7 @@ class Kernel:
         self._clock = datetime.now(UTC)
         self.widgets = {}
         """The state of each widget that is open."""
+        self.draws_widgets = True
 
     def __enter__(self):
         self._manager = KernelManager()
@@ -70,8 +71,8 @@ class Kernel:
         self.client.stop_channels()
         self._manager.shutdown_kernel(now=True)
 
-    def start(self, code, attended=True, run_all=False, cell_id=None):
-        self.client.session.metadata = {"cellId": cell_id} if cell_id else {}
+    def start(self, code, attended=True, run_all=False, cell_id=None, metadata=None):
+        self.client.session.metadata = {"cellId": cell_id} if cell_id else metadata or {}
         cell = Cell(
             self.client.execute(textwrap.dedent(code).lstrip("\n"), allow_stdin=attended, stop_on_error=run_all)
         )
@@ -165,6 +166,10 @@ class Kernel:
                 bundle.clear()
                 bundle.update(content["data"])
                 self._count_view(bundle, 1)
+        elif kind.startswith("comm_") and not self.draws_widgets:
+            if kind == "comm_open":
+                self._has_sent = True
+                self.client.shell_channel.send(self.client.session.msg("comm_close", {"comm_id": content["comm_id"]}))
         elif kind in ("comm_open", "comm_msg"):
             self.widgets.setdefault(content["comm_id"], {}).update(content["data"].get("state", {}))
         elif kind == "comm_close":

@@ -59,7 +59,8 @@ def show_briefly(error: BaseException, *lines: str, spell: Callable[[str], str] 
 
 def show_as_stopped(*lines: str) -> None:
     """If an interrupt ends this cell, show these lines in amber in place of a red error. Run All still stops."""
-    shell = kernel.shell()
+    if (shell := kernel.shell()) is None:
+        return
     if shell.custom_exceptions is not INTERRUPTS:
         usual = {"custom_exceptions": shell.custom_exceptions, "CustomTB": shell.CustomTB}
         kernel.after_cell(lambda: vars(shell).update(usual))

@@ -15,6 +15,9 @@ _IGNORED = "That was typed in the box of an earlier question, and does not count
 @contextmanager
 def own_box_only() -> Iterator[None]:
     """A reply names the request that it answers. One that names none, as from a console, has only one box."""
+    if kernel.shell() is None:  # marimo sees to this itself
+        yield
+        return
     session = kernel.shell().kernel.session
     send, receive = session.send, session.recv
     asked: set[str | None] = {None}
