@@ -174,3 +174,21 @@ def test_json_without_a_schema_is_checked_by_field():
 )
 def test_a_sum_is_named_if_it_lost_its_minus(answer, text, named):
     assert unverified(answer, text) == named
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "refutes", "allows"),
+    [
+        ("total", -45, "Total 45.00", "Total (45.00)"),
+        ("total", -45, "Total $45.00 - thank you", "Total $45.00-"),
+        ("balance", -45, "Balance: EUR 45", "Balance: -EUR 45"),
+        ("profit", -4.2, "A profit of 4.2 million", "A loss of 4.2 million"),
+        ("temperature", -5, "It is 5 degrees", "It is 5 degrees below zero"),
+        ("total", 0, "Total 45.00\nChange 0.00", "Subtotal 45.00\nTotal 0.00"),
+        ("total", 0, "Total GST 0.00\nTotal 45.00", "Total due 0.00"),
+        ("tax", 0, "Rounding 0.00", "Total 45.00\nVAT 19% 0.00"),
+        ("injuries", 0, "Call 0 800 123", "Injuries: 0"),
+    ],
+)
+def test_an_invented_minus_and_another_fields_zero_are_named(field, value, refutes, allows):
+    assert (unverified({field: value}, refutes), unverified({field: value}, allows)) == ([field], [])

@@ -14,7 +14,7 @@ from decimal import Decimal
 from itertools import chain
 
 from ...data.words import words_of
-from .fields import Extracted
+from .fields import WHOLE_ANSWER, Extracted
 from .row_text import RowText
 
 Places = dict[Extracted, list[range]]
@@ -29,6 +29,14 @@ _SELLER, _BUYER = {"supplier", "vendor", "seller", "landlord"}, {"buyer", "custo
 _SUMS = {"total", "subtotal", "balance", "net", "gross", "profit"}
 _OF_A_SUM = _SUMS | {"amount", "grand", "invoice", "due", "opening", "closing"}
 _MINUS = re.compile(r"(?<![\w-])[-−](?:[$€£¥₹] ?)?\Z")
+_NEGATIVE_BEFORE = re.compile(r"(?:[-−–▼]|\()\s?(?:[A-Z]{3}|[^\w\s])?\s?\Z")
+_NEGATIVE_AFTER = re.compile(r"\s?(?:[^\w\s]\s?)?(?:[-−](?!\s?\w)|[CD]R\b)")
+_TAKEN_OFF = re.compile(
+    r"\b(?:minus|negative|less|below|down|fell|fall|drop|decline|decrease|deficit|deduct|discount"
+    r"|refund|rebate|credit|debit|paid|payment|withdraw|overdra|loss|lost|south|west)",
+    re.IGNORECASE,
+)
+_TAX = {"tax", "vat", "gst", "mwst", "ust", "tva", "iva"}
 _OPPOSITES = {
     date: [(_START, _END), (_END, _START)],
     Decimal: [({"total"}, {"subtotal"})],
@@ -74,12 +82,44 @@ def under_their_own_labels(places: Places, text: RowText) -> Places:
     fields = [field for field in places if "[" not in field.path]
     ordered: Places = {}
     for field in fields:
-        labels = {place: _label(place, text) for place in places[field] if not _lost_its_minus(field, place, text)}
+        labels = {place: _label(place, text) for place in places[field] if _has_its_sign(field, place, text)}
         labels = {place: label for place, label in labels.items() if not _rules_out(label, field)}
         ordered[field] = sorted(labels, key=lambda place: -len(set(labels[place]).intersection(field.words)))
         if labels and _is_copied(field, list(map(set, labels.values())), fields, text):
             ordered[field] = []
+        if field.value == 0 and field.path != WHOLE_ANSWER and not _is_its_own_zero(field, labels.values(), text):
+            ordered[field] = []
     return ordered
+
+
+def _is_its_own_zero(field: Extracted, labels: Iterable[list[str]], text: RowText) -> bool:
+    """A model writes 0 for what it did not find, and most texts have one somewhere. So only the field's label counts,
+    and only if no other amount's label is more like the field's name.
+    """
+    name = _meanings(field.words)
+
+    def likeness(label: list[str]) -> float:
+        return len(name & _meanings(label)) / len(name | _meanings(label)) if name else 0
+
+    others = (place for value, places in text.amounts.items() if value for place in places)
+    sums = (place for place in others if "%" not in text.text[place.start : place.stop + 2])
+    best = max(map(likeness, labels), default=0)
+    return best > 0 and all(likeness(_label(place, text)) <= best for place in sums)
+
+
+def _meanings(words: Iterable[str]) -> set[str]:
+    return {"tax" if word in _TAX else word.removesuffix("s") for word in words if word.isalpha()}
+
+
+def _has_its_sign(field: Extracted, place: range, text: RowText) -> bool:
+    """A minus needs a sign, brackets or a word such as "loss", on its line or in the field's name."""
+    if not (isinstance(field.value, Decimal) and field.value < 0):
+        return not _lost_its_minus(field, place, text)
+    line = text.line_at(place.start)
+    before = text.text[max(line.start, place.start - _LABEL_CHARS) : place.start]
+    after = text.text[place.stop : min(line.stop, place.stop + _LABEL_CHARS)]
+    words = " ".join([*field.words, *_label(place, text), before, after])
+    return bool(_NEGATIVE_BEFORE.search(before) or _NEGATIVE_AFTER.match(after) or _TAKEN_OFF.search(words))
 
 
 def _lost_its_minus(field: Extracted, place: range, text: RowText) -> bool:
