@@ -24,9 +24,15 @@ from .workload import Workload
 def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, reporter: Reporter) -> Estimate:
     job = job_for(team, rows, schema)
     lengths = list(map(job.length_of, rows.tasks())) if sample else []
-    if not (chosen := spread_sample(lengths, sample, job.pack)):
+    if not any(lengths):
         return _bounds(job, rows)
     refuse_effects(every_tool(team), "a sample really runs its rows")
+    if team.escalate is not None and not team.agents:
+        for position in _settled_for_free(job, rows):
+            lengths[position] = 0
+    chosen = spread_sample(lengths, sample, job.pack)
+    if not chosen:
+        return Estimate(0, 0, (0, 0), (0.0, 0.0))
     with Workload(team.budget, len(chosen)).shown(reporter, f"A sample for {team.name}", models_of(team)) as work:
         work.run(job, zip(chosen, rows.only(chosen).tasks(), strict=True), RowCost(job))
     outcomes = {position: work.outcomes[position] for position in chosen}
@@ -34,6 +40,13 @@ def estimate_rows(team: TeamConfig, rows: Rows, schema: Any, sample: int, report
         cause = outcomes[chosen[0]].error
         raise ModelError(f"Every row of the sample failed, so it says nothing of the cost. {cause}")
     return project(outcomes, lengths, job)
+
+
+def _settled_for_free(job: RowJob, rows: Rows) -> list[int]:
+    """The rows that a cascade's first stage, which has no model, keeps. A sample could only guess how many."""
+    work = Workload(job.team.budget, len(rows))
+    work.run_free_rows(job, enumerate(rows.tasks()))
+    return [position for position, outcome in work.outcomes.items() if not outcome.steps]
 
 
 def _bounds(job: RowJob, rows: Rows) -> Estimate:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, RootModel
 from ..base.errors import BudgetExceeded, SwarmError
 from ..base.figures import counted
 from ..base.remedies import Advice, spell
-from ..config.team import TeamConfig, every_agent, every_tool, pack_of, reports_confidence, whole_context
+from ..config.team import TeamConfig, every_agent, every_tool, pack_of, reports_confidence, stages, whole_context
 from ..data.load import LoadedContext, load
 from ..data.tables import Table
 from ..teams.side_effects import with_effects
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _LARGE_JOB_ROWS = 50
 _SAMPLE_ROWS = 10
+_CASCADE_SAMPLE_ROWS = 40
+"""Ten rows of which none went on to the next model would leave room for 28% that do. Forty leave 9%."""
 _OFTEN = 0.2
 _BOOKKEEPING = ("error", "calls", "tokens", "cost")
 _ASSESSMENT = ("answered_by", "confidence")
@@ -100,7 +102,8 @@ def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, r
         work.run_free_rows(job, enumerate(table.tasks()))
     free = set(work.outcomes)
     lengths = [0 if position in free else job.length_of(task) for position, task in enumerate(table.tasks())]
-    if not (chosen := spread_sample(lengths, _SAMPLE_ROWS, job.pack)):
+    may_escalate = sum(bool(stage.agents) for stage in stages(job.team)) > 1
+    if not (chosen := spread_sample(lengths, _CASCADE_SAMPLE_ROWS if may_escalate else _SAMPLE_ROWS, job.pack)):
         return
     work.run(job, zip(chosen, table.only(chosen).tasks(), strict=True), row_cost)
     sample = {position: work.outcomes[position] for position in chosen}

@@ -76,9 +76,18 @@ def test_a_cascade_projects_the_rows_that_reach_its_model(server, capsys):
     team = Team([], examples=examples, escalate=team_of(server))
     rows = ["late parcel"] * 47 + [f"something new and long, number {n}" for n in range(3)]
     estimate = team.estimate(rows=rows, template="{text}", sample=4)
-    assert (estimate.min_calls, server.usage.calls) == (0, 0)
-    assert estimate.calls >= 3
+    assert (estimate.min_calls, estimate.calls, server.usage.calls) == (3, 3, 3)
+    more = [*rows * 4, *(f"another thing, number {n}" for n in range(68))]
+    estimate = team.estimate(rows=more, template="{text}", sample=4)
+    assert (estimate.min_calls, estimate.calls, server.usage.calls) == (80, 80, 7)
     assert "for the 3 rows that need a call (47 need none), from 3: 3 calls" in projected(team, rows, capsys)
+
+
+def test_a_cascade_of_two_models_is_projected_closely(server, capsys):
+    server.reply = lambda request: Say("yes", logprobs=[("yes", -0.01)])
+    team = team_of(server, escalate=team_of(server, "A", "B"))
+    assert "from 40: 200 to 235 calls" in projected(team, [f"row {n}" for n in range(200)], capsys)
+    assert server.usage.calls == 200
 
 
 def test_an_interrupt_leaves_the_cost_of_the_finished_rows_known(server):
