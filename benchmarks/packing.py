@@ -10,7 +10,8 @@ from typing import Literal
 
 import pandas as pd
 
-from autoswarm_nb.core import Agent, Team, Usage
+from autoswarm_nb.core import Agent, Team
+from autoswarm_nb.core.base.usage import Usage
 from autoswarm_nb.core.bulk.budget import RowCost
 from autoswarm_nb.core.bulk.map import job_for
 from autoswarm_nb.core.bulk.rows import Rows

@@ -89,8 +89,9 @@ class TeamConfig:
         names = ", ".join(agent.agent_name for agent in self.agents)
         work = f"{self.architecture} of {names}" if names else "no model"
         examples = f", {len(self.examples):,} examples" if isinstance(self.examples, list | tuple) else ""
+        packed = f", packed by {self.pack}" if self.pack != 1 else ""
         then = f", then {self.escalate.name!r}" if isinstance(self.escalate, TeamConfig) else ""
-        return f"<Team {self.name!r}: {work}{examples}{then}>"
+        return f"<Team {self.name!r}: {work}{examples}{packed}{then}>"
 
 
 AnyTeam = TypeVar("AnyTeam", bound=TeamConfig)

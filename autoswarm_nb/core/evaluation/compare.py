@@ -80,7 +80,7 @@ class _Contest:
 
     def run(self) -> None:
         evaluation = self._evaluation
-        for positions in evaluation.rounds(range(len(evaluation.tasks)), self._team.max_concurrency):
+        for positions in evaluation.rounds(range(len(evaluation.tasks)), list(self._contenders.values())):
             for contender in self._contenders.values():
                 evaluation.run(contender, positions)
             if self._has_baselines and not self.judged:

@@ -87,8 +87,13 @@ class Evaluation:
             ended = {at: self.work.outcomes[n] for n, at in waiting.items() if n in self.work.outcomes}
             self._mark(contender, ended, (time.perf_counter() - began) / max(len(ended), 1))
 
-    def rounds(self, positions: Sequence[int], concurrency: int, first: int = SHORT_ROUND) -> Iterator[Sequence[int]]:
-        width = SHORT_ROUND if self.work.remaining.is_limited else max(concurrency, SHORT_ROUND)
+    def rounds(
+        self, positions: Sequence[int], contenders: Sequence[Contender], first: int = SHORT_ROUND
+    ) -> Iterator[Sequence[int]]:
+        """Each round holds whole packs, since a smaller pack than a map will send would flatter its team."""
+        pack = max(contender.job.pack for contender in contenders)
+        width = SHORT_ROUND if self.work.remaining.is_limited else max(contenders[0].team.max_concurrency, SHORT_ROUND)
+        first, width = (math.ceil(rows / pack) * pack for rows in (first, width))
         yield positions[:first]
         yield from (positions[start : start + width] for start in range(first, len(positions), width))
 

@@ -8,8 +8,9 @@ from functools import partial
 
 from ..base.errors import DesignError, ModelError
 from ..bulk.map import models_of
+from ..bulk.packing import why_not_packed
 from ..config.agent import route_of
-from ..config.team import TeamConfig, every_agent, stages
+from ..config.team import TeamConfig, every_agent, stages, with_pack
 from ..data.load import LoadedContext
 from ..engine.plan import Plan
 from ..teams.estimate import call_range
@@ -44,7 +45,9 @@ class Search:
         candidates: Candidates[TeamConfig],
         split: Split,
         target: float | None,
+        pack: int = 1,
     ) -> None:
+        """`pack` is the size of pack to try the best design in."""
         rows, self.merit = split.search, split.merit
         self.notes: list[str] = []
         self.judged: Sequence[int] = []
@@ -53,6 +56,7 @@ class Search:
         self._evaluation = evaluation
         self._candidates = candidates
         self._target = target
+        self._pack = pack
         self._enter = partial(evaluation.contender, context=context)
         self._rounds = [*(rows[:count] for count in _ROUNDS if 1.25 * count <= len(self.rows)), self.rows]
         self.start = self._enter("Starting team", team)
@@ -81,6 +85,8 @@ class Search:
             kept = survivors + self._model_count + (self._target is not None)
             more = kept * (after - before) + _REVISIONS * after
             rows, total = rows + more, total + 1 + more * max(calls)
+        if self._pack > 1:
+            rows, total = rows + sizes[-1], total + math.ceil(sizes[-1] / self._pack)
         return rows, total, sum(sorted(calls)[-2:])
 
     def run(self) -> None:
@@ -105,6 +111,7 @@ class Search:
             alive += self._revisions(alive[0], number)
             self._run_all(alive, rows)
             self.judged = rows
+        self._try_packing()
 
     def winner(self) -> Contender:
         """The best so far, on the rows that the leaders have all done."""
@@ -180,11 +187,34 @@ class Search:
         known = [(contender.team.rules, contender.team.examples) for contender in self.paid]
         return [self._added(team) for team in teams if team and (team.rules, team.examples) not in known]
 
+    def _try_packing(self) -> None:
+        """Add the best design that can pack, packed, if that makes it cheaper. It must then win like any other."""
+        unable = [c for c in self.paid if c.job.pack > 1 or why_not_packed(c.team, c.job.context)]
+        if self._pack == 1 or (alone := self.best_model(besides=unable)) is None:
+            return
+        team, rows = with_pack(alone.team, self._pack), self.judged
+        team.name = f"{alone.name}, packed by {self._pack}"
+        packed = self._assessed(team)
+        self._evaluation.run(packed, first := rows[: self._pack])
+        if 2 * sum(row.outcome.was_asked_again for row in packed.rows.values()) > len(first):
+            self.notes.append("Packing was dropped: most rows of the first pack had to be asked again alone.")
+            return
+        self._evaluation.run(packed, rows)
+        if self.cost(packed, rows) >= self.cost(alone, rows):
+            self.notes.append("Packing was dropped, since it saved nothing.")
+            return
+        self.paid.append(packed)
+        self.notes.append(
+            f"Packed by {self._pack}, “{alone.name}” got {sum(packed.marks(rows))} of the search's {len(rows)} rows "
+            f"right, against {sum(alone.marks(rows))} row by row."
+        )
+
     def _fitted_cascades(self, finalists: Sequence[Contender]) -> list[Contender]:
         """Cascades into the best model: from each cheaper contender, and from the best free one ahead of those."""
         if (strong := self.best_model()) is None:
             return []
-        two = [joined for cheap in finalists if cheap.team.escalate is None for joined in self._joined(cheap, strong)]
+        firsts = [cheap for cheap in finalists if cheap.team.escalate is None and cheap.job.pack == 1]
+        two = [joined for cheap in firsts for joined in self._joined(cheap, strong)]
         free = self.ranked([contender for contender in finalists if not every_agent(contender.team)], self.judged)
         behind = [cascade for cascade in two if cascade.team.agents]
         return [*two, *(three for first in free[:1] for cascade in behind for three in self._joined(first, cascade))]

@@ -16,7 +16,7 @@ from ..bulk.progress import Reporter, hand_over, why
 from ..bulk.rows import Rows
 from ..bulk.workload import Workload
 from ..config.budget import Budget, as_typed, check_budget
-from ..config.team import AnyTeam, TeamConfig, every_agent, every_tool, snapshot, stages, whole_context
+from ..config.team import AnyTeam, TeamConfig, every_agent, every_tool, pack_of, snapshot, stages, whole_context
 from ..teams.estimate import call_range
 from ..teams.side_effects import refuse_effects
 from . import earlier
@@ -37,6 +37,8 @@ TRIES_EACH_ROW = "tuning tries each row with many designs"
 _KEPT_FOR_THE_TEST = 0.4
 """The share of the budget that the search may not spend, since an untested winner is worth little."""
 _FIRST_TEST_ROWS = 3
+_PACK = 10
+"""It spares nine tenths of the instructions, and a few dozen labelled rows still fill several packs."""
 _RUNNER_UP = "runner-up"
 _IN_THE_ROWS = ("tuned", "team", "single", "lookup", "classifier")
 
@@ -53,8 +55,9 @@ def tune(
     seed: int = 0,
     reporter: Reporter,
     picked: Collection[int] = (),
+    pack: int | None = None,
 ) -> Tuning[AnyTeam]:
-    """`picked` are the rows that were labelled for being doubtful."""
+    """`picked` are the rows that were labelled for being doubtful. `pack` is the size of pack to try."""
     _check(team, models, target, budget, seed)
     refuse_effects(every_tool(team), TRIES_EACH_ROW)
     scorer = Scorer(rows, expected, schema)
@@ -72,7 +75,9 @@ def tune(
         split = split_rows(evaluation.tasks, scorer, seed, picked)
     labelled = [*split.search, *split.test]
     candidates = Candidates(start, evaluation, split.search, rows.template, models or (), is_earlier=is_earlier)
-    search = Search(start, evaluation, context, candidates, split, target)
+    if pack is None:
+        pack = pack_of(start) if pack_of(start) > 1 else _PACK
+    search = Search(start, evaluation, context, candidates, split, target, 1 if is_earlier or rows.has_files else pack)
 
     search_rows, search_calls, winner_calls = search.most_work()
     test_calls = len(split.test) * (2 * winner_calls + call_range(start)[1] + 1)
@@ -151,7 +156,7 @@ def _until_stopped(work: Callable[[], None]) -> BaseException | None:
 def _test(evaluation: Evaluation, finalists: Mapping[str, Contender], rows: Sequence[int]) -> None:
     """The runner-up goes last, since a verdict can do without it if the budget cannot pay for it."""
     needed = [contender for role, contender in finalists.items() if role != _RUNNER_UP]
-    for positions in evaluation.rounds(rows, finalists["team"].team.max_concurrency, _FIRST_TEST_ROWS):
+    for positions in evaluation.rounds(rows, [finalists["team"], *needed], _FIRST_TEST_ROWS):
         for contender in needed:
             evaluation.run(contender, positions)
     if _RUNNER_UP in finalists:

@@ -9,7 +9,7 @@ from statistics import fmean
 from ..base.figures import counted, limits, listed, money
 from ..config.agent import route_of
 from ..config.budget import Budget, as_typed, split_for_many
-from ..config.team import BY_WORDS, TeamConfig, every_agent, stage_names, stages
+from ..config.team import BY_WORDS, TeamConfig, every_agent, pack_of, stage_names, stages
 from ..engine.prompt import system_prompt
 from ..models import tokens
 from ..teams.estimate import call_range
@@ -51,6 +51,8 @@ def changes(before: TeamConfig, after: TeamConfig) -> Iterator[str]:
             yield f"{who} has new rules."
         if stage.escalate is not None:
             yield f"{who} answers when its confidence is {stage.min_confidence:.2f} or more, and passes the rest on."
+    if (pack := pack_of(after)) != pack_of(before):
+        yield f"A map sends {f'up to {pack} rows' if pack > 1 else 'one row'} in a request."
     if (old_calls := call_range(before)) != (new_calls := call_range(after)):
         yield f"A row takes {_calls(*new_calls)}, where it took {_calls(*old_calls)}."
 
