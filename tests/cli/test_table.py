@@ -12,8 +12,9 @@ from autoswarm_nb.cli import main
 from autoswarm_nb.core.evaluation.label_schema import schema_for
 from autoswarm_nb.core.formats.frame_file import save
 from tests.core.bulk.helpers import task_of
+from tests.core.bulk.packs import answering, sizes
 from tests.core.evaluation.shop import tickets
-from tests.support.scripts import is_boss, obliging
+from tests.support.scripts import design, is_boss, obliging
 from tests.support.server import Say
 
 AWKWARD = pd.DataFrame(
@@ -49,6 +50,33 @@ def test_the_command_hands_in_the_rows_before_a_fault_and_fails(command, server,
     assert command("{text}", "--map", "rows.csv", "--save", "out.csv")[0] == 1
     assert list(pd.read_csv("out.csv").text) == ["a", "b"]
     assert "would replace rows.csv" in command("{text}", "--map", "rows.csv", "--save", "rows.csv")[2]
+
+
+def test_the_command_designs_one_agent_and_packs_its_rows(command, server, tmp_path):
+    server.reply = lambda r: design("Clerk") if is_boss(r) else answering(str.upper)(r)
+    (tmp_path / "rows.csv").write_text("text,n\na,1\n,2\nb,3\nb,4\n")
+    code, out, err = command("{text}", "--map", "rows.csv", "--pack", "20", "--json")
+    assert (code, [row["answer"] for row in json.loads(out)], sizes(server)) == (1, ["A", None, "B", "B"], [3, 0])
+    assert "The row has no value" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--pack", "5"], "Add --map ROWS"),
+        (["--map", "rows.csv", "--pack", "0"], "from 1 to 200"),
+        (["--map", "rows.csv", "--pack", "5", "--max-agents", "3"], "designs one agent"),
+        (["--map", "rows.csv", "--pack", "5", "--with", "prices.csv"], "the context has tables"),
+    ],
+)
+def test_what_cannot_be_packed_is_refused_before_a_design(command, server, tmp_path, capsys, words, reason):
+    (tmp_path / "rows.csv").write_text("text\na\n")
+    (tmp_path / "prices.csv").write_text("item,price\na,1\n")
+    try:
+        code, _, err = command("{text}", *words)
+    except SystemExit as misuse:
+        code, err = misuse.code, capsys.readouterr().err
+    assert (code > 0, reason in err, server.requests) == (True, True, [])
 
 
 def test_the_command_verifies_each_row(command, server, tmp_path):

@@ -13,12 +13,12 @@ from ..base.remedies import Advice
 from ..base.structured import answer_schema_of
 from ..base.usage import Usage
 from ..bulk.budget import amounts_of
-from ..bulk.map import fields_of, free_name, map_rows
+from ..bulk.map import fields_of, free_name, job_for, map_rows, unverified_in_words
 from ..bulk.marks import describe
 from ..bulk.rows import Rows
 from ..bulk.verify import what_is_left_out
 from ..config.budget import Budget, part_of, split_for_many
-from ..config.team import every_agent, every_tool, snapshot
+from ..config.team import every_agent, every_tool, snapshot, with_pack
 from ..evaluation.scoring import Scorer
 from ..evaluation.splitting import distinct_rows
 from ..evaluation.tune import TRIES_EACH_ROW, tune
@@ -33,7 +33,7 @@ from ..themes.texts import distinct_texts
 from .builder import AutoSwarmBuilder, design_job
 from .frontend import installed
 from .label_gaps import LabelGaps
-from .team import Team, faults_with_runs
+from .team import Agent, Team, faults_with_runs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +55,7 @@ class TableJob:
         verify: bool = False,
         target: float | None = None,
         themes: bool = False,
+        pack: int | None = None,
     ) -> None:
         """`design` holds further arguments for a builder's design."""
         self.rows, self._expected, self._target = rows, expected, target
@@ -82,13 +83,22 @@ class TableJob:
         self.design_usage = Usage()
         self.team: Team | None = None
         """The team that answers the rows, once it is known."""
-        self._start = start
+        self.unverified = ""
+        """How many rows have values that were not found, in words."""
+        self._start, self._pack = start, pack
+        if pack is not None and pack > 1:  # as map would, but before a design or a tuning is paid for
+            job_for(
+                with_pack(start if isinstance(start, Team) else _like_its_design(start, design), pack), rows, schema
+            )
         if isinstance(start, Team):
             validate(start)
             if themes:
                 check_team(start)
         else:
             task = prompt_text("design/design_for_rows").format(template=rows.template)
+            if pack is not None and pack > 1:
+                start.max_agents, start.max_loops = 1, 1
+                design = {**design, "architecture": "SequentialWorkflow"}
             self._design = design_job(start, task, **design)
 
     def run(self, on_tuned: Callable[[Tuning], object]) -> pd.DataFrame:
@@ -139,18 +149,25 @@ class TableJob:
                 error.results = self._joined_to_table(error.results, team.name)
             raise
         self.tag_counts = count_tags(answers, self._schema)
+        self.unverified = unverified_in_words(answers) if self._verify else ""
         self.unanswered = int(answers["error"].notna().sum())
         return self._joined_to_table(answers, team.name)
 
     def _team(self) -> Team:
         if isinstance(self._start, Team):
-            return snapshot(self._start)
+            return self._packed(snapshot(self._start))
         frontend = installed()
         frontend.mention("Designing a team.", keep=False)  # its own view would bury the result
         team = frontend.start(self._design, "hidden").result()
         self.design_usage = self._design.run.usage
         self._spent += self.design_usage
-        return snapshot(team)
+        team = snapshot(team)
+        if self._pack is not None and self._pack > 1:
+            team.agents[0].max_loops, team.agents[0].auto_generate_prompt = 1, False
+        return self._packed(team)
+
+    def _packed(self, team: Team) -> Team:
+        return team if self._pack is None else with_pack(team, self._pack)
 
     def _tuned(self, team: Team, gaps: LabelGaps, expected: str) -> Tuning[Team]:
         team.matched_by = team.matched_by or encoder_needed_by(list(self.rows.tasks()))  # the gaps count too
@@ -164,6 +181,7 @@ class TableJob:
                 budget=self._budget_left(_TUNING_SHARE if gaps.to_ask else 1),
                 reporter=installed(),
                 picked=gaps.picked,
+                pack=self._pack,
             )
         self._spent += self.tuning.usage
         return self.tuning
@@ -189,3 +207,10 @@ class TableJob:
             answered = dict(zip(added, fields_of(self._schema) or ["answer"], strict=False))
         describe(table, self.rows, answered, self._schema, holds_rows=True)
         return table
+
+
+def _like_its_design(builder: AutoSwarmBuilder, design: Mapping[str, Any]) -> Team:
+    """One agent with the model, tools and data that a designed one would get."""
+    team = Team([Agent(model_name=builder.model_name, llm_args=builder.additional_llm_args, tools=design["tools"])])
+    team.context = design["context"]
+    return team

@@ -74,8 +74,8 @@ def map_rows(
                 raise
             stop = error
     frame = _frame(table, [work.outcomes.get(position) for position in range(len(table))], job, stop)
-    if job.verifies and (doubted := sum(map(bool, frame["unverified"]))):
-        reporter.tell(f"Rows with values that could not be verified: {doubted:,} of {len(table):,}. See `unverified`.")
+    if job.verifies and (doubted := unverified_in_words(frame)):
+        reporter.mention(doubted, keep=False)  # a cell says it in its card
     if again := sum(outcome.was_asked_again for outcome in work.outcomes.values()):
         advice = " A smaller pack may cost less." if again > _OFTEN * len(table) else ""
         reporter.mention(
@@ -92,6 +92,12 @@ def map_rows(
     ):
         reporter.caution(failed)
     return hand_over(frame, stop, f"The map stopped. The frame so far, with {good} answered,", team, reporter)
+
+
+def unverified_in_words(frame: pd.DataFrame) -> str:
+    if not (count := sum(map(bool, frame["unverified"]))):
+        return ""
+    return f"Rows with values that could not be verified: {count:,} of {len(frame):,}. See `unverified`."
 
 
 def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, reporter: Reporter) -> None:
@@ -117,13 +123,9 @@ def _run_a_sample(work: Workload, job: RowJob, table: Rows, row_cost: RowCost, r
     )
 
 
-def check_packed_rows(rows: Rows) -> None:
-    refuse_packing("each is a file, which may need its images or a search of its own" if rows.has_files else "")
-
-
 def job_for(team: TeamConfig, rows: Rows, schema: Any) -> RowJob:
-    if pack_of(team) > 1:
-        check_packed_rows(rows)
+    if pack_of(team) > 1 and rows.has_files:
+        refuse_packing("each is a file, which may need its images or a search of its own")
     return RowJob.of(team, without_samples(load(whole_context(team) or {}), rows, schema), schema)
 
 

@@ -71,6 +71,8 @@ def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, nam
     if options.out:
         namespace[options.out] = frame
     cautions, saved = [in_a_cell(text) for text in remarks.cautions], ""
+    if job.unverified:
+        cautions.append(job.unverified)
     if options.save:
         saved, path = save_rows(frame, job.rows, Path(options.save))
         if path is None and not options.out:

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from tests.core.bulk.helpers import task_of
+from tests.core.bulk.packs import answering, sizes
 from tests.core.evaluation.shop import has_examples, labeller, number_of, tickets
-from tests.support.scripts import is_boss, obliging
+from tests.support.scripts import design, is_boss, obliging
 from tests.support.server import Say
 
 CELL = "%%autoswarm --map tickets --expected topic -o labelled {}\nTicket {{text}}"
@@ -120,3 +121,14 @@ def test_progress_shows_before_the_first_reply_and_an_interrupt_keeps_the_rows_a
     assert [kernel.finish(each).status for each in (cell, later)] == ["error", "aborted"]
     assert kernel.value("(list(frame.answer.dropna()), 'went_on' in dir())") == (["ok"], False)
     kernel.until(lambda: not kernel.widgets)
+
+
+def test_a_cell_packs_its_rows_and_its_card_counts_the_unverified(kernel, server):
+    server.reply = lambda request: (
+        design("Clerk") if is_boss(request) else answering(lambda text: "It is 250.")(request)
+    )
+    kernel.ok("rows = ['Total 250', 'Total 990', 'Sum 250']")
+    cell = kernel.ok("%%autoswarm --map rows --pack 20 --verify\nThe total? {text}")
+    [card] = [output["text/html"] for output in cell.outputs if "3 rows answered" in output.get("text/plain", "")]
+    assert "could not be verified: 1 of 3" in card.partition("<details")[0]
+    assert (sizes(server), "verified" in cell.printed) == ([3, 0, 0], False)

@@ -79,6 +79,7 @@ class JobFactory:
         options.save = options.save and str(checked_target(options.save, [inputs.rows, *inputs.context.values()]))
         rows = Rows(inputs.rows, inputs.task or "", inputs.fill_field)
         settings: dict[str, Any] = {"verify": options.verify, "target": options.target, "themes": options.themes}
+        settings["pack"] = options.pack
         if inputs.team is None:
             return TableJob(self._builder(), rows, options.expected, inputs.schema, self._design(), **settings)
         team = self.team(inputs.team)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from ...base.limits import MAX_AGENTS, MAX_LOOPS, suggestion
+from ...base.limits import MAX_AGENTS, MAX_LOOPS, MAX_PACK, suggestion
 from ...models.connection import PORTABLE_ARGS
 from ...models.wrappers.cache import Cache
 from .values import Reader, architecture, count, dollars, llm_arg, share, variable
@@ -74,6 +74,7 @@ class Options:
     expected: str | None = _row("--expected COLUMN", "With --map: tune on the labelled rows, and fill in the rest.")
     target: float | None = _row("--target X", "With --expected: use the cheapest team that is this accurate.", share)
     themes: bool = _row("--themes", "With --map: find the themes of the rows, then tag every row.")
+    pack: int | None = _row("--pack N", "With --map: send up to this many rows in one request.", count(1, MAX_PACK))
     verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
     save: str | None = _row("--save PATH", "Save the run (.html, .ipynb, .json) or a map (.csv, .xlsx, .parquet).")
     title: str | None = _row("--title TEXT", "The title of a saved report or notebook.")
@@ -99,6 +100,12 @@ class Options:
             raise OptionError("--themes finds the themes of the rows that --map runs on. Add --map ROWS.")
         if self.themes and (self.expected or self.schema or self.verify):
             raise OptionError("--themes makes its own labels, so it takes no --expected, --schema or --verify.")
+        if self.pack and not self.rows:
+            raise OptionError("--pack is the most rows of a map in one request. Add --map ROWS.")
+        if (self.pack or 1) > 1 and not self.team and (self.architecture or self.max_agents or self.max_loops):
+            raise OptionError(
+                "--pack designs one agent that answers once, so it takes no -a, --max-agents or --max-loops."
+            )
         if self.target and not self.expected:
             raise OptionError("--target is an accuracy on the labelled rows. Add --expected COLUMN.")
         if self.rows and (self.no_execute or self.background or self.earlier):
