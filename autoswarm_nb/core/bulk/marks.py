@@ -71,6 +71,10 @@ def describe(frame: pd.DataFrame, rows: Rows, fields: Mapping[Any, str], schema:
     )
     if not holds_rows:
         origin.rows, origin.answers = rows.in_template(), frame[list(fields)].copy()
+    set_origin(frame, origin)
+
+
+def set_origin(frame: pd.DataFrame, origin: Origin) -> None:
     frame.attrs[_ORIGIN] = origin
 
 

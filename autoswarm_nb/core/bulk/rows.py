@@ -38,7 +38,14 @@ class _Slot(NamedTuple):
 
 
 class Rows:
-    def __init__(self, rows: Any, template: str, fill: Callable[[str], str | None] = lambda field: None) -> None:
+    def __init__(
+        self,
+        rows: Any,
+        template: str,
+        fill: Callable[[str], str | None] = lambda field: None,
+        *,
+        has_template: bool = True,
+    ) -> None:
         """`fill` may give the text for a `{field}` that names no column."""
         if not isinstance(template, str):
             raise TypeError(f"The template must be text, such as 'Label: {{text}}', not {type(template).__name__}.")
@@ -54,11 +61,11 @@ class Rows:
         self._days = {cell_text(column): label_of(column) for column in frame.columns if isinstance(column, datetime)}
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = _with_whole_numbers(with_named_index(frame))
-        self._parts = list(self._parsed(template, fill))
+        self._parts = list(self._parsed(template, fill)) if has_template else []
         if are_files(frame) and not any(isinstance(part, _Slot) for part in self._parts):
             self._parts += ["\n\n", _Slot("text", "")]
         self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
-        if not self.used:
+        if has_template and not self.used:
             example = "{" + (self.columns[0] if self.columns else "text") + "}"
             raise ValueError(f"The template names no column, so each row would get the same task. Add, say, {example}.")
         self._typed = {name: table.as_typed(name) for name in self.used if table and name in table.typed}
@@ -66,6 +73,11 @@ class Rows:
         for slot in (part for part in self._parts if len(self) and isinstance(part, _Slot) and part.spec):
             for value in self.values(slot.column):
                 _filled(slot, value)
+
+    @classmethod
+    def whole(cls, rows: Any, named: Iterable[str] = ()) -> Rows:
+        """Rows for work that has no template. The `named` columns choose among a workbook's sheets."""
+        return cls(rows, "".join(f"{{{name}}}" for name in named), has_template=False)
 
     def __len__(self) -> int:
         return len(self.index)

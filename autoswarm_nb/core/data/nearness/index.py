@@ -16,6 +16,9 @@ from .words import WordIndex
 
 WORDS = BY_WORDS
 _PAIRS_AT_ONCE = 16_000_000
+_REGION, _REGIONS_SEARCHED = 256, 12
+"""How many vectors a region holds on average, and in how many regions a rough search looks."""
+_PAIRS_IN_A_REGION = 2_000_000
 
 Nearest = tuple[NDArray[np.intp], NDArray[np.float64]]
 """A row for each query: the positions of the most alike texts, best first, and their likenesses, up to 1."""
@@ -84,6 +87,30 @@ def nearest_vectors(queries: Vectors, vectors: Vectors, count: int) -> Nearest:
             best = np.argsort(-exact, kind="stable")[:count]
             positions[row], likeness[row] = close[best], exact[best]
     return positions, likeness
+
+
+def roughly_nearest(queries: Vectors, vectors: Vectors, count: int) -> Nearest:
+    """Like `nearest_vectors`, but among many vectors it looks only in the few regions that are nearest to a query."""
+    if len(vectors) <= _REGION * _REGIONS_SEARCHED:
+        return nearest_vectors(queries, vectors, count)
+    centres = vectors[::_REGION]
+    homes = _nearest_centres(vectors, centres, 1)[:, 0]
+    searched = _nearest_centres(queries, centres, _REGIONS_SEARCHED)
+    positions, likeness = _empty(len(queries), count)
+    for region in np.unique(homes):
+        members, askers = np.flatnonzero(homes == region), np.flatnonzero((searched == region).any(axis=1))
+        inside = vectors[members].T
+        for some in np.array_split(askers, len(askers) * len(members) // _PAIRS_IN_A_REGION + 1):
+            products = np.hstack([likeness[some], queries[some] @ inside]).round(4)
+            owners = np.hstack([positions[some], np.broadcast_to(members, (len(some), len(members)))])
+            best = np.argpartition(-products, range(count), axis=1)[:, :count]
+            positions[some], likeness[some] = np.take_along_axis(owners, best, 1), np.take_along_axis(products, best, 1)
+    return positions, likeness
+
+
+def _nearest_centres(vectors: Vectors, centres: Vectors, count: int) -> NDArray[np.intp]:
+    blocks = np.array_split(vectors, len(vectors) * len(centres) // _PAIRS_IN_A_REGION + 1)
+    return np.vstack([np.argpartition(-block @ centres.T, count - 1, axis=1)[:, :count].copy() for block in blocks])
 
 
 def _empty(queries: int, count: int) -> Nearest:
