@@ -49,7 +49,7 @@ def _perform(options: Options, inputs: Inputs) -> int:
     if options.earlier and inputs.task is None:
         _conclude(Run.load(options.earlier, context=inputs.context), options)
         return 0
-    job = factory.table_job() if options.rows else factory.run_job()
+    job = factory.job()
     team = job.run.team if isinstance(job, RunJob) else None
     if models := ", ".join(dict.fromkeys(agent.model_name for agent in every_agent(team))) if team else options.model:
         terminal.tell(f"Model: {models}")

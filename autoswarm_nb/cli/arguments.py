@@ -39,7 +39,8 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
     if options.data and unknown and os.path.isfile(unknown[0]):  # noqa: PTH113
         raise OptionError(f"--with takes one name. Repeat it for each: --with {unknown[0]}.")
     converts_a_run = options.refresh or (options.earlier and (options.save or options.json))
-    if unknown or (typed.task is None and (options.rows or not (options.team or converts_a_run))):
+    needs_a_task = not options.match and (options.rows or not (options.team or converts_a_run))
+    if unknown or (typed.task is None and needs_a_task):
         raise OptionError('Give one task, in quotes, as in: autoswarm "Name three ways to cut churn"')
     if options.earlier == "last":
         raise OptionError("The command keeps no runs. Add --save run.json to one, and then give --continue run.json.")
@@ -50,7 +51,8 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
     team, earlier = _saved_file("--team", options.team), _saved_file("--continue", options.earlier)
     earlier = earlier or _saved_file("--refresh", options.refresh)
     rows = Path(options.rows) if options.rows else None
-    return options, Inputs(sys.stdin.read() if typed.task == "-" else typed.task, context, team, earlier, rows)
+    task = sys.stdin.read() if typed.task == "-" else typed.task
+    return options, Inputs(task, context, team, earlier, rows, match=Path(options.match) if options.match else None)
 
 
 def _saved_file(flag: str, name: str | None) -> Path | None:

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 
 def review(frame: pd.DataFrame, column: Any = None) -> Review:
-    """Check a map's answers one row at a time. Yours go into the frame at once, and are kept on disk too.
+    """Check a map's answers or a match's pairs, one at a time. Yours go into the frame at once, and onto disk.
 
     `column` is needed only if the frame no longer shows which one holds the answers, as after a trip through CSV.
     """
     if not kernel.exists():
         raise RuntimeError("review needs a notebook. Save the frame, and open it in one.")
+    from ..core.checking.pairs import table_for
     from ..core.checking.sitting import Sitting
-    from ..core.checking.table import ReviewTable
     from .widgets.review import Review
 
-    return Review(Sitting(ReviewTable(frame, column)))
+    return Review(Sitting(table_for(frame, column)))

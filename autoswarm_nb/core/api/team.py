@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 from ..analysis.prepared import prepare
@@ -81,7 +82,8 @@ class Team(Displayed, TeamConfig):
 
     def __post_init__(self) -> None:
         self.architecture = registry.find(self.architecture).name
-        validate(self)
+        if not _is_bare(self):
+            validate(self)
         if idle := idle_agents(self):
             warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
         installed().expect(lambda: (self.cache, [(agent.model_name, agent.llm_args) for agent in every_agent(self)]))
@@ -210,6 +212,25 @@ class Team(Displayed, TeamConfig):
         installed().show(found)
         return found.frame
 
+    def match(self, left: Any, right: Any = None, *, on: Any = None) -> pd.DataFrame:
+        """For each left row, the right row that is the same thing. Without `right`, the first row that it duplicates.
+
+        The frame has `left` and `right` (index labels), `confidence`, `answered_by`, `reason` and `error`. `on` names
+        the columns to compare, or maps left names to right ones. The team's `task` says what counts as the same.
+        Only unclear rows cost a call, and `Team([])` guesses those.
+        """
+        from ..matching.match import frame_of, match_rows
+        from ..matching.sides import Sides
+
+        if not _is_bare(self):
+            validate(self)
+        matching = match_rows(self, Sides(left, right, on), frontend := installed())
+        for caution in matching.cautions:
+            frontend.caution(caution)
+        frontend.show(replace(matching, cautions=()))
+        with faults_with_runs():
+            return frame_of(matching, frontend)
+
     def compare(
         self,
         rows: Any,
@@ -328,6 +349,12 @@ class RunJob(Job[Run, T]):
         previous: Run | None = None,
     ) -> None:
         super().__init__(plan, (previous or Run).over(plan.log, previous), finish, installed())
+
+
+def _is_bare(team: Team) -> bool:
+    """Whether it is `Team([])`, which can match rows and do nothing else."""
+    is_empty = not team.agents and team.examples is None and team.escalate is None
+    return is_empty and team.architecture == "SequentialWorkflow"
 
 
 @contextmanager

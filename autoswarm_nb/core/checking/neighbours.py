@@ -26,7 +26,7 @@ class Neighbours:
         given = table.answered_by(GIVEN).nonzero()[0].tolist()
         labelled = [*given[:: len(given) // _MOST_GIVEN + 1], *table.answered_by(PERSON).nonzero()[0].tolist()]
         labelled = [other for other in labelled if other != position]
-        if not labelled or table.is_extraction or not any(field.choices for field in table.asked):
+        if not labelled or table.is_extraction or table.has_pairs or not any(field.choices for field in table.asked):
             return []
         index = Index([self._text(other) for other in labelled], by=self._by)
         positions, likeness = index.nearest([self._text(position)], _SHOWN)

@@ -28,6 +28,8 @@ def table_for(frame: pd.DataFrame, column: Any = None) -> ReviewTable:
 class PairTable(ReviewTable):
     """Its own `frame` has a yes or no for each pair. A row with no match is paired with the nearest."""
 
+    has_pairs = True
+
     def __init__(self, result: pd.DataFrame) -> None:
         pairs = _pairs_of(result)
         self._result, self._labels = result, result["left"].tolist()
@@ -44,10 +46,6 @@ class PairTable(ReviewTable):
         question = origin_of(result).get("question", "match")
         set_origin(frame, Origin(question=question, shown=["left", "right"], choices={SAME: [True, False]}))
         super().__init__(frame)
-
-    def other(self, position: int) -> Any:
-        """The label of the row that this one is paired with."""
-        return self._others[position]
 
     def check_unmoved(self, position: int) -> None:
         if self._result["left"].tolist() != self._labels:

@@ -28,6 +28,8 @@ _JOIN = "Give it the rows' own columns too, as in review(rows.join(result))."
 
 
 class ReviewTable:
+    has_pairs = False
+
     def __init__(self, frame: pd.DataFrame, column: Any = None) -> None:
         check_frame(frame, column)
         self.frame = frame

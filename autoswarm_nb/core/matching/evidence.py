@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from .sides import Field
 from .wording import COLOURS, Wording, is_number, words_in
@@ -180,10 +179,15 @@ def _say_the_same(
 
 def _is_typo(one: str, other: str) -> bool:
     """One letter is added, changed or swapped. Not the first or the last, as in Daniela and Daniele."""
-    start, end = len(commonprefix([one, other])), len(commonprefix([one[::-1], other[::-1]]))
+    start, end = _shared_start(one, other), _shared_start(one[::-1], other[::-1])
     ours, theirs = one[start : len(one) - end], other[start : len(other) - end]
     is_slip = max(len(one), len(other)) - start - end <= 1 or (len(ours) == 2 and ours == theirs[::-1])
     return is_slip and start > 0 and end > 0 and min(len(one), len(other)) >= _SHORTEST_WITH_A_TYPO
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (at for at, (ours, theirs) in enumerate(zip(one, other, strict=False)) if ours != theirs)
+    return next(differences, min(len(one), len(other)))
 
 
 def _unexplained(words: list[str], other: Wording, code: str) -> list[str]:

@@ -33,7 +33,7 @@ class Field:
     is_detail: bool = False
     """A description, or what only one table has. It can confirm a code, but is not searched."""
     is_named_apart: bool = False
-    """Each table has its own names for a few categories, such as "CA" and "California", so a difference says nothing."""
+    """Each table has its own names for a few categories, as "CA" and "California", so a difference says nothing."""
 
 
 class Side:

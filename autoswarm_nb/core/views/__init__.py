@@ -11,6 +11,7 @@ from ..config.team import TeamConfig
 from ..evaluation.comparison import Comparison
 from ..evaluation.tuning import Tuning
 from ..formats.specs import spec_of
+from ..matching.result import Matching
 from ..render import markup
 from ..render.charts import chart_html
 from ..render.markup import Bundle, stylesheet
@@ -18,6 +19,7 @@ from ..themes.report import FoundThemes, TagCounts
 from . import plain, returns, runs, teams
 from .comparisons import comparison_html
 from .drawing import diagram
+from .matches import matching_bundle
 from .parts import part_html
 from .progress import live
 from .teams import outline
@@ -48,6 +50,8 @@ def bundle(subject: object, notices: Sequence[str] = ()) -> Bundle:
             return found_bundle(subject)
         case TagCounts():
             return shares_bundle(subject)
+        case Matching():
+            return matching_bundle(subject)
         case Chart():
             return {"text/html": chart_html(subject), "text/plain": subject.plot.alt_text}
     return {"text/html": stylesheet() + markup.frame(part_html(subject))}

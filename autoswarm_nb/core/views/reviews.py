@@ -25,6 +25,8 @@ def progress_text(sitting: Sitting, queue: str) -> str:
 
 
 def title(table: ReviewTable) -> str:
+    if table.has_pairs:
+        return "Review of matches"
     return f"Review of {', '.join(str(field.column) for field in table.asked)}"
 
 
@@ -44,6 +46,9 @@ def row_html(sitting: Sitting, draft: Answer) -> str:
     cells = {name: markup.clipped(shown_text(cell), _ROW_CHARS) for name, cell in table.cells(position).items()}
     texts = {name: f'<div class="asw-cell" dir="auto">{markup.escape(text)}</div>' for name, text in cells.items()}
     row = next(iter(texts.values())) if len(texts) == 1 else markup.fields(texts.items())
+    if table.has_pairs:
+        reason = markup.quiet(markup.line(table.value(position, "reason")))
+        row = markup.grid(["Left", "Right"], [list(texts.values())]) + reason
     error = table.mark(position, "error")
     top = markup.block("facts", _facts(table, position))
     top += markup.callout("problem", "Failed.", error) if error else ""

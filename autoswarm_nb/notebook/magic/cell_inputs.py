@@ -42,14 +42,15 @@ class CellReader:
             value = self._variable_or_file("--with", name)
             add_named(self._context, value.stem if isinstance(value, Path) else name, value)
         rows = self._variable_or_file("--map", options.rows) if options.rows else None
+        match = self._variable_or_file("--match", options.match) if options.match else None
         text = body.strip("\r\n")
         text = text if options.raw or options.rows else self._interpolated(text)
         task = text if text.strip() else None
         team = self._team(options.team) if options.team else None
         earlier = self._earlier_run("--continue", options.earlier) if options.earlier else None
         earlier = self._earlier_run("--refresh", options.refresh) if options.refresh else earlier
-        self._refuse_to_overwrite(rows, team, *self._context.values())
-        return Inputs(task, self._context, team, earlier, rows, tools, schema, self._field_of_a_template)
+        self._refuse_to_overwrite(rows, match, team, *self._context.values())
+        return Inputs(task, self._context, team, earlier, rows, tools, schema, self._field_of_a_template, match)
 
     def _team(self, name: str) -> Team | Path:
         if isinstance(found := self._variable_or_file("--team", name), Team | Path | str):

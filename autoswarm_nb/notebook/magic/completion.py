@@ -20,6 +20,7 @@ _FITS: dict[str, Callable[[Any], bool]] = {
     "team": lambda value: isinstance(value, Team | PurePath),
     "earlier": lambda value: isinstance(value, Run | PurePath),
     "rows": lambda value: is_frame(value) or isinstance(value, list | tuple | PurePath),
+    "match": lambda value: is_frame(value) or isinstance(value, list | tuple | PurePath),
     "data": lambda value: not (callable(value) or isinstance(value, ModuleType | Team | Run)),
     "tools": lambda value: callable(value) and not isinstance(value, type),
     "schema": lambda value: isinstance(value, type) or typing.get_origin(value) is not None,

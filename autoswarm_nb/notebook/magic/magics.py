@@ -59,7 +59,9 @@ class AutoSwarmMagics(Magics):
         if cell is None and line.split()[:1] == ["review"]:
             _review(line.partition("#")[0].split(maxsplit=2)[1:], self._variables())
             return None
-        if cell is None and "--refresh" in line.split():  # IPython refuses a cell magic that has no body
+        if cell is None and {"--refresh", "--match"} & set(
+            line.split()
+        ):  # IPython refuses a cell magic that has no body
             cell = ""
         if cell is None:
             return _line_form(line.partition("#")[0].strip() or "help")
@@ -71,15 +73,18 @@ class AutoSwarmMagics(Magics):
                 inputs = reader.read(cell)
                 later = threads.place(inputs, options, reader.notices)
                 factory = JobFactory(options, inputs, defaults, reader.notices)
-                job = factory.table_job() if options.rows else factory.run_job()
+                job = factory.job()
             except (ValueError, TypeError, OSError) as error:
                 raise UsageError(" ".join(in_a_cell(error).split())) from None
             if isinstance(job, RunJob):
                 threads.remember(job.run, later)
                 run_cell.perform(job, options, factory, self.shell.user_ns)
                 return None
-            from . import table_cell
+            from ...core.api.match_job import MatchJob
+            from . import match_cell, table_cell
 
+            if isinstance(job, MatchJob):
+                return match_cell.perform(job, options, factory, self.shell.user_ns)
             return table_cell.perform(job, options, factory, self.shell.user_ns)
 
     def _variables(self) -> dict[str, Any]:

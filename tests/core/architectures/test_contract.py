@@ -124,7 +124,7 @@ def test_the_smallest_roster_works_and_a_smaller_one_is_refused(server, architec
     assert made.run(TASK).answer.endswith(" answers")
     assert made.estimate().min_calls <= server.usage.calls <= made.estimate().calls
     with pytest.raises(DesignError, match="needs from"):
-        Team(agents(server, *names[:-1]), architecture, flow="Ada")
+        Team(agents(server, *names[:-1]), architecture, flow="Ada").run(TASK)
 
 
 def test_independent_calls_run_at_once(server, architecture):

@@ -14,11 +14,12 @@ from ...tools.given import source_of
 from ...tools.python import Python
 from ..builder import AutoSwarmBuilder, design_job
 from ..job import data_warning
-from ..team import Run, RunJob, Team, follow_up_job, refresh_job, team_job
+from ..team import Agent, Run, RunJob, Team, follow_up_job, refresh_job, team_job
 from .settings import Settings
 from .table import OptionError, Options
 
 if TYPE_CHECKING:
+    from ..match_job import MatchJob
     from ..table_job import TableJob
 
 
@@ -35,6 +36,7 @@ class Inputs:
     schema: Any = None
     fill_field: Callable[[str], str | None] = lambda field: None
     """Gives the text for a template's `{field}` that names no column."""
+    match: Any = None
 
 
 class JobFactory:
@@ -47,6 +49,11 @@ class JobFactory:
         self._settings = Settings(options, defaults, notices)
         self.cache = self._settings.value("cache")
         """For later runs of the job's team, which `--fresh` was not meant for."""
+
+    def job(self) -> RunJob[Any] | TableJob | MatchJob:
+        if self._options.match:
+            return self.match_job()
+        return self.table_job() if self._options.rows else self.run_job()
 
     def run_job(self) -> RunJob[Any]:
         options, inputs = self._options, self._inputs
@@ -85,6 +92,25 @@ class JobFactory:
         team = self.team(inputs.team)
         team.context = {**(team.context or {}), **inputs.context}
         return TableJob(team, rows, options.expected, inputs.schema, design={}, **settings)
+
+    def match_job(self) -> MatchJob:
+        from ..match_job import MatchJob
+        from ..table_saving import checked_target
+
+        options, inputs = self._options, self._inputs
+        options.save = options.save and str(checked_target(options.save, [inputs.rows, inputs.match]))
+        if inputs.team is not None:
+            is_free = isinstance(inputs.team, Team) and not every_agent(inputs.team)
+            team = Team([]) if is_free else self.team(inputs.team)
+        elif options.max_calls == 0:
+            team = Team([])
+        else:
+            model = self._settings.choose_model()
+            matcher = Agent(agent_name="Matcher", system_prompt="You match records.", model_name=model, temperature=0)
+            matcher.llm_args = self._settings.connection_for(model)
+            team = self.team(Team([matcher], name="Matcher"))
+        team.context = {**(team.context or {}), **inputs.context}
+        return MatchJob(team, inputs.rows, inputs.match, inputs.task or "")
 
     def team(self, given: Team | Path) -> Team:
         """A copy of the team, with the options applied."""

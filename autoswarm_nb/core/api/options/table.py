@@ -75,6 +75,7 @@ class Options:
     target: float | None = _row("--target X", "With --expected: use the cheapest team that is this accurate.", share)
     themes: bool = _row("--themes", "With --map: find the themes of the rows, then tag every row.")
     pack: int | None = _row("--pack N", "With --map: send up to this many rows in one request.", count(1, MAX_PACK))
+    match: str | None = _row("--match ROWS", "With --map: match its rows to these. The same table finds duplicates.")
     verify: bool = _row("--verify", "Send back, once, numbers or a map's values that have no source.")
     save: str | None = _row("--save PATH", "Save the run (.html, .ipynb, .json) or a map (.csv, .xlsx, .parquet).")
     title: str | None = _row("--title TEXT", "The title of a saved report or notebook.")
@@ -106,6 +107,10 @@ class Options:
             raise OptionError(
                 "--pack designs one agent that answers once, so it takes no -a, --max-agents or --max-loops."
             )
+        if self.match and not self.rows:
+            raise OptionError("--match names the table to match the rows of --map to. Add --map ROWS.")
+        if self.match and any((self.expected, self.schema, self.verify, self.themes, self.pack, self.architecture)):
+            raise OptionError("--match takes no --expected, --schema, --verify, --themes, --pack or -a.")
         if self.target and not self.expected:
             raise OptionError("--target is an accuracy on the labelled rows. Add --expected COLUMN.")
         if self.rows and (self.no_execute or self.background or self.earlier):
