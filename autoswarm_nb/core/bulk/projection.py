@@ -62,9 +62,10 @@ def _allowing_for_escalation(
 
 def in_words(projected: Estimate) -> str:
     calls = between(f"{projected.min_calls:,}", f"{projected.calls:,}")
+    calls += " call" if projected.calls == 1 else " calls"
     if projected.usd and projected.usd[1]:
-        return f"{between(*map(money, projected.usd))}, in {calls} calls"
-    return f"{calls} calls and {between(*(f'{count:,}' for count in projected.tokens))} tokens"
+        return f"{between(*map(money, projected.usd))}, in {calls}"
+    return f"{calls} and {between(*(f'{count:,}' for count in projected.tokens))} tokens"
 
 
 def _total(

@@ -27,7 +27,7 @@ def with_models_only(team: TeamConfig) -> TeamConfig:
     working = [stage for stage in stages(snapshot(team)) if stage.agents] or [snapshot(team)]
     for stage, later in pairwise([*working, None]):
         assert stage is not None
-        stage.examples, stage.escalate = None, later
+        stage.examples, stage.escalate, stage.pack = None, later, 1
     first = working[0]
     first.budget, first.cache, first.task = team.budget, team.cache, team.task
     return first
