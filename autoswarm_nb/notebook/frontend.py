@@ -1,6 +1,7 @@
 """The notebook's front end, which importing this installs. It loads IPython and the views only to show something."""
 
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
@@ -32,6 +33,10 @@ _NO_EDITOR = (
 
 
 class NotebookFrontend(Frontend[Run]):
+    def __init__(self) -> None:
+        self._warned: set[tuple[str, str]] = set()
+        """Each warning that was shown, with the execution of the cell that it was shown for."""
+
     def is_in_use(self) -> bool:
         return kernel.exists()
 
@@ -92,14 +97,24 @@ class NotebookFrontend(Frontend[Run]):
 
         if gathering := remarks.current.get():
             gathering.cautions.append(text)
-        elif not kernel.in_cell():
+        elif not kernel.is_a_notebook():
             super().caution(text)
-        elif kernel.keeps_outputs():  # a warning would begin with the path of the kernel's file for the cell
+        elif kernel.in_cell() and kernel.keeps_outputs():  # a warning would begin with a path of this machine
             from ..core.views.maps import caution_bundle
 
             Output().show(caution_bundle(text))
         else:
             print(f"Warning: {text}", file=sys.stderr, flush=True)
+
+    def show_warning(self, text: str) -> bool:
+        from .host.failures import print_warning
+
+        if not kernel.is_a_notebook() or warnings.showwarning is print_warning:  # the magic has its own spelling
+            return False
+        if (warning := (text, kernel.sender().request)) not in self._warned:
+            self._warned.add(warning)
+            self.caution(text)
+        return True
 
     def keep(self, result: object) -> str:
         if kernel.shell() is None:  # there is no magic to get it with

@@ -1,10 +1,10 @@
 """Where runs and results are shown. A process has one front end, which is a script's until another is installed."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
-from ..base import display
+from ..base import cautions, display
+from ..base.cautions import warn
 from ..bulk.progress import Reporter
 from ..config.team import TeamConfig
 from ..models.wrappers.cache import Cache
@@ -45,9 +45,13 @@ class Frontend(Reporter, Generic[R]):
             "Elsewhere, set the team's attributes or edit its file."
         )
 
+    def show_warning(self, text: str) -> bool:
+        """Show it and return True, or leave it to Python's warnings. It may be called on any thread."""
+        return False
+
     def start(self, job: Job[R, T], attention: Attention = "foreground") -> Job[R, T]:
         if warning := data_warning(job.run):
-            warnings.warn(warning, stacklevel=3)
+            warn(warning, stacklevel=3)
         self.follow(job, attention)
         return job.start(background=attention == "background")
 
@@ -64,3 +68,4 @@ def install(frontend: Frontend[Any], view_of: Callable[[object], Mapping[str, st
     """`view_of` gives the displays of a public object by MIME type, to any program that asks for them."""
     global _installed
     _installed, display.view_of = frontend, view_of
+    cautions.show = lambda text: installed().show_warning(text)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, Self, TypeVar, cast
 
 from ..base import loop
+from ..base.cautions import warn
 from ..base.errors import SwarmError
 from ..base.remedies import Advice, Remedy
 from ..bulk.progress import Reporter
@@ -106,5 +106,5 @@ def warn_if_incomplete(run: R, stacklevel: int = 3) -> R:
     """Warn of each agent that failed or was cut off, for callers that get only text and cannot see the steps."""
     for step in {step.agent: step for step in run.steps}.values():
         if step.truncated or step.error:
-            warnings.warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=stacklevel)
+            warn(step.error or f"The reply of {step.agent} was cut off by max_tokens.", stacklevel=stacklevel)
     return run

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 import os
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 from ..analysis.prepared import prepare
 from ..architectures import registry
+from ..base.cautions import warn
 from ..base.display import Displayed
 from ..base.errors import SwarmError
 from ..base.limits import check_count
@@ -85,7 +85,7 @@ class Team(Displayed, TeamConfig):
         if not _is_bare(self):
             validate(self)
         if idle := idle_agents(self):
-            warnings.warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
+            warn(f"The flow leaves out {', '.join(idle)}, who will never be called.", stacklevel=3)
         installed().expect(lambda: (self.cache, [(agent.model_name, agent.llm_args) for agent in every_agent(self)]))
 
     def run(self, task: str | None = None, *, context: Context = None, schema: Any = None, verify: bool = False) -> Run:
@@ -284,7 +284,7 @@ class Team(Displayed, TeamConfig):
 
         validate(self)
         if warning := missing_data(self):
-            warnings.warn(warning, stacklevel=4)
+            warn(warning, stacklevel=4)
         with faults_with_runs():
             yield Rows(rows, template)
 

@@ -8,5 +8,13 @@ show: Callable[[str], bool] | None = None
 
 
 def warn(text: str, category: type[Warning] = UserWarning, *, stacklevel: int = 1) -> None:
-    if not (show and show(text)):
+    if _is_filtered(text, category) or not (show and show(text)):
         warnings.warn(text, category, stacklevel=stacklevel + 1)
+
+
+def _is_filtered(text: str, category: type[Warning]) -> bool:
+    """Whether the user has told Python to drop or to raise such a warning."""
+    for action, message, kind, module, _ in warnings.filters:
+        if issubclass(category, kind) and module is None and (message is None or message.match(text)):
+            return action in ("ignore", "error")
+    return False

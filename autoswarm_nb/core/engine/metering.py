@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..base import tracing
+from ..base.cautions import warn
 from ..base.errors import ModelError
 from ..base.remedies import Advice, Remedy
 from ..base.usage import Usage
@@ -162,7 +162,7 @@ class MeteredStep:
         self.meter.log.emit(ev.Rerouted(self.place, stand_in.name))
         self.note(note)
         if self.meter.is_shared:  # a map shows no steps
-            warnings.warn(note, stacklevel=1)
+            warn(note)
 
     def _placed(self, request: Request) -> Request:
         return replace(request, place=branches.cache_place(self.place)) if self.meter.store else request
@@ -201,5 +201,5 @@ def _noting_dropped_input(request: Request, reply: Reply) -> Reply:
         Remedy.GIVE_WINDOW,
         ".",
     )
-    warnings.warn(note, stacklevel=1)
+    warn(note)
     return replace(reply, notes=(*reply.notes, note))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from ..architectures import registry
+from ..base.cautions import warn
 from ..base.display import Displayed
 from ..base.errors import DesignError
 from ..base.structured import describe
@@ -115,7 +115,7 @@ def agents_from(given: Any, kind: type[AnyAgent], model_name: str, llm_args: Map
     agents = []
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, Mapping) and (unknown := entry.keys() - {*AgentSpec.model_fields, "agent_description"}):
-            warnings.warn(f"Agent spec {number} has fields that are ignored: {unknown}", stacklevel=3)
+            warn(f"Agent spec {number} has fields that are ignored: {unknown}", stacklevel=3)
         try:
             spec = AgentSpec.model_validate(
                 entry.model_dump(exclude_unset=True) if isinstance(entry, BaseModel) else entry

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from contextlib import suppress
 
+from ...base.cautions import warn
 from .. import tokens
 from ..endpoints import ModelState
 from ..protocol import Request, text_of
@@ -38,5 +38,5 @@ def notes_on_a_cut(request: Request, read: int) -> tuple[str, ...]:
         'window with OLLAMA_CONTEXT_LENGTH, or name the model "ollama_chat/...", for which num_ctx is set to fit.'
     )
     with suppress(UserWarning):  # Even where warnings are errors, the reply must get through.
-        warnings.warn(note, stacklevel=1)
+        warn(note)
     return (note,)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -12,6 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ...base.cautions import warn
 from ...base.paths import expanded
 from ...base.usage import Usage
 from ..connection import scrub
@@ -178,7 +178,7 @@ class Cached:
             if store.directory not in _unwritable:
                 _unwritable.add(store.directory)
                 with suppress(RuntimeWarning):  # Even where warnings are errors, the paid reply must get through.
-                    warnings.warn(note, RuntimeWarning, stacklevel=1)
+                    warn(note, RuntimeWarning)
             return replace(reply, notes=(*reply.notes, note))
         return reply
 
