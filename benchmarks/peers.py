@@ -97,7 +97,7 @@ def measure(name, python, server, job, delay, n, repeats):
             sys.exit(f"{name} failed at {job}: {done.stderr.decode().strip().splitlines()[-1]}")
         if (calls := stats(server)["calls"]) != n * (repeats + 1):
             sys.exit(f"{name} made {calls} calls in {job}, not {n * (repeats + 1)}.")
-        return json.loads(result.read_text())
+        return json.loads(result.read_text(encoding="utf-8"))
 
 
 def one_round(name, python, server, repeats):

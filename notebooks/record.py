@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 HERE = Path(__file__).parent
 LOG_OPENED_FILES = """\
 import sys
-_opened = open({log!r}, "a", buffering=1)
+_opened = open({log!r}, "a", encoding="utf-8", buffering=1)
 sys.addaudithook(lambda event, args: event in ("open", "sqlite3.connect") and print(args[0], file=_opened))
 """
 
@@ -34,14 +34,14 @@ def execute(path, startup=None):
 def main(names):
     with tempfile.TemporaryDirectory() as scratch:
         log, startup = Path(scratch, "opened"), Path(scratch, "startup.py")
-        startup.write_text(LOG_OPENED_FILES.format(log=str(log)))
+        startup.write_text(LOG_OPENED_FILES.format(log=str(log)), encoding="utf-8")
         for path in map(Path, names or sorted(HERE.glob("*.ipynb"))):
             print(f"Recording {path.name}", flush=True)
             os.environ.pop("AUTOSWARM_REPLAY_ONLY", None)
             execute(path)
             os.environ["AUTOSWARM_REPLAY_ONLY"] = "1"
             nbformat.write(execute(path, startup), path)
-        used = {Path(line).name for line in log.read_text().splitlines()}
+        used = {Path(line).name for line in log.read_text(encoding="utf-8").splitlines()}
     if not names:
         for recording in (HERE / "replies").iterdir():
             if recording.name not in used:

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ..core.base.limits import nearest
 from ..core.base.paths import expanded
 from ..core.data.given import add_from_environment
 from ..core.data.load import add_named
+from ..core.data.readers.input_file import InputFile, UnreadableFile
 
 
 def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
@@ -51,8 +53,23 @@ def parse(argv: Sequence[str] | None) -> tuple[Options, Inputs]:
     team, earlier = _saved_file("--team", options.team), _saved_file("--continue", options.earlier)
     earlier = earlier or _saved_file("--refresh", options.refresh)
     rows = Path(options.rows) if options.rows else None
-    task = sys.stdin.read() if typed.task == "-" else typed.task
+    task = typed.task and _task(typed.task)
     return options, Inputs(task, context, team, earlier, rows, match=Path(options.match) if options.match else None)
+
+
+def _task(word: str) -> str:
+    """The task as it was meant, whatever the locale. Piped text is read as a file would be."""
+    if word != "-":
+        return word.encode(errors="surrogateescape").decode(errors="replace")  # an ASCII locale leaves bytes undecoded
+    if sys.stdin.isatty() or not hasattr(sys.stdin, "buffer"):
+        return sys.stdin.read()
+    try:
+        text, encoding = InputFile("task.txt", sys.stdin.buffer.read()).text()
+    except UnreadableFile as error:
+        raise ValueError(f"The task on standard input cannot be read: {error}") from None
+    if encoding.doubt:
+        warnings.warn(f"The task was read as {encoding.name}, since {encoding.doubt}.", stacklevel=1)
+    return text.replace("\r\n", "\n") if sys.platform == "win32" else text
 
 
 def _saved_file(flag: str, name: str | None) -> Path | None:

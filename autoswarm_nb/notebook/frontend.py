@@ -13,6 +13,7 @@ from ..core.api import results
 from ..core.api.frontend import Attention, Frontend, PlannedCalls, install
 from ..core.api.job import Job
 from ..core.api.results import ResultKind
+from ..core.base.printing import for_stdout
 from ..core.bulk.progress import Report
 from ..core.config.team import TeamConfig
 from ..core.models import routes
@@ -82,7 +83,7 @@ class NotebookFrontend(Frontend[Run]):
         return await ask(question, log)
 
     def tell(self, text: str) -> None:
-        print(text, flush=True)
+        print(for_stdout(text), flush=True)
 
     def mention(self, text: str, *, keep: bool = True) -> None:
         from .widgets import remarks

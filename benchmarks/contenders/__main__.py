@@ -32,6 +32,6 @@ getattr(library, job)(url, int(n))()
 result = {"import": imported, "first": time.perf_counter() - began, "memory": resident_mib()}
 # Built anew each time and outside the clock, since some libraries' agents remember earlier runs.
 result["seconds"] = [timed(getattr(library, job)(url, int(n))) for _ in range(int(repeats))]
-with open(result_file, "w") as file:  # noqa: PTH123 - importing pathlib here would flatter every import time
+with open(result_file, "w", encoding="utf-8") as file:  # noqa: PTH123 - importing pathlib here would flatter every import time
     json.dump(result, file)
 os._exit(0)

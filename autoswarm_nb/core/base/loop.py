@@ -7,6 +7,7 @@ import atexit
 import concurrent.futures
 import contextvars
 import os
+import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -116,7 +117,10 @@ def _running_loop() -> asyncio.AbstractEventLoop:
     global _loop
     with _lock:
         if _loop is None:
-            _loop = asyncio.new_event_loop()
+            if sys.platform == "win32":  # Jupyter's default there starts no process, and fails at 512 sockets
+                _loop = asyncio.ProactorEventLoop()
+            else:
+                _loop = asyncio.new_event_loop()
             threading.Thread(target=_run_forever, args=(_loop,), name=_THREAD_NAME, daemon=True).start()
         return _loop
 

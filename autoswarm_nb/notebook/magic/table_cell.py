@@ -12,6 +12,7 @@ from ...core.api.options.jobs import JobFactory
 from ...core.api.options.table import Options
 from ...core.api.table_job import TableJob
 from ...core.api.table_saving import save_rows
+from ...core.base.printing import for_stdout
 from ...core.checking.cells import own_column
 from ...core.evaluation.tuning import Tuning
 from ...core.models.wrappers.cache import open_store
@@ -37,7 +38,7 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
                 if notice.startswith("Model:"):  # the line of cost names it too
                     remarks.mention(notice, keep=True)
                 else:
-                    print(notice)
+                    print(for_stdout(notice))
             frame = job.run(keep)
     except (Exception, KeyboardInterrupt) as error:
         if hasattr(partial := getattr(error, "results", None), "columns"):

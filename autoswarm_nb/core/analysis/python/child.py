@@ -136,7 +136,7 @@ def main() -> None:
         confine_on_linux(settings["readable"])  # before any library starts a thread, which would stay free
     prepare_libraries()
     imports, code, frames = pickle.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(2), "w") as report_file:
+    with os.fdopen(os.dup(2), "w", encoding="utf-8") as report_file:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         report: dict[str, Any] = {}
         with warnings.catch_warnings(record=True) as caught:

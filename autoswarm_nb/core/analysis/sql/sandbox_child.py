@@ -27,7 +27,7 @@ _LONGEST_ERROR = 1_000_000  # a message can quote a value
 
 def main() -> None:
     with suppress(OSError):  # when Linux runs out of memory, it should pick this process
-        Path("/proc/self/oom_score_adj").write_text("1000")
+        Path("/proc/self/oom_score_adj").write_text("1000", encoding="utf-8")
     threading.Thread(target=_end_with, args=(psutil.Process(os.getppid()),), daemon=True).start()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     tables: Mapping[str, Table] = {}

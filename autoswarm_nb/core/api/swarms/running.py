@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...base.limits import checked_task
-from ...base.printing import harmless
+from ...base.printing import for_stdout, harmless
 from ...base.usage import Usage
 from ...config.agent import AgentConfig
 from ...config.team import Context
@@ -44,7 +44,7 @@ def count_into(log: RunLog, whole: RunningTotal | None, by_agent: Mapping[str, R
 
 
 def show(text: str) -> None:
-    print(harmless(text), end="", flush=True)
+    print(for_stdout(harmless(text)), end="", flush=True)
 
 
 def print_replies(log: RunLog, agents: Iterable[AgentConfig]) -> None:

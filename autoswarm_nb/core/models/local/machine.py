@@ -40,7 +40,7 @@ def quotas(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> list[float]
     found = []
     for files in places:
         with contextlib.suppress(OSError):
-            quota, period = " ".join(file.read_text() for file in files).split()
+            quota, period = " ".join(file.read_text(encoding="utf-8") for file in files).split()
             if quota not in ("max", "-1"):
                 found.append(int(quota) / int(period))
     return found
@@ -51,11 +51,11 @@ def memory_limits(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> list
     found = []
     for file in files:
         with contextlib.suppress(OSError, ValueError):  # "max" is no limit
-            found.append(int(file.read_text()))
+            found.append(int(file.read_text(encoding="utf-8")))
     return found
 
 
 def _groups(root: Path, membership: Path) -> list[Path]:
-    lines = membership.read_text().splitlines() if membership.exists() else []
+    lines = membership.read_text(encoding="utf-8").splitlines() if membership.exists() else []
     group = Path(next((line.removeprefix("0::/") for line in lines if line.startswith("0::/")), ""))
     return [root / folder for folder in (group, *group.parents)]

@@ -23,7 +23,7 @@ class ServerProcess:
     """A server's process and its guard. On Windows the SDK's job object does the guard's work."""
 
     def __init__(self) -> None:
-        self.stderr = tempfile.NamedTemporaryFile("w+", delete=os.name != "posix")  # noqa: SIM115 - closed in close()
+        self.stderr = tempfile.NamedTemporaryFile("w+", encoding="utf-8", delete=os.name != "posix")  # noqa: SIM115 - closed in close()
         self._path = Path(self.stderr.name).resolve()
         self._process: psutil.Process | None = None
         self._guard: subprocess.Popen[bytes] | None = None
