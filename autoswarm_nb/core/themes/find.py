@@ -95,7 +95,7 @@ def _frame(search: Search) -> pd.DataFrame:
 
     themes = sorted(search.themes, key=lambda theme: (-search.rows_of(theme), theme.name))
     rows = [
-        (theme.name, theme.definition, search.rows_of(theme), search.examples_of(theme.members, _EXAMPLES))
+        (theme.name, theme.definition, search.rows_of(theme), search.examples_of(theme.parts, _EXAMPLES))
         for theme in themes
     ]
     return pd.DataFrame(rows, columns=["theme", "definition", "rows", "examples"]).astype({"rows": int})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations, zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +25,10 @@ _ROW_CHARS = 400
 _WORTH_ASKING = 0.4
 """The likeness from which the model is asked whether two themes are one."""
 _NO_THEME = {"none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
+
+
+Parts = tuple[Numbers, ...]
+"""The groups that a theme was merged from, each as the positions of its texts."""
 
 
 class Naming(BaseModel):
@@ -48,8 +52,11 @@ class Verdict(BaseModel):
 class Theme:
     name: str
     definition: str
-    members: Numbers
-    """The positions of its texts."""
+    parts: Parts
+
+    @property
+    def members(self) -> Numbers:
+        return np.concatenate(self.parts)
 
 
 class Search:
@@ -65,7 +72,7 @@ class Search:
         self._told_apart: set[frozenset[str]] = set()
 
     def run(self, groups: list[Numbers], count: int | None) -> None:
-        self._name(groups)
+        self._name([(members,) for members in groups])
         questions_left = 2 * len(self.themes)
         while pairs := self._likely_pairs()[: max(min(questions_left, len(self.themes) - (count or 1)), 0)]:
             questions_left -= len(pairs)
@@ -76,17 +83,20 @@ class Search:
     def rows_of(self, theme: Theme) -> int:
         return int(self._texts.rows[theme.members].sum())
 
-    def examples_of(self, members: Numbers, count: int) -> list[str]:
-        return [self._texts.texts[at] for at in typical(self._texts.vectors, members, count)]
+    def examples_of(self, parts: Parts, count: int) -> list[str]:
+        """From each part in turn, so that a merged theme does not look like its largest part alone."""
+        in_turn = chain(*zip_longest(*(typical(self._texts.vectors, members, count) for members in parts)))
+        return [self._texts.texts[at] for at in in_turn if at is not None][:count]
 
-    def _name(self, groups: list[Numbers]) -> None:
+    def _name(self, groups: list[Parts]) -> None:
         """Add a theme for each group that has one."""
-        every = [*groups, *(theme.members for theme in self.themes)]
+        every = [*map(np.concatenate, groups), *(theme.members for theme in self.themes)]
         tasks = []
-        for number, members in enumerate(groups):
+        for number, parts in enumerate(groups):
             others = [self._texts.texts[at] for at in outsiders(self._texts.vectors, every, number, _OUTSIDERS_SHOWN)]
             contrast = f"Rows of other groups, not to be named:\n{_listed(others)}\n\n" if others else ""
-            tasks.append(f"{contrast}Rows of this group:\n{_listed(self.examples_of(members, _SHOWN_TO_NAME))}")
+            shown = self.examples_of(parts, max(_SHOWN_TO_NAME, len(parts)))
+            tasks.append(f"{contrast}Rows of this group:\n{_listed(shown)}")
         answers: dict[int, Naming] = {}
         try:
             self._ask(self._naming, tasks, answers)
@@ -103,7 +113,8 @@ class Search:
 
     def _merge(self, first: Theme, second: Theme) -> None:
         """The larger keeps its name."""
-        merged = replace(max(first, second, key=self.rows_of), members=np.union1d(first.members, second.members))
+        larger, smaller = sorted([first, second], key=self.rows_of, reverse=True)
+        merged = replace(larger, parts=larger.parts + smaller.parts)
         self.themes = [merged if theme is first else theme for theme in self.themes if theme is not second]
 
     def _likeness(self) -> dict[tuple[Theme, Theme], float]:
@@ -134,14 +145,14 @@ class Search:
                 self._told_apart.add(_names(pair))
 
     def _described(self, theme: Theme) -> str:
-        return f"Theme: {theme.name}. {theme.definition}\n{_listed(self.examples_of(theme.members, _SHOWN_TO_MERGE))}"
+        return f"Theme: {theme.name}. {theme.definition}\n{_listed(self.examples_of(theme.parts, _SHOWN_TO_MERGE))}"
 
     def _broaden(self, count: int) -> None:
         """Merge the most alike themes until `count` are left, and name the merged ones anew."""
         narrow = list(self.themes)
         while len(self.themes) > count:
             self._merge(*next(iter(self._likeness())))
-        broad = [theme.members for theme in self.themes if theme not in narrow]
+        broad = [theme.parts for theme in self.themes if theme not in narrow]
         self.themes = [theme for theme in self.themes if theme in narrow]
         try:
             self._name(broad)
