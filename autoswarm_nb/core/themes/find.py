@@ -61,7 +61,7 @@ def find_themes(team: TeamConfig, table: Rows, count: int | None, reporter: Repo
         raise ModelError(Advice("No theme could be named. ", search.failures[0]))
     for caution in _cautions(search, count, stop, team):
         reporter.caution(caution)
-    return FoundThemes(_frame(search), counts.total(), len(table) - counts.total(), work.usage, stop)
+    return FoundThemes(frame_of(search), counts.total(), len(table) - counts.total(), work.usage, stop)
 
 
 def whole_frame(found: FoundThemes, team: TeamConfig) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def _cautions(search: Search, count: int | None, stop: BaseException | None, tea
     return cautions
 
 
-def _frame(search: Search) -> pd.DataFrame:
+def frame_of(search: Search) -> pd.DataFrame:
     import pandas as pd
 
     themes = sorted(search.themes, key=lambda theme: (-search.rows_of(theme), theme.name))

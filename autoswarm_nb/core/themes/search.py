@@ -66,7 +66,7 @@ class Search:
         self.themes: list[Theme] = []
         self.failures: list[str] = []
         """Why each question that got no usable answer did not."""
-        self._texts, self._work = texts, work
+        self.texts, self._work = texts, work
         self._naming = _job(team, prompt_text("themes/name").format(template=template), Naming)
         self._merging = _job(team, prompt_text("themes/merge").format(template=template), Verdict)
         self._told_apart: set[frozenset[str]] = set()
@@ -81,19 +81,19 @@ class Search:
             self._broaden(count)
 
     def rows_of(self, theme: Theme) -> int:
-        return int(self._texts.rows[theme.members].sum())
+        return int(self.texts.rows[theme.members].sum())
 
     def examples_of(self, parts: Parts, count: int) -> list[str]:
         """From each part in turn, so that a merged theme does not look like its largest part alone."""
-        in_turn = chain(*zip_longest(*(typical(self._texts.vectors, members, count) for members in parts)))
-        return [self._texts.texts[at] for at in in_turn if at is not None][:count]
+        in_turn = chain(*zip_longest(*(typical(self.texts.vectors, members, count) for members in parts)))
+        return [self.texts.texts[at] for at in in_turn if at is not None][:count]
 
     def _name(self, groups: list[Parts]) -> None:
         """Add a theme for each group that has one."""
         every = [*map(np.concatenate, groups), *(theme.members for theme in self.themes)]
         tasks = []
         for number, parts in enumerate(groups):
-            others = [self._texts.texts[at] for at in outsiders(self._texts.vectors, every, number, _OUTSIDERS_SHOWN)]
+            others = [self.texts.texts[at] for at in outsiders(self.texts.vectors, every, number, _OUTSIDERS_SHOWN)]
             contrast = f"Rows of other groups, not to be named:\n{_listed(others)}\n\n" if others else ""
             shown = self.examples_of(parts, max(_SHOWN_TO_NAME, len(parts)))
             tasks.append(f"{contrast}Rows of this group:\n{_listed(shown)}")
@@ -119,8 +119,8 @@ class Search:
 
     def _likeness(self) -> dict[tuple[Theme, Theme], float]:
         """Of each pair of themes, by their rows and by their wording, the most alike first."""
-        wording = self._texts.vectors_of([f"{theme.name}: {theme.definition}" for theme in self.themes])
-        centres = [centre_of(self._texts.vectors, theme.members) for theme in self.themes]
+        wording = self.texts.vectors_of([f"{theme.name}: {theme.definition}" for theme in self.themes])
+        centres = [centre_of(self.texts.vectors, theme.members) for theme in self.themes]
         both = {theme: np.append(wording[at], centres[at]).astype(float) for at, theme in enumerate(self.themes)}
         pairs = {(one, other): round(both[one] @ both[other] / 2, 4) for one, other in combinations(self.themes, 2)}
         return dict(sorted(pairs.items(), key=lambda item: -item[1]))
