@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, zip_longest
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, field_validator
@@ -45,7 +45,7 @@ class Naming(BaseModel):
 
 
 class Verdict(BaseModel):
-    themes_are: Literal["same", "different"]
+    similar: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ class Search:
         answers: dict[int, Verdict] = {}
         self._ask(self._merging, ["\n\n".join(map(self._described, pair)) for pair in pairs], answers)
         for number, pair in enumerate(pairs):
-            if number in answers and answers[number].themes_are == "same":
+            if number in answers and answers[number].similar:
                 self._merge(*pair)
             else:
                 self._told_apart.add(_names(pair))

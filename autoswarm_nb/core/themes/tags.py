@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, Field, create_model, field_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from ..base.figures import first_few
 from ..base.prompts import prompt_text
@@ -21,16 +21,26 @@ if TYPE_CHECKING:
 _MOST_THEMES = 500
 
 
+def _count_first(schema: dict[str, Any]) -> None:
+    """Have the model say how many themes it sees before it lists them. A small one would otherwise list them all."""
+    how_many = {"type": "integer", "description": prompt_text("themes/how_many")}
+    schema.update(properties={"how_many": how_many, **schema["properties"]}, required=["how_many", "themes"])
+
+
 class Tags(BaseModel):
+    model_config = ConfigDict(json_schema_extra=_count_first)
     definitions: ClassVar[Mapping[str, str]] = {}
 
-    @field_validator("themes", mode="before", check_fields=False)
+    @model_validator(mode="before")
     @classmethod
-    def _each_once_as_spelt(cls, tags: Any) -> Any:
-        if not isinstance(tags, list):
-            return tags
+    def _tidied(cls, answer: Any) -> Any:
+        """Each theme once, spelt as in the frame, and no more of them than the model said."""
+        if not (isinstance(answer, dict) and isinstance(answer.get("themes"), list)):
+            return answer
         names = {key_of(name): name for name in cls.definitions}
-        return list({key_of(tag): names.get(key_of(tag), tag) for tag in tags}.values())
+        tags = list({key_of(tag): names.get(key_of(tag), tag) for tag in answer["themes"]}.values())
+        how_many = answer.get("how_many")
+        return {"themes": tags[:how_many] if isinstance(how_many, int) and how_many >= 0 else tags}
 
 
 def as_schema(schema: Any) -> Any:
@@ -39,7 +49,7 @@ def as_schema(schema: Any) -> Any:
         return schema
     definitions = _definitions_in(schema)
     lines = [f"- {name}: {definition}" for name, definition in definitions.items() if definition]
-    field = Field(description="\n".join([prompt_text("themes/tag"), *lines]), max_length=len(definitions))
+    field = Field(description="\n".join(lines) or None, max_length=len(definitions))
     themes: Any = list[Literal[tuple(definitions)]]  # type: ignore[misc,valid-type]
     tags = create_model("Tags", __base__=Tags, themes=Annotated[themes, field])
     tags.definitions = definitions

@@ -13,7 +13,7 @@ _NO_THEME = "No theme"
 _NAME_CHARS, _DEFINITION_CHARS = 80, 300
 _TEXT_BAR_CHARS = 20
 _BY_NEARNESS = (
-    "Rows are counted by nearness, each for one theme at most, so these are no tags. "
+    "Rows are counted by nearness, each for one theme at most, so this is not a count of tags. "
     "To tag every row, edit the frame as you like and pass it to map as the schema."
 )
 
@@ -44,11 +44,11 @@ def shares_html(counts: TagCounts) -> str:
     longest = max(*counts.tagged.values(), counts.untagged)
 
     def row(label_html: str, count: int, colour: str) -> list[str]:
-        return [label_html, _bar(count / longest, colour), _percent(count, counts.answered), markup.quiet(f"{count:,}")]
+        return [label_html, _percent(count, counts.answered), _bar(count / longest, colour), markup.quiet(f"{count:,}")]
 
     rows = [row(_about(name, counts.definitions[name]), count, "#6c7fe0") for name, count in counts.tagged.items()]
     rows.append(row(f"<i>{_NO_THEME}</i>", counts.untagged, "#8d96a7"))
-    return markup.grid(["Theme", "", "Share", "Rows"], rows, numeric=[2, 3]) + markup.notices([_caveats(counts)])
+    return markup.grid(["Theme", "Share", "", "Rows"], rows, numeric=[1, 3]) + markup.notices([_caveats(counts)])
 
 
 def shares_text(counts: TagCounts) -> str:
@@ -85,8 +85,8 @@ def _examples(texts: Sequence[str]) -> str:
 
 def _bar(length: float, colour: str) -> str:
     """Its styles are inline, where an untrusted notebook keeps them."""
-    style = f"display:block;height:12px;width:{100 * length:.1f}%;border-radius:2px;background:{colour}"
-    return f'<span style="display:inline-block;width:240px;max-width:24vw"><span style="{style}"></span></span>'
+    style = f"display:block;height:12px;width:{100 * length:.1f}%;background:{colour}"
+    return f'<span class="asw-track" style="display:inline-block;width:240px"><span style="{style}"></span></span>'
 
 
 def _percent(count: int, total: int) -> str:

@@ -39,10 +39,11 @@ def reader(request):
         theme = seen.most_common(1)[0][0] if seen else "none"
         return {"theme": theme, "definition": f"It says that the {WORDINGS.get(theme)}."}
     if request.schema_name == "Verdict":
-        return {"themes_are": "different"}
+        return {"similar": False}
     if request.schema_name == "Tags":
         allowed = request.schema["properties"]["themes"]["items"]["enum"]
-        return {"themes": [theme for theme in themes_in(request.prompt) if theme in allowed]}
+        themes = [theme for theme in themes_in(request.prompt) if theme in allowed]
+        return {"how_many": len(themes), "themes": themes}
     return obliging(request)
 
 

@@ -45,13 +45,11 @@ def test_without_embeddings_it_goes_by_words(server, monkeypatch):
     assert sizes(team_on(server).themes(comments(THREE), TEMPLATE)) == THREE
 
 
-@pytest.mark.parametrize(
-    ("verdict", "expected"), [("same", [45, 20]), ("different", [30, 20, 15]), ("?", [30, 20, 15])]
-)
+@pytest.mark.parametrize(("verdict", "expected"), [(True, [45, 20]), (False, [30, 20, 15]), ("?", [30, 20, 15])])
 def test_themes_that_read_alike_are_merged_only_if_the_model_agrees(server, verdict, expected, recwarn):
     def reply(request):
         if request.schema_name == "Verdict":
-            return {"themes_are": verdict}
+            return {"similar": verdict}
         naming = reader(request)
         is_delay = naming["theme"] in ("Late parcel", "Slow courier")
         return naming | {"definition": "The order took far too long to come to the door."} if is_delay else naming

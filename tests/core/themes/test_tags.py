@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -6,7 +8,7 @@ from autoswarm_nb.core import shares, views
 from autoswarm_nb.core.checking.fields import fields_in
 from autoswarm_nb.core.themes.report import FoundThemes, TagCounts
 from autoswarm_nb.core.themes.tags import as_schema, count_tags
-from tests.core.themes.comments import TEMPLATE, reader, team_on
+from tests.core.themes.comments import TEMPLATE, reader, team_on, themes_in
 from tests.support.server import Say
 
 THEMES = pd.DataFrame(
@@ -47,6 +49,22 @@ def test_review_and_shares_know_the_themes_that_no_row_has(server):
 def test_a_tag_is_spelt_as_its_theme_and_counts_once(server):
     team = team_on(server, lambda request: {"themes": ["late PARCEL", *["Late parcel"] * 4]})
     assert team.map(["a"], TEMPLATE, schema=THEMES).themes[0] == ["Late parcel"]
+
+
+def test_the_model_counts_the_themes_first_and_a_list_that_runs_on_ends_there(server):
+    team = team_on(server, lambda request: {"how_many": 1, "themes": list(THEMES.theme)})
+    tagged = team.map(["a"], TEMPLATE, schema=THEMES)
+    assert (tagged.themes[0], list(tagged.columns[:2])) == (["Late parcel"], ["themes", "error"])
+    assert list(server.requests[0].schema["properties"]) == ["how_many", "themes"]
+
+
+def test_rows_can_be_packed(server):
+    def reply(request):
+        rows = re.findall(r"^(\d{3}) (.*)", request.prompt, re.MULTILINE)
+        return {"rows": [{"id": int(id_), "answer": {"themes": themes_in(text)}} for id_, text in rows]}
+
+    assert list(team_on(server, reply).map(ROWS, TEMPLATE, schema=THEMES, pack=3).themes) == TAGS
+    assert [str(request.messages).count("It stinks.") for request in server.requests] == [1]
 
 
 def test_a_made_up_tag_is_an_error_and_not_an_empty_list(server):
