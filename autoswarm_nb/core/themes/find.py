@@ -87,6 +87,8 @@ def _cautions(search: Search, count: int | None, stop: BaseException | None, tea
         cautions.append(_NONE_FOUND)
     elif not stop and count and len(search.themes) < count:
         cautions.append(f"Only {found} could be told apart, of the {count} asked for.")
+    elif not stop and count and len(search.themes) > count:
+        cautions.append(f"There are {found}, not {count}, since the model gave some of them no common name.")
     return cautions
 
 

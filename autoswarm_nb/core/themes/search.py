@@ -24,7 +24,7 @@ _SHOWN_TO_NAME, _OUTSIDERS_SHOWN, _SHOWN_TO_MERGE = 6, 2, 2
 _ROW_CHARS = 400
 _WORTH_ASKING = 0.4
 """The likeness from which the model is asked whether two themes are one."""
-_NO_THEME = {"none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
+_NO_THEME = {"", "none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
 
 
 Parts = tuple[Numbers, ...]
@@ -156,9 +156,11 @@ class Search:
         self.themes = [theme for theme in self.themes if theme in narrow]
         try:
             self._name(broad)
-        except BaseException:
-            self.themes = narrow
-            raise
+        finally:  # themes that got no common name stay apart
+            named = {id(part) for theme in self.themes for part in theme.parts}
+            for theme in narrow:
+                if id(theme.parts[0]) not in named:
+                    self._add(theme)
 
     def _ask(self, job: RowJob, tasks: Sequence[str], answers: dict[int, Any]) -> None:
         """Put the answers into `answers` by position, also those that came before a stop."""

@@ -82,6 +82,15 @@ def test_a_count_merges_the_nearest_themes_and_names_them_anew(server):
     assert (list(themes.rows), themes.theme[0]) == ([40, 20], "Broad")
 
 
+def test_themes_with_no_common_name_are_not_lost_to_a_count(server):
+    def reply(request):
+        is_broad = request.schema_name == "Naming" and len(asked(server, "Naming")) > 3
+        return {"theme": "none", "definition": "Nothing."} if is_broad else reader(request)
+
+    with pytest.warns(RuntimeWarning, match="There are 3 themes, not 2"):
+        assert sizes(team_on(server, reply).themes(comments(THREE), TEMPLATE, count=2)) == THREE
+
+
 def test_a_count_that_the_rows_cannot_give_is_said(server):
     with pytest.warns(RuntimeWarning, match="Only 3 themes could be told apart, of the 8 asked for"):
         assert sizes(team_on(server).themes(comments(THREE), TEMPLATE, count=8)) == THREE

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.core.themes.comments import TEMPLATE, asked, comments, reader, themes_in
+from tests.support.server import Say
 
 TEXTS = list(comments({"Late parcel": 15, "Wrong invoice": 5}).text)
 
@@ -31,6 +32,16 @@ def test_one_cell_tags_every_row_and_its_themes_can_be_edited_for_the_next(kerne
     cell = kernel.ok(f"%%autoswarm --map rows --schema themes --team team\n{TEMPLATE}")
     assert "25% 5 ####### No theme" in cell.text
     assert len(asked(server, "Naming")) == named
+
+
+def test_a_fault_while_tagging_keeps_the_rows_and_not_the_themes(kernel, server):
+    def reply(request):
+        return Say("Bad key.", status=401) if len(asked(server, "Tags")) > 3 else reader(request)
+
+    server.reply = reply
+    assert kernel.run(f"%%autoswarm --map rows --themes --team team\n{TEMPLATE}").status == "error"
+    kernel.ok("kept = %autoswarm last")
+    assert kernel.value("len(kept)") == 20
 
 
 def test_the_two_methods_show_their_views(kernel):
