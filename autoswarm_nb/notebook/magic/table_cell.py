@@ -54,10 +54,10 @@ def perform(job: TableJob, options: Options, factory: JobFactory, namespace: dic
             show_briefly(error, spell=in_a_cell)
         raise
     finally:
-        if job.themes is not None:
-            history.last = job.themes
         if job.tuning is not None:  # --fresh was meant for this cell, not for every later run of the team
             job.tuning.team.cache = factory.cache
+    if job.themes is not None:
+        history.last = job.themes
     _conclude(frame, job, options, remarks, namespace)
     return frame
 
