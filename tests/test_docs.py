@@ -26,7 +26,7 @@ def _reply(request):
         return CallTool("sql", {{"query": "SELECT count(*) AS n FROM " + table[1]}})
     if request.schema is None:
         return "A reply."
-    return design() if request.schema.get("title") in ("Design", "Roster") else example(request.schema)
+    return design("Writer") if request.schema.get("title") in ("Design", "Roster") else example(request.schema)
 
 FakeModel(_reply).__enter__()
 """
@@ -37,6 +37,7 @@ from pathlib import Path
 assert run.answer == "A reply."
 assert labelled.topic.notna().all()
 assert list(contracts.error.dropna().index) == ["insurance.pdf"]
+assert pairs.right.fillna(-1).tolist() == [3, 2, -1, 0]
 assert all(Path(name).exists() for name in ["churn-desk.json", "report-2026.html", "contracts.xlsx"])
 """
 }
