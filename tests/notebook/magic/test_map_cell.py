@@ -124,9 +124,7 @@ def test_progress_shows_before_the_first_reply_and_an_interrupt_keeps_the_rows_a
 
 
 def test_a_cell_packs_its_rows_and_its_card_counts_the_unverified(kernel, server):
-    server.reply = lambda request: (
-        design("Clerk") if is_boss(request) else answering(lambda text: "It is 250.")(request)
-    )
+    server.reply = lambda request: design("Clerk") if is_boss(request) else answering(lambda text: "250")(request)
     kernel.ok("rows = ['Total 250', 'Total 990', 'Sum 250']")
     cell = kernel.ok("%%autoswarm --map rows --pack 20 --verify\nThe total? {text}")
     [card] = [output["text/html"] for output in cell.outputs if "3 rows answered" in output.get("text/plain", "")]
