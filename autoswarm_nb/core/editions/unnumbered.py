@@ -39,10 +39,20 @@ def rewound(step: StepInput) -> Iterator[StepInput]:
     step = with_old_search(step)
     # The chart tool came only when the task's words called for it, and never in 14fac83.
     chartless = {name: tool for name, tool in step.tools.items() if not (name == "chart" and tool.is_built_in)}
-    for prompt in _with_any_untraced(step.prompt):
-        yield replace(step, prompt=prompt, tools=chartless)
-        if len(chartless) < len(step.tools):
-            yield replace(step, prompt=prompt)
+    for opening in _with_the_schema_either_way(step):
+        for prompt in _with_any_untraced(opening):
+            yield replace(step, prompt=prompt, tools=chartless)
+            if len(chartless) < len(step.tools):
+                yield replace(step, prompt=prompt)
+
+
+def _with_the_schema_either_way(step: StepInput) -> Iterator[Prompt]:
+    """The schema was spelt out for every gateway, and never for an Ollama or vLLM at its default address."""
+    yield (prompt := step.prompt)
+    if step.schema is not None:
+        spelt = "\n\n" + prompt_text("engine/fit_schema").format(schema=json.dumps(step.schema, ensure_ascii=False))
+        system = prompt.system
+        yield replace(prompt, system=system.removesuffix(spelt) if system.endswith(spelt) else system + spelt)
 
 
 def _with_old_turns(prompt: Prompt) -> Prompt:

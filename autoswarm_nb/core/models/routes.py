@@ -19,6 +19,10 @@ from .wire.litellm_setup import start_import
 if TYPE_CHECKING:
     from .local.server import Address
 
+_SHOW_SCHEMAS = ("openai", "azure", "anthropic", "gemini")
+_ONLY_ENFORCE_SCHEMAS = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "host.docker.internal")
+
 override: ContextVar[Callable[[str], Route] | None] = ContextVar("route_override", default=None)
 """When set, gives the route for every model name, for as long as the runs that were started under it last."""
 overrides_for_threads: list[Callable[[str], Route]] = []
@@ -116,6 +120,17 @@ def _is_own_server(model_name: str, provider: str, llm_args: Mapping[str, Any]) 
     return is_compatible and bool(connection.api_base_in(llm_args))
 
 
+def _shows_schema(provider: str, endpoint: str, price: Price | None, *, is_own_server: bool) -> bool:
+    """Whether the model reads a request's schema. In doubt it does not, since a second copy costs only tokens."""
+    if is_own_server or provider in _ONLY_ENFORCE_SCHEMAS:
+        return False
+    if endpoint == provider:
+        return True
+    # A gateway to a listed model, unless it is on this machine, where a small model may go by a famous name.
+    is_listed = price is not None and not price.is_given
+    return provider in _SHOW_SCHEMAS and is_listed and urlsplit(endpoint).hostname not in _THIS_MACHINE
+
+
 def _local(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     from .local import local_route
 
@@ -151,7 +166,9 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
     endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider
     secrets = (*connection.secrets_in(args), *connection.environment_keys(provider))
     traits = replace(
-        traits, shows_schema=endpoint == provider, gives_logprobs=traits.gives_logprobs or (is_own_server and is_direct)
+        traits,
+        shows_schema=_shows_schema(provider, endpoint, traits.price, is_own_server=is_own_server),
+        gives_logprobs=traits.gives_logprobs or (is_own_server and is_direct),
     )
     model = build(model_name, provider, api_base, api_key, args, traits.price)
     is_hosted = not is_own_server and traits.price != Price(0, 0)

@@ -20,6 +20,7 @@ from ..protocol import (
     Request,
     Route,
     SchemaForm,
+    text_of,
 )
 from ..wire.strict_schema import NotStrict, wire_schema
 
@@ -89,6 +90,8 @@ class Adapting:
             request = replace(request, refused=frozenset(refused), max_tokens=cap)
         if request.schema is None or (form := self._form(request.schema, forms)) == "schema":
             return request
+        if json.dumps(request.schema, ensure_ascii=False) in text_of(request.messages[0]):  # it is spelt out already
+            return replace(request, schema_form=form)
         demand = f"Reply with JSON alone. It must match this JSON Schema:\n{json.dumps(request.schema)}"
         first, *rest = request.messages
         if first["role"] == "system":
