@@ -14,6 +14,7 @@ from autoswarm_nb.core import Budget, ModelError, register_architecture
 from autoswarm_nb.core.architectures import registry
 from autoswarm_nb.testing import FakeModel
 from tests.core.bulk.helpers import interrupt, task_of, team_of
+from tests.core.bulk.packs import answering, sizes
 from tests.core.evaluation.shop import TEMPLATE, Label, labeller, tickets
 from tests.support.scripts import builder
 from tests.support.server import Say
@@ -55,6 +56,12 @@ def test_the_result_is_the_same_as_here(server, client):
     there = team.map(ROWS, "{n}", schema=double, client=client)
     pd.testing.assert_frame_equal(there, team.map(ROWS, "{n}", schema=double))
     assert there.twice.sum() == 2 * (ROWS.n.sum() - 12)
+
+
+def test_workers_send_full_packs(server, client):
+    server.reply = answering(lambda text: 2 * int(text))
+    frame = team_of(server).map(ROWS, "Double {n}", schema=int, pack=20, client=client)
+    assert (list(frame.answer), sizes(server), frame.calls.sum()) == (list(2 * ROWS.n), [20, 20, 20], 3)
 
 
 def test_tools_tables_and_custom_architectures_run_on_both_workers(server, client, monkeypatch):

@@ -58,6 +58,8 @@ def labeller(knows):
     def reply(request):
         if is_boss(request):
             return design("Reader", "Sorter")
+        if request.schema_name == "Answers":
+            return "I can only do one row at a time."
         if is_rewrite(request):
             return "Count in threes."
         if request.schema_name == "TieBreak":
