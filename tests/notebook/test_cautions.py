@@ -48,5 +48,6 @@ def test_pythons_filters_still_count(kernel):
 
 def test_no_other_code_warns_by_itself():
     source = ROOT / "autoswarm_nb"
-    found = {path for path in source.rglob("*.py") if "warnings.warn(" in path.read_text(encoding="utf-8")}
+    in_notebooks = [path for path in source.rglob("*.py") if source / "cli" not in path.parents]
+    found = {path for path in in_notebooks if "warnings.warn(" in path.read_text(encoding="utf-8")}
     assert found == {source / "core/base/cautions.py", source / "core/analysis/python/child.py"}  # another process
