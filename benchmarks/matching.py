@@ -23,7 +23,7 @@ from autoswarm_nb.core.matching.sides import Sides
 
 from .matching_lotus import block_for_lotus
 
-HELD_OUT, WITH_HALF_THE_PARTNERS = 300, 100
+HELD_OUT, WITH_HALF_THE_PARTNERS = 300, 80
 BASELINE_THRESHOLDS = [step / 20 for step in range(20)]
 
 
@@ -55,7 +55,7 @@ def quality(folder, model, cache):
     teams = {"no model": Team([])}
     if model:
         matcher = Agent(agent_name="Matcher", system_prompt="You match records.", model_name=model, temperature=0)
-        teams[model] = Team([matcher], name="model", cache=cache, max_concurrency=1)
+        teams[model] = Team([matcher], name="model", cache=cache, max_concurrency=3)
     practice = cases(abt.iloc[HELD_OUT:], buy)
     for case, (left, right) in cases(abt.iloc[:HELD_OUT], buy).items():
         print(f"\n{case}: {len(left)} rows against {len(right)}")

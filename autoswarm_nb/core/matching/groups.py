@@ -16,7 +16,7 @@ _IN_DOUBT = 0.5
 
 def with_ties(verdicts: Mapping[int, Verdict], candidates: Candidates, sides: Sides) -> dict[int, Verdict]:
     """For two tables. Equal left rows share a verdict, and of equal right rows the first is given, saying so."""
-    every = {}
+    every: dict[int, Verdict] = {}
     for position, verdict in verdicts.items():
         if verdict.is_match and verdict.other is not None and len(ties := candidates.rights[verdict.other]) > 1:
             names = first_few(map(sides.right.name_of, ties[:3]), 3) + (" and more" if ties[3:] else "")

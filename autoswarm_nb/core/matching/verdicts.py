@@ -15,6 +15,7 @@ WORDS, GUESS = "words", "guess"
 LETTERS, NONE = "ABCDE", "none"
 
 _SURE_OF_A_MATCH, _SURE_OF_NONE = 0.85, 0.95
+_SURE_MODEL = 0.9
 _MOST_OFFERED = 4
 _WORTH_OFFERING = 0.05
 """The least odds of a candidate that the model sees, as a share of the best one's."""
@@ -61,7 +62,7 @@ class Choice:
             near = self._ruled_out
             reason = f"No match. {self._nearest(near)}" if near else f"No {self._kind} is much like it."
             near = near or next(iter(self._open), None)
-            return Verdict(near and near.position, False, self._chance_of(None), WORDS, reason)
+            return Verdict(near.position if near else None, False, self._chance_of(None), WORDS, reason)
         best, *others = self.offered
         if best.odds <= 1:
             return Verdict(best.position, False, self._chance_of(None), GUESS, f"Likely none. {self._nearest(best)}")
@@ -74,6 +75,10 @@ class Choice:
         """Its confidence joins the model's, from its votes or probabilities, to what the words say of its choice."""
         chosen = None if outcome.answer == NONE else self.offered[LETTERS.index(outcome.answer)]
         confidence = fmean([self._chance_of(chosen), *([] if outcome.confidence is None else [outcome.confidence])])
+        is_unsure = outcome.confidence is not None and outcome.confidence < _SURE_MODEL
+        if chosen and is_unsure and confidence < 0.5:  # a small model picks something when nothing fits
+            reason = f"{self._nearest(chosen)} The model chose it, but was unsure, and the words are against it."
+            return Verdict(chosen.position, False, 0.5, outcome.answered_by, reason)
         among = f"{len(self.offered)} candidates" if self.offered[1:] else "the one candidate"
         if chosen is None:
             reason = f"The model refused {among}. {self._nearest(self.offered[0])}"
