@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import fmean
 
@@ -22,6 +22,7 @@ _FAR_BEHIND = 0.3
 _BY_MEANING, _LEAST_MEANING, _CLEAR_LEAD = 2, 0.5, 0.1
 _MOST_IF_CONTRADICTED = -0.5
 """The highest log-odds of a pair that is contradicted. It is never the likelier answer without a model."""
+_FEWEST_INITIALS, _ODDS_OF_INITIALS = 3, 0.5
 _CELLS_KEPT = 20_000
 
 
@@ -47,9 +48,13 @@ class Candidates:
         self.rights = self.lefts if sides.is_one_table else _equal_rows(sides.right)
         self._left_numbers = {position: number for number, position in enumerate(self.lefts)}
         self._right_positions = list(self.rights)
-        self._fields = [n for n, field in enumerate(sides.fields) if not (field.is_detail or field.is_named_apart)]
+        searched = [n for n, field in enumerate(sides.fields) if not (field.is_detail or field.is_named_apart)]
+        self._fields = searched or [0]
         self._by_spelling = {sides.right.spellings[position]: position for position in self.rights}
         if self.lefts and self.rights:
+            right, first = sides.right, self._fields[0]
+            self._names = {name: at for at in reversed(self.rights) if (name := right.spellings[at][first])}
+            self._initials = {name: at for at in reversed(self.rights) if (name := _initials(right.cells[at][first]))}
             texts = self._texts(sides.right.spellings, self._right_positions)
             queries = texts if sides.is_one_table else self._texts(sides.left.spellings, list(self.lefts))
             self._index = LetterIndex(texts, queries)
@@ -65,6 +70,9 @@ class Candidates:
         if not sides.is_one_table and (twin := self._by_spelling.get(sides.left.spellings[position])) is not None:
             close[twin] = 1.0  # the index may miss it, if thousands of rows begin alike
         candidates = [self._candidate(position, other, likeness, usual) for other, likeness in close.items()]
+        for other in self._by_initials(position):
+            candidates = [candidate for candidate in candidates if candidate.position != other]
+            candidates.append(replace(self._candidate(position, other, 0, 0), odds=_ODDS_OF_INITIALS))
         return sorted(candidates, key=lambda candidate: -candidate.odds)
 
     def by_meaning(self, positions: Sequence[int], store: Store | None) -> tuple[dict[int, list[Candidate]], str]:
@@ -93,6 +101,15 @@ class Candidates:
         ours, theirs = sides.left.cells[position], sides.right.cells[other]
         return compare([*map(self._wording, ours)], [*map(self._wording, theirs)], sides.fields)
 
+    def _by_initials(self, position: int) -> list[int]:
+        """The row whose name is this one's initials, as IBM is, and the row whose initials are its name."""
+        left, field = self._sides.left, self._fields[0]
+        found = [
+            self._names.get(_initials(left.cells[position][field])),
+            self._initials.get(left.spellings[position][field]),
+        ]
+        return [other for other in found if other is not None and not (self._sides.is_one_table and other >= position)]
+
     def _candidate(self, position: int, other: int, likeness: float, usual: float) -> Candidate:
         evidence = self.evidence(position, other)
         odds = 0 if evidence.other_size else math.exp(_log_odds(evidence, likeness, usual))
@@ -101,6 +118,11 @@ class Candidates:
 
     def _texts(self, rows: Sequence[Sequence[str]], positions: Sequence[int]) -> list[str]:
         return [" ".join(filter(None, (rows[position][field] for field in self._fields))) for position in positions]
+
+
+def _initials(text: str) -> str:
+    words = [word for word in text.casefold().split() if word.isalpha() and word not in ("of", "and", "the", "for")]
+    return "".join(word[0] for word in words) if len(words) >= _FEWEST_INITIALS else ""
 
 
 def _equal_rows(side: Side) -> dict[int, list[int]]:
@@ -126,7 +148,7 @@ def _log_odds(evidence: Evidence, likeness: float, usual: float) -> float:
         (2.0, bool(evidence.plain_reason)),
         (2.4, evidence.has_part_of_code),
         (-1.6, evidence.has_other_code),
-        (-1.6, evidence.has_other_colour),
+        (-1.6, evidence.has_other_variant),
         (-0.7, evidence.has_other_number),
         (-0.7, evidence.is_contradicted),
         (-0.4, len(evidence.conflicts) / len(shares)),

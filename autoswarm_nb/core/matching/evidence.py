@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from .sides import Field
-from .wording import COLOURS, Wording, is_number, words_in
+from .wording import COLOURS, VARIANTS, Sizes, Wording, is_number, words_in
 
 Row = Sequence[Wording]
 
 _FILLERS = frozenset({"the", "and", "inc", "ltd", "llc", "plc", "corp", "co", "gmbh"})
 """One row may have these where the other has nothing."""
+_EXTRAS = frozenset({"battery", "charger", "case", "cover", "replacement", "refurbished", "pack", "bundle"})
+"""With one of these in only one row, it may be sold under another thing's code."""
 _DIRECTIONS = frozenset({"to", "from", "for", "vs"})
 """With one of these, the order of the words counts."""
 _ENOUGH_WORDS = 5
 """So many must agree before a typo or an empty cell is overlooked."""
 _ROUNDING = 0.06
 _LONG_NUMBER, _LONG_CODE, _SHORTEST_STEM = 5, 6, 4
-_WORDS_BESIDE_A_CODE = 2
 _SHORTEST_WITH_A_TYPO = 6
-_MOST_WORDS_APART = 30
+_LONGEST_TITLE = 40
+"""In words. A longer text may only mention a code, and is not searched for misspellings."""
 _WORDS_QUOTED = 3
 
 
@@ -32,23 +34,25 @@ class Evidence:
     """A code that both rows have."""
     has_part_of_code: bool = False
     has_other_code: bool = False
-    has_variant: bool = False
+    has_longer_code: bool = False
     """The code is short, and one row also has a longer one that holds it, so it may name only a series."""
     has_other_number: bool = False
-    has_other_colour: bool = False
+    has_other_variant: bool = False
     other_size: str = ""
     """In words. It rules the pair out."""
     conflicts: dict[int, str] = field(default_factory=dict)
     """By field, in words: where each row says something that the other does not."""
     agreeing: int = 0
-    """Words."""
+    """How many words."""
     shares: list[float] = field(default_factory=list)
     """For each field, the share of the shorter cell's words that the other cell has."""
     is_reworded: bool = False
     """Whether the rows differ by more than spelling and order, and not only in a field that has the code."""
     has_gap: bool = False
+    """Some cells could not be compared."""
     typos: int = 0
-    has_code_only: bool = False
+    rests_on_code: bool = False
+    """The wording differs where the rows have their code."""
 
     @property
     def plain_reason(self) -> str:
@@ -56,8 +60,10 @@ class Evidence:
         is_slight = self.agreeing < _ENOUGH_WORDS and (self.has_gap or self.typos)
         if self.other_size or self.is_reworded or self.typos > 1:
             return ""
-        if self.has_code_only:
-            is_contradicted = self.has_other_code or self.has_variant or self.has_other_number or self.has_other_colour
+        if self.rests_on_code:
+            is_contradicted = (
+                self.has_other_code or self.has_longer_code or self.has_other_number or self.has_other_variant
+            )
             return "" if is_contradicted else f"Both have the code {self.code.upper()}"
         if is_slight or not self.agreeing:
             return ""
@@ -70,7 +76,7 @@ class Evidence:
         has_support = bool(self.code) or self.shares.count(1.0) >= 2
         is_slight = bool(self.conflicts) and self.agreeing < _ENOUGH_WORDS - 1
         differs = self.has_other_code or self.has_other_number
-        return bool(self.other_size) or self.has_other_colour or ((differs or is_slight) and not has_support)
+        return bool(self.other_size) or self.has_other_variant or ((differs or is_slight) and not has_support)
 
     @property
     def difference(self) -> str:
@@ -88,10 +94,12 @@ def compare(ours: Row, theirs: Row, fields: Sequence[Field]) -> Evidence:
             evidence.agreeing += min(len(our_cell.words), len(their_cell.words))
             evidence.shares += [] if own.is_detail else [1.0]
         elif own.is_detail:
-            evidence.has_code_only |= bool(evidence.code)
+            evidence.rests_on_code |= bool(evidence.code)
             evidence.is_reworded |= not evidence.code
         else:
             _compare_cells(evidence, number, our_cell, their_cell)
+    # One table may keep in a column of its own what the other has in the title.
+    evidence.other_size = evidence.other_size or _other_size(_all_sizes(ours, fields), _all_sizes(theirs, fields))
     return evidence
 
 
@@ -100,7 +108,8 @@ def _compare_codes(evidence: Evidence, ours: Row, theirs: Row, searched: Sequenc
     colour = colours.pop() if len(colours) == 1 else ""
     shared, unshared = [], []
     for row, other in ((ours, theirs), (theirs, ours)):
-        unshared.append(own := list[str]())
+        own: list[str] = []
+        unshared.append(own)
         offered = {_colourless(code, colour) for number in searched for code in other[number].codes}
         for code in (code for number in searched for code in row[number].codes):
             forms = dict.fromkeys([code, _colourless(code, colour)])
@@ -113,7 +122,7 @@ def _compare_codes(evidence: Evidence, ours: Row, theirs: Row, searched: Sequenc
         one[:2] == other[:2] and one not in other and other not in one for one in unshared[0] for other in unshared[1]
     )
     if 0 < len(evidence.code) < _LONG_CODE:
-        evidence.has_variant = any(evidence.code in code for own in unshared for code in own)
+        evidence.has_longer_code = any(evidence.code in code for own in unshared for code in own)
 
 
 def _colourless(code: str, colour: str) -> str:
@@ -128,34 +137,38 @@ def _colourless(code: str, colour: str) -> str:
 def _compare_cells(evidence: Evidence, number: int, ours: Wording, theirs: Wording) -> None:
     only_ours, only_theirs = ours.lacking_in(theirs), theirs.lacking_in(ours)
     evidence.agreeing += min(len(ours.words) - len(only_ours), len(theirs.words) - len(only_theirs))
-    evidence.other_size = evidence.other_size or _other_size(ours, theirs)
+    evidence.other_size = evidence.other_size or _other_size(ours.sizes, theirs.sizes)
     apart = _unexplained(only_ours, theirs, evidence.code), _unexplained(only_theirs, ours, evidence.code)
     evidence.shares.append(1 - min(len(apart[0]) / len(ours.words), len(apart[1]) / len(theirs.words)))
     if not _say_the_same(evidence, ours, theirs, only_ours, only_theirs):
         rests_on_code = _has_code(evidence.code, ours, theirs, have_own_words=all(apart))
-        evidence.has_code_only |= rests_on_code
+        rests_on_code &= _EXTRAS.isdisjoint(only_ours + only_theirs)
+        evidence.rests_on_code |= rests_on_code
         evidence.is_reworded |= not rests_on_code
     if not all(apart):
         return
-    colours = [[word for word in words if word in COLOURS] for words in apart]
+    by_kind = ([[word for word in words if word in kind] for words in apart] for kind in VARIANTS)
+    variants = next(filter(all, by_kind), None)
     numbers = [_plain_numbers(words, cell) for words, cell in zip(apart, (ours, theirs), strict=True)]
     lengths = [{len(word) >= _LONG_NUMBER for word in words} for words in numbers]
     has_other_number = not lengths[0].isdisjoint(lengths[1])  # a stock number does not contradict a screen size
     evidence.has_other_number |= has_other_number
-    evidence.has_other_colour |= all(colours)
-    quoted = colours if all(colours) else numbers if has_other_number else apart
+    evidence.has_other_variant |= bool(variants)
+    quoted = variants or (numbers if has_other_number else apart)
     evidence.conflicts[number] = " against ".join(f"“{' '.join(words[:_WORDS_QUOTED])}”" for words in quoted)
 
 
 def _has_code(code: str, ours: Wording, theirs: Wording, *, have_own_words: bool) -> bool:
     """Whether the code outweighs the cells' wording. A bare number may be the phone that a family shares."""
-    if not (code and all(any(code in own for own in cell.spaced_codes) for cell in (ours, theirs))):
+    if not code or max(len(ours.words), len(theirs.words)) > _LONGEST_TITLE:
+        return False
+    if not (all(any(code in own for own in cell.spaced_codes) for cell in (ours, theirs))):
         return False
     if code.isdecimal() and not (ours.has_number_as_code or theirs.has_number_as_code):
         return False
     shared = [word for word in set(ours.words) & set(theirs.words) if word not in code]
     is_telling = len(code) > _LONG_CODE and not code.isdecimal()
-    return len(shared) >= _WORDS_BESIDE_A_CODE - is_telling or not have_own_words
+    return len(shared) >= (1 if is_telling else 2) or not have_own_words
 
 
 def _plain_numbers(words: list[str], cell: Wording) -> list[str]:
@@ -194,7 +207,7 @@ def _unexplained(words: list[str], other: Wording, code: str) -> list[str]:
     """Those that are no part of the shared code, and no initial, short form or misspelling of a word of the other."""
     parts = words_in(code)
     words = [word for word in words if word not in parts and not (len(word) > 2 and word in code)]
-    if len(words) > _MOST_WORDS_APART:
+    if len(words) > _LONGEST_TITLE:
         return words
     return [word for word in words if is_number(word) or not any(_resemble(word, theirs) for theirs in other.words)]
 
@@ -205,14 +218,23 @@ def _resemble(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one) or SequenceMatcher(None, one, other).ratio() >= 0.8
 
 
-def _other_size(ours: Wording, theirs: Wording) -> str:
-    for unit, amounts in ours.sizes.items():
-        others = theirs.sizes.get(unit, set())
+def _all_sizes(row: Row, fields: Sequence[Field]) -> Sizes:
+    """Less those of a description, which may be of something else."""
+    sizes: Sizes = {}
+    for cell in (cell for cell, own in zip(row, fields, strict=True) if not own.is_detail or len(cell.words) == 2):
+        for unit, amounts in cell.sizes.items():
+            sizes[unit] = sizes.get(unit, {}) | amounts
+    return sizes
+
+
+def _other_size(ours: Sizes, theirs: Sizes) -> str:
+    for unit, amounts in ours.items():
+        others = theirs.get(unit, {})
         only_ours, only_theirs = _unlike(amounts, others), _unlike(others, amounts)
         if only_ours and only_theirs:
-            return f"“{only_ours[0]:g} {unit}” against “{only_theirs[0]:g} {unit}”"
+            return f"“{only_ours[0]}” against “{only_theirs[0]}”"
     return ""
 
 
-def _unlike(amounts: set[float], others: set[float]) -> list[float]:
-    return sorted(one for one in amounts if all(abs(one - other) > _ROUNDING * abs(one) for other in others))
+def _unlike(amounts: Mapping[float, str], others: Iterable[float]) -> list[str]:
+    return [text for one, text in amounts.items() if all(abs(one - other) > _ROUNDING * abs(one) for other in others)]

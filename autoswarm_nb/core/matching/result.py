@@ -51,12 +51,12 @@ class Matching:
         question = sha256(f"match {self.team.task}".encode(errors="replace")).hexdigest()[:16]
         origin = Origin(question=question, match="duplicates" if self.sides.is_one_table else "two tables")
         pairs = {
-            "other": pd.Series(others, dtype=object).array,
+            "other": others,
             "was_match": [None if verdict.error else verdict.is_match for verdict in verdicts],
             "left": [left.text(position) for position in range(len(left))],
             "right": [None if verdict.other is None else right.text(verdict.other) for verdict in verdicts],
         }
-        origin.rows = pd.DataFrame(pairs, index=index.to_flat_index())
+        origin.rows = pd.DataFrame(pairs, index=index.to_flat_index(), dtype=object)
         set_origin(frame, origin)
         return frame
 

@@ -46,6 +46,8 @@ class Side:
                 f"The index of the {name} table has repeated or missing labels, so the result could not say which "
                 "row it means. Use .reset_index() first."
             )
+        self.names = list(dict.fromkeys([*self.rows.columns, *map(label_of, filter(None, self.rows.index.names))]))
+        """Of its columns, and of its index."""
         self.columns: list[str] = []
         """Those that are compared."""
         self.cells: list[tuple[str, ...]] = []
@@ -88,6 +90,8 @@ class Side:
     def text_columns(self) -> list[str]:
         """Those of text, less prices and record ids, which differ between rows that are the same."""
         with_text = [name for name in self.rows.columns if any(isinstance(v, str) for v in self.rows.values(name))]
+        if len(self.rows.columns) == 1:
+            return self.rows.columns
         if not with_text and len(self):
             raise ValueError(f"The {self.name} table has no column of text. Name the columns to compare.")
         return [name for name in with_text if not self._is_price_or_id(name)] or with_text
@@ -130,11 +134,11 @@ class Sides:
     def _columns_of(self, side: Side, names: list[str]) -> list[str]:
         if not names:
             return side.text_columns()
-        every = [*self.left.rows.columns, *self.right.rows.columns]
+        every = [*self.left.names, *self.right.names]
         for name in names:
             if name not in every and len(side):
                 raise ValueError(f"There is no column {name!r} to compare. {suggestion(name, dict.fromkeys(every))}")
-        own = [column for column in side.rows.columns if _key(column) in map(_key, names)]
+        own = [column for column in side.names if _key(column) in map(_key, names)]
         if not own and len(side):
             raise ValueError(
                 f"The {side.name} table has no column {listed(map(repr, names))}. "
@@ -148,9 +152,9 @@ class Sides:
             return Field(ours, theirs, is_detail=True)
         is_prose = any(fmean(text.count(" ") for text in texts) > _PROSE_WORDS for texts in both)
         are_categories = all(len(set(texts)) * _ROWS_PER_CATEGORY <= len(texts) for texts in both)
-        if not are_categories:
+        if not are_categories or any(map(str.isdecimal, "".join(set(both[0])))):  # a size says the same anywhere
             return Field(ours, theirs, is_prose)
-        our_names, their_names = (Counter(map(str.casefold, texts)) for texts in both)
+        our_names, their_names = (Counter(spelt(words_in(text)) for text in texts) for texts in both)
         shared = our_names.keys() & their_names.keys()
         is_named_apart = all(
             2 * sum(names[name] for name in shared) < names.total() for names in (our_names, their_names)

@@ -8,6 +8,9 @@ from itertools import pairwise
 
 import regex
 
+Sizes = dict[str, dict[float, str]]
+"""For each unit, the amounts in it and how they were written."""
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(
     rf"""
@@ -30,12 +33,26 @@ _SHORT_FORMS = """
     litre:l liter:l litres:l liters:l gram:g grams:g megapixel:mp megapixels:mp pk:pack
 """
 _SHORT = dict(pair.split(":") for pair in _SHORT_FORMS.split())
-_UNIT_NAMES = "kb mb gb tb mg g kg oz lb ml cl l mm cm ft in w kw v mah mhz ghz mp pack"
-_UNITS = frozenset(_UNIT_NAMES.split())
+_MEASURES: list[dict[str, float]] = [
+    {"gb": 1, "mb": 0.001, "tb": 1000},
+    {"g": 1, "mg": 0.001, "kg": 1000},
+    {"l": 1, "ml": 0.001, "cl": 0.01},
+    {"mm": 1, "cm": 10},
+    {"w": 1, "kw": 1000},
+    {"ghz": 1, "mhz": 0.001},
+    *({unit: 1} for unit in ("oz", "lb", "ft", "in", "v", "mah", "mp", "pack")),
+]
+_UNITS = {unit: (next(iter(units)), factor) for units in _MEASURES for unit, factor in units.items()}
+"""What each unit is compared in, and how many of those it is."""
 _COLOUR_NAMES = "black white red blue green yellow pink purple orange brown gray silver gold stainless"
 COLOURS = frozenset(_COLOUR_NAMES.split())
-_BLANKS = frozenset({"na", "nan", "null", "none", "unknown", "tbd"})
+VARIANTS = (COLOURS, frozenset({"xs", "small", "medium", "large", "xl", "xxl"}), frozenset({"mens", "womens", "kids"}))
+"""Words of one kind, by which things with one model number differ."""
+_CLOTHES_SIZE = regex.compile(r"\bsize:? ([sml])\b")
+_CLOTHES_SIZES = {"s": "small", "m": "medium", "l": "large"}
+_PLACEHOLDER = regex.compile(r"NA|NaN|nan|(?i:#?n/a|null|none|unknown|tbd)")
 
+_MOST_CODES = 20
 _BETWEEN_CODES = regex.compile(r"[\s,;:()\[\]|]+")
 _NOT_IN_A_CODE = regex.compile(r"[^a-z\d+]")
 _CODE = regex.compile(r"(?=.*\d)(?=.*[a-z]).{4,}|\d{5,}")
@@ -55,9 +72,11 @@ _WEST = regex.compile(r"\d\s+w\b", regex.IGNORECASE)
 
 def words_in(text: str) -> list[str]:
     """Letters and digits stand apart, so that "1TB" is "1 TB". A placeholder such as "n/a" has no words."""
+    if _PLACEHOLDER.fullmatch(text):
+        return []
     plain = _WITHIN_A_LONG_NUMBER.sub("", _DECIMAL_COMMA.sub(".", _folded(text)))
-    words = [_SHORT.get(word, word) for word in _WORD.findall(plain)]
-    return [] if "".join(words) in _BLANKS else words
+    plain = _CLOTHES_SIZE.sub(lambda size: _CLOTHES_SIZES[size[1]], plain)
+    return [_SHORT.get(word, word) for word in _WORD.findall(plain)]
 
 
 def spelt(words: list[str]) -> str:
@@ -78,13 +97,13 @@ class Wording:
         self.spelling = spelt(self.words)
 
     @cached_property
-    def sizes(self) -> dict[str, set[float]]:
-        """The amounts of each unit."""
-        sizes: dict[str, set[float]] = {}
+    def sizes(self) -> Sizes:
+        sizes: Sizes = {}
         within_codes = "".join(self.codes)
         for number, unit in pairwise(self.words):
             if unit in _UNITS and is_number(number) and number + unit not in within_codes:
-                sizes.setdefault(unit, set()).add(float(number))
+                base, factor = _UNITS[unit]
+                sizes.setdefault(base, {})[float(number) * factor] = f"{number} {unit}"
         if _WEST.search(self._text):  # as in 12 W Elm St
             sizes.pop("w", None)
         return sizes
@@ -92,7 +111,8 @@ class Wording:
     @cached_property
     def codes(self) -> list[str]:
         """Model, part and other long numbers, without their punctuation."""
-        return [piece for piece in self._pieces if _CODE.fullmatch(piece) and not _SIZE.fullmatch(piece)]
+        codes = [piece for piece in self._pieces if _CODE.fullmatch(piece) and not _SIZE.fullmatch(piece)]
+        return codes[:_MOST_CODES]
 
     @property
     def has_number_as_code(self) -> bool:

@@ -39,7 +39,7 @@ def _validate_stage(team: TeamConfig) -> None:
     if not architecture.min_agents <= len(team.agents) <= MAX_AGENTS:
         raise DesignError(
             f"{architecture.name} needs from {architecture.min_agents} to {MAX_AGENTS:,} agents, "
-            f"and the team has {len(team.agents):,}."
+            f"and the team has {len(team.agents):,}." + ("" if team.agents else " With none, it can only match rows.")
         )
     check_unique(agent.agent_name for agent in team.agents)
     if architecture.check is not None:

@@ -45,6 +45,8 @@ def test_another_spelling_is_a_clear_match(left, right):
         ("Apple iPhone 13 128GB black", "Apple iPhone 14 128GB black"),
         ("John Smith, Leeds", "John Smith, York"),
         ("Flat 1, 12 High St, Leeds", "Flat 11, 2 High St, Leeds"),
+        ("WD Blue WDS100 SSD drive 1TB", "WD Blue WDS100 SSD drive 500GB"),
+        ("Nike Air AB1234 running shoe size M", "Nike Air AB1234 running shoe size L"),
         ("Cola 1.5 l", "Cola 15 l"),
         ("Learning C++", "Learning C#"),
     ],
@@ -65,6 +67,7 @@ def test_a_conflict_is_never_a_match_without_a_model(left, right):
         ("John Smith Acme Ltd 555-1234", "Mary Smith Acme Ltd 555-1234"),
         ("Daniela Rossi, 12 High St, Leeds", "Daniele Rossi, 12 High St, Leeds"),
         ("Acme Ltd", "Acme GmbH"),
+        ("Dell XPS9310 laptop computer", "Dell XPS9310 laptop computer battery"),
         ("कमल", "कोमल"),
     ],
 )
@@ -103,11 +106,36 @@ def test_numbers_are_compared_when_named():
     assert rights(match(left, right, on=["name", "born"])) == [1, None]
 
 
+def test_a_list_of_numbers_a_named_index_and_a_name_like_a_placeholder():
+    assert rights(match([123456, 42], [42, 123457])) == [None, 0]
+    firms = pd.DataFrame({"staff": [9]}, pd.Index(["Acme"], name="firm"))
+    assert rights(match(firms, ["ACME"], on=["firm", "item"])) == [0]
+    assert rights(match(["Nan"], ["nán"])) == [0]
+
+
 def test_a_tie_between_equal_rows_is_said():
     row = match(["Acme", "acme"], pd.Series(["Acme", "Other", "ACME"], index=[7, 8, 9])).iloc[1]
     assert row["right"] == 7
     assert row["confidence"] < 0.5
     assert "2 equal rows: 7, 9" in row["reason"]
+
+
+def test_a_size_in_a_column_of_its_own_counts():
+    titles = [f"Kingston metal USB memory stick {name}" for name in "abcdefghij"]
+    left, right = (pd.DataFrame({"title": titles, "size": size}) for size in ("16GB", "32 GB"))
+    assert rights(match(left, right)) == [None] * 10
+    right = pd.DataFrame({"item": ["Kingston DTSE9G2 stick"], "size": ["32 GB"]})
+    assert rights(match(["Kingston DTSE9G2 stick 16GB"], right)) == [None]
+
+
+def test_categories_that_each_table_names_its_own_way_are_no_conflict():
+    titles = [
+        f"A study of the habits of {name}"
+        for name in ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl"]
+    ]
+    left, right = (pd.DataFrame({"title": titles, "state": state}) for state in ("NY", "New York"))
+    result = match(left, right)
+    assert (rights(result), set(result["answered_by"])) == (list(range(10)), {"words"})
 
 
 def test_a_description_can_cast_doubt_on_equal_titles():
@@ -142,7 +170,7 @@ def test_small_and_uniform_tables():
     ("right", "on", "message"),
     [
         (pd.DataFrame({"name": ["a", "b"]}, index=[1, 1]), None, "right table has repeated or missing labels"),
-        (pd.DataFrame({"size": [1]}), None, "right table has no column of text"),
+        (pd.DataFrame({"size": [1], "weight": [2]}), None, "right table has no column of text"),
         (pd.DataFrame({"name": ["a"]}), "nane", "no column 'nane' to compare.*name"),
         (pd.DataFrame({"title": ["a"]}), "name", "right table has no column 'name'.*title"),
         (pd.DataFrame({"title": ["a"]}), {"name": "titel"}, "no column 'titel'"),

@@ -78,6 +78,22 @@ def test_meaning_proposes_a_row_with_no_letters_in_common(server, meaning):
     assert rights(team(server).match(["parcel", "invoice", "shipment"])) == [None, None, 0]
 
 
+def test_initials_are_put_to_the_model(server):
+    server.reply = lambda request: {"answer": "A"}
+    firms = ["I.B.M.", "Bank of New York"], ["Apple", "BNY", "International Business Machines"]
+    assert rights(team(server).match(*firms)) == [2, 1]
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("log_probability", "right"), [(-0.01, 0), (-0.7, None)])
+def test_an_unsure_model_is_not_followed_against_the_words(server, log_probability, right):
+    tokens = [('{"answer": "', 0.0), ("A", log_probability), ('"}', 0.0)]
+    server.reply = lambda request: Say({"answer": "A"}, logprobs=tokens)
+    result = team(server).match(["John Smith, Leeds"], ["John Smith, York"])
+    assert rights(result) == [right]
+    assert result["confidence"][0] < 0.8
+
+
 def test_the_model_cannot_chain_two_people_into_one_group(server):
     server.reply = lambda request: {"answer": choosing("name: John Smith$")(request)["answer"].replace("none", "A")}
     people = pd.DataFrame({"name": ["John Smith"] * 3, "city": ["Leeds", None, "York"]})
