@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 MEMORY_LIMIT = "2GB"
 GLANCE_ROWS = 10_000
-_NAMED_ZONE = re.compile(r"[\w/+-]+|UTC[+-]\d\d:00")  # DuckDB would drop the minutes of any other offset
+_NAMED_ZONE = re.compile(r"[\w/+-]+")
+_WHOLE_HOURS = re.compile(r"UTC([+-]\d\d):00")  # DuckDB would drop the minutes of any other offset
 
 
 class Glance(NamedTuple):
@@ -103,6 +104,8 @@ def sealed(tables: Mapping[str, Table], *, at_scale: bool = False) -> Iterator[D
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         # Days, months and quarters must begin where they do in the user's frame.
         zones = list({zone for table in tables.values() for zone in table.zones})
+        # DuckDB 1.3 knows an offset only by this name, whose sign is the other way round.
+        zones = [_WHOLE_HOURS.sub(lambda offset: f"Etc/GMT{-int(offset[1]):+}", zone) for zone in zones]
         if len(zones) == 1 and _NAMED_ZONE.fullmatch(zones[0]):
             with suppress(duckdb.NotImplementedException):
                 connection.execute("SET TimeZone = ?", zones)

@@ -22,7 +22,7 @@ _RELATIONS = {
     exp.LTE: "up to ",
 }
 _FOR_TIMES = {"over ": "after ", "under ": "before "}
-_KEEP_THE_UNIT = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.Round, exp.Cast, exp.Paren, exp.Alias)
+_KEEP_THE_UNIT = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Round, exp.Cast, exp.Paren, exp.Alias)
 _MONEY = re.compile(r"\b(revenue|sales|price|costs?|amount|profit|income|spend|turnover|budget|salary|fees?)$")
 _IN_A_CURRENCY = re.compile(r"\bin ((?:(?:thousand|million|billion)s? (?:of )?)?[^\s,;.()]+)\s*(?:[,;.)]|$)")
 
@@ -101,7 +101,7 @@ def _unit(tree: exp.Expr, measure: str, notes: Sequence[str]) -> str:
         return ""
     names = (measure.lower(), in_words(measure))
     node = next((item for item in tree.selects if (item.alias_or_name or in_words(item.sql())).lower() in names), None)
-    while isinstance(node, _KEEP_THE_UNIT):
+    while node is not None and (isinstance(node, _KEEP_THE_UNIT) or node.key == "median"):
         node = node.this
     if not isinstance(node, exp.Column):
         return ""

@@ -10,10 +10,11 @@ import sqlglot
 from sqlglot import exp
 
 from ..excerpt import Row
+from .old_sqlglot import is_called
 
 _NEUTRAL = (0.0, 1.0)
 """What stands for "none" and "yes" in COALESCE and CASE. The data chose them, and nobody made them up."""
-_OF_THE_ROWS = (exp.Count, exp.Sum, exp.Window, exp.Exists, exp.Star, exp.Columns, exp.PositionalColumn)
+_OF_THE_ROWS = (exp.Count, exp.Sum, exp.Window, exp.Exists, exp.Star)
 """Whatever their arguments: a sum of ones is a count."""
 _PASSING_ON = (exp.Paren, exp.Cast, exp.Round, exp.Abs, exp.Max, exp.Min, exp.AnyValue, exp.First, exp.Last)
 
@@ -112,7 +113,7 @@ def _of_value(value: exp.Expr, sources: _Tables, tables: _Tables) -> _Makeup:
         return next(named, _DATA)
     if isinstance(value, exp.Query):
         return next((makeup for _, makeup in _of_query(value, tables)), _DATA)
-    if isinstance(value, _OF_THE_ROWS):
+    if isinstance(value, _OF_THE_ROWS) or is_called(value, "columns", "positionalcolumn"):
         return _DATA
     if isinstance(value, exp.Case | exp.If):
         return _of_choice(value, sources, tables)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from sqlglot import Dialect, exp
 from sqlglot.optimizer.scope import Scope
 
+from .old_sqlglot import WITH
 from .parsed import Parsed, meant_by
 
 _KEEP_WHOLE = (exp.Paren, exp.Neg, exp.Abs, exp.Sum, exp.Min, exp.Max, exp.Filter, exp.Window, exp.Alias, exp.Nullif)
@@ -76,7 +77,7 @@ def nulls_last(query: Parsed) -> bool:
             select.select(key.copy()).order_by(exp.Ordered(**{**first.args, "this": key.copy()}), append=False).limit(1)
         )
         top.set("offset", None)
-        top.set("with_", query.probe(scope, "1").args.get("with_"))
+        top.set(WITH, query.probe(scope, "1").args.get(WITH))
         if any(row[-1] is None for row in query.schema.ask(top, in_part=True)):
             first.set("this", key)
             first.set("nulls_first", False)

@@ -11,12 +11,13 @@ from collections.abc import Iterator, Mapping
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Token, TokenType
 
 from ...base.figures import first_few
 from ...base.limits import nearest
 from ...data.database import Database
 from ...data.databases.table import DatabaseTable
+from .old_sqlglot import parse_with_places
 from .query import ONE_SELECT, QueryError
 from .references import as_stored, name_among, references
 from .translation import stands_for_a_column
@@ -66,7 +67,7 @@ def as_sent(query: str, tables: Mapping[str, DatabaseTable], database: Database)
 
 def _parsed(query: str, dialect: str) -> tuple[list[Token], exp.Expr | None]:
     try:
-        trees = [tree for tree in sqlglot.parse(query, read=dialect) if tree and not isinstance(tree, exp.Semicolon)]
+        trees = [tree for tree in parse_with_places(query, dialect) if tree and not isinstance(tree, exp.Semicolon)]
         tokens = [token for token in sqlglot.tokenize(query, read=dialect) if token.token_type != TokenType.SEMICOLON]
     except ParseError as error:
         first = error.errors[0] if error.errors else {}

@@ -96,7 +96,8 @@ def _find_keys(connection: DuckDBPyConnection, columns: Mapping[str, Sequence[st
 
     @cache
     def is_text(ref: ColumnRef) -> bool:
-        return connection.table(quoted(ref.table)).project(quoted(ref.column)).types[0].id in ("varchar", "enum")
+        (kind,) = connection.sql(f"SELECT {quoted(ref.column)} FROM {quoted(ref.table)}").types
+        return kind.id in ("varchar", "enum")
 
     keys = {}
     for name, (referrers, owners) in _namesakes(columns).items():

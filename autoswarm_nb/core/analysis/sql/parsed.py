@@ -16,6 +16,7 @@ from ...data.databases.table import is_text
 from ...data.tables import GLANCE_ROWS, quoted
 from .keys import primary_key
 from .names import ColumnRef, Keys, table_in_sql
+from .old_sqlglot import FROM, WITH
 from .query import Connection
 from .references import ctes_seen_from, name_among, references
 
@@ -161,12 +162,12 @@ class Parsed:
     def probe(self, scope: Scope, *items: exp.Expr | str, keep: tuple[str, ...] = ("where",)) -> exp.Select:
         """A SELECT of these items from the scope's tables and joins, with only the clauses to `keep`."""
         clauses = {
-            name: value for name, value in scope.expression.copy().args.items() if name in ("from_", "joins", *keep)
+            name: value for name, value in scope.expression.copy().args.items() if name in (FROM, "joins", *keep)
         }
         probe = exp.Select(**clauses).select(*items, dialect=self.dialect)
         seen = {cte.alias.lower(): cte.copy() for cte in reversed([*ctes_seen_from(scope.expression, self.dialect)])}
         seen |= {cte.alias.lower(): cte.copy() for cte in getattr(scope.expression, "ctes", ())}
-        probe.set("with_", exp.With(expressions=[*seen.values()]) if seen else None)
+        probe.set(WITH, exp.With(expressions=[*seen.values()]) if seen else None)
         return probe
 
     def count_distinct(self, scope: Scope, items: Sequence[exp.Expr]) -> int | None:

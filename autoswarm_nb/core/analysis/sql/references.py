@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 import sqlglot
 from sqlglot import exp
 
+from .old_sqlglot import WITH
+
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 _DEFAULT_SCHEMAS = ("public", "main", "dbo")
@@ -50,7 +52,7 @@ def ctes_seen_from(node: exp.Expr, dialect: str) -> Iterator[exp.CTE]:
             if isinstance(inner, exp.CTE) and _reads_itself(inner, path, dialect):
                 yield inner
             yield from reversed(parent.expressions[: inner.index or 0])
-        elif (own := parent.args.get("with_")) is not None and own is not path[-1]:
+        elif (own := parent.args.get(WITH)) is not None and own is not path[-1]:
             yield from reversed(own.expressions)
         path.append(parent)
 

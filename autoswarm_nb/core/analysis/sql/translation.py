@@ -6,6 +6,8 @@ import re
 
 from sqlglot import exp
 
+from .old_sqlglot import spell_out_interval
+
 _HAVE_FILTER = ("duckdb", "sqlite", "postgres", "trino", "athena", "databricks", "clickhouse")
 _A_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|now")
 _TAKE_COLUMNS = (exp.Select, exp.Group, exp.Distinct, exp.Add, exp.Sub, exp.Mul, exp.Div)
@@ -22,6 +24,7 @@ def translated(tree: exp.Expr, dialect: str) -> str | None:
         is_of_time = isinstance(shift, exp.DateAdd | exp.DateSub) or isinstance(shift.expression, exp.Interval)
         if is_of_time and isinstance(shift.this, exp.Column):  # otherwise its time of day is dropped
             shift.set("this", exp.cast(shift.this, "TIMESTAMP"))
+        spell_out_interval(shift)
     written = _spell_out_filters(tree, dialect).sql(dialect, comments=False)
     # LENGTH is made to take any type, so that the length of a number becomes its count of digits.
     return None if tree.find(exp.Length) and "TYPEOF(" in written else written

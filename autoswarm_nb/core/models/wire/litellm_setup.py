@@ -19,8 +19,10 @@ _WHILE_IMPORTING = {
     "LITELLM_MODE": "PRODUCTION",
 }
 
+_QUIET = ("suppress_debug_info", "disable_hf_tokenizer_download")
+
 _calls_in_flight = 0
-_users_choice = False
+_users_choices: dict[str, object] = {}
 
 
 @cache
@@ -41,18 +43,18 @@ def start_import() -> Future[Any]:
 
 @contextmanager
 def quiet(litellm: Any) -> Iterator[None]:
-    """Turn off litellm's error banner. The switch is global, so it is put back once no call of ours is in flight."""
-    global _calls_in_flight, _users_choice
+    """Turn off litellm's banner and downloads. The switches are global, so they go back when our last call ends."""
+    global _calls_in_flight
     if not _calls_in_flight:
-        _users_choice, litellm.suppress_debug_info = litellm.suppress_debug_info, True
+        _users_choices.update({name: getattr(litellm, name) for name in _QUIET})
+        vars(litellm).update(dict.fromkeys(_QUIET, True))
     _calls_in_flight += 1
     try:
-        with litellm.utils.without_huggingface_tokenizer_downloads():
-            yield
+        yield
     finally:
         _calls_in_flight -= 1
         if not _calls_in_flight:
-            litellm.suppress_debug_info = _users_choice
+            vars(litellm).update(_users_choices)
 
 
 def _import() -> Any:

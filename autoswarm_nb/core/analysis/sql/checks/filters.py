@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from ....data.tables import literal
 from ..names import ColumnRef
+from ..old_sqlglot import WITH
 from ..parsed import Parsed, bare
 from ..values import nearest_values
 from .fault import Fault
@@ -77,12 +78,14 @@ def lost_to_nulls(query: Parsed) -> Iterator[Fault]:
         if not (isinstance(test, exp.NEQ) or negation or test.args.get("negate")):
             continue
         if (inner := test.args.get("query")) is not None:
+            # The column keeps its own name if it has one, since sqlglot 25 cannot rename it for SQLite.
+            name = exp.to_identifier(inner.unnest().selects[0].output_name.strip("*") or "v", quoted=True)
             listed = exp.CTE(
                 this=inner.unnest().copy(),
-                alias=exp.TableAlias(this=exp.to_identifier("listed"), columns=[exp.to_identifier("v")]),
+                alias=exp.TableAlias(this=exp.to_identifier("listed"), columns=[name]),
             )
-            has_null = exp.select("count(*)").from_("listed").where("v IS NULL")
-            has_null.set("with_", exp.With(expressions=[*query.probe(scope, "1").ctes, listed]))
+            has_null = exp.select("count(*)").from_("listed").where(exp.column(name.copy()).is_(exp.null()))
+            has_null.set(WITH, exp.With(expressions=[*query.probe(scope, "1").ctes, listed]))
             if any(count for (count,) in query.schema.ask(has_null, in_part=_is_plain(inner.unnest()))):
                 yield Fault("NOT IN keeps no row, because its list holds a missing value.", "Use NOT EXISTS.")
         elif test.find_ancestor(exp.Where, exp.Select) is scope.expression.args.get("where"):

@@ -14,6 +14,7 @@ from sqlglot.optimizer.scope import Scope
 
 from ..links import stems
 from ..names import ColumnRef, Keys
+from ..old_sqlglot import FROM
 from ..parsed import Parsed, Schema, group_keys
 from .fault import Fault
 
@@ -167,7 +168,7 @@ def _is_inflated(query: Parsed, scope: Scope, total: exp.AggFunc, aliases: list[
     probe = query.probe(scope, "count(*)").having(repeats, dialect=query.dialect).limit(1)
     if keys := group_keys(select):
         probe = probe.group_by(*keys)
-    for clause in (probe.args["from_"], *probe.args["joins"]):
+    for clause in (probe.args[FROM], *probe.args["joins"]):
         if (source := clause.this).alias_or_name in aliases:
             numbered = exp.select("*", f"row_number() OVER () AS {_ROW}").from_(source.copy())
             source.replace(numbered.subquery(_as_written(source)))
