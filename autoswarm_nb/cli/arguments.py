@@ -3,13 +3,13 @@
 import argparse
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core.api.options.jobs import Inputs
 from ..core.api.options.table import DASHES, OptionError, Options, options_in, unknown_flag
+from ..core.base.cautions import warn
 from ..core.base.limits import nearest
 from ..core.base.paths import expanded
 from ..core.data.given import add_from_environment
@@ -68,7 +68,7 @@ def _task(word: str) -> str:
     except UnreadableFile as error:
         raise ValueError(f"The task on standard input cannot be read: {error}") from None
     if encoding.doubt:
-        warnings.warn(f"The task was read as {encoding.name}, since {encoding.doubt}.", stacklevel=1)
+        warn(f"The task was read as {encoding.name}, since {encoding.doubt}.")
     return text.replace("\r\n", "\n") if sys.platform == "win32" else text
 
 
