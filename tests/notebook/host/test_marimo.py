@@ -40,7 +40,7 @@ def exported(tmp_path_factory):
         done = subprocess.run(
             [sys.executable, "-m", "marimo", "export", "session", notebook.name],
             cwd=folder,
-            env=environment(MARIMO_SKIP_UPDATE_CHECK="1", **settings),
+            env=environment(MARIMO_SERVER_SKIP_UPDATE_CHECK="1", **settings),
             capture_output=True,
             encoding="utf-8",
         )
