@@ -20,7 +20,7 @@ gc.set_threshold(50_000)
 def clean_environment(monkeypatch, tmp_path):
     """No test can reach a developer's keys, settings or cached replies, or what another test taught the routes."""
     for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name in (
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_CUSTOM_HEADERS")) or name in (
             "AUTOSWARM_MODEL",
             "AUTOSWARM_REPLAY_ONLY",
         ):

@@ -96,6 +96,9 @@ REPLIES = {
     ),
     "map_with_a_table": reporter,
     "tuning": sorter,
+    "cascade_of_models": lambda request: "delivery",
+    "huge_result_of_a_tool": [call("export"), sql("SELECT count(*) AS n FROM export_result"), "1,000,001."],
+    "cover_photo": ["It says Text."],
     "typed_answer_with_data": [*ANALYSIS, {"region": "North", "revenue": 1747}],
     "effectful_tool": [
         call("days_in_transit", order_id=17),

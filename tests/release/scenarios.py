@@ -248,6 +248,33 @@ def topic_of(ticket):
 
 
 @scenario
+def cascade_of_models(setting):
+    """The release asked gpt-5.4 for no probabilities, so its answer was passed on."""
+    senior = setting.team(setting.agent("Senior"))
+    return of_runs(setting.team(setting.agent("Junior"), escalate=senior).run("Billing or delivery? A late parcel."))
+
+
+@scenario
+def huge_result_of_a_tool(setting):
+    """The release named the new table in the description of `sql`."""
+
+    def export() -> pd.DataFrame:
+        """Every visit."""
+        return pd.DataFrame({"visit": range(1_000_001)})
+
+    return of_runs(setting.team(setting.agent(tools=[export])).run("How many visits?", context={"orders": orders()}))
+
+
+@scenario
+def cover_photo(setting):
+    """The release left the photo out for a model that litellm's table does not say can see."""
+    reader = setting.agent("Reader")
+    if setting.model == "gpt-5.4":
+        reader.model_name = "gpt-3.5-turbo"
+    return of_runs(setting.team(reader).run("What does it say?", context={"report": setting.inputs / "cover.pdf"}))
+
+
+@scenario
 def typed_answer_with_data(setting):
     run = setting.team().run("Which region earned most?", context={"orders": orders()}, schema=Finding)
     assert isinstance(run.answer, Finding)

@@ -3,6 +3,7 @@
 import itertools
 import json
 
+from .conversation import UNBOUND, has_unbound_thinking
 from .server import KEY, MockServer, Received, strict_flaw, subschemas, text_of
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
@@ -32,8 +33,16 @@ class AnthropicServer(MockServer):
     is_official = True
     thinks_between_calls = False
 
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self._replies = {}
+
     def objection(self, request):
         body = request.body
+        if has_unbound_thinking(request, self._asked, self._replies):
+            # The client recovers from this refusal, which must not hide that it was earned.
+            self._errors.append(AssertionError(UNBOUND))
+            return UNBOUND
         if "max_tokens" not in body:
             return "max_tokens: Field required"
         if not 0 <= body.get("temperature", 0) <= 1:
@@ -78,6 +87,8 @@ class AnthropicServer(MockServer):
                 )
             call_id = f"toolu_{request.number}_{index}"
             blocks.append({"type": "tool_use", "id": call_id, "name": name, "input": json.loads(given or "{}")})
+        if request.number in self._asked:
+            self._replies[request.number] = blocks
         stop = {"length": "max_tokens", "content_filter": "refusal"}.get(say.finish_reason, say.finish_reason)
         return {
             "id": f"msg_{request.number}",
@@ -286,6 +297,29 @@ class ResponsesServer(MockServer):
             yield from (event(f"{kind}.delta", delta=piece, **place) for piece in say.pieces(text))
             yield event("output_item.done", output_index=index, item=item)
         yield event(response["status"], response=response)
+
+
+class GatewayServer(ResponsesServer):
+    """Both of OpenAI's protocols, at an address that is not OpenAI's."""
+
+    model = "gpt-5.6"
+    paths = r".*/(chat/completions|responses)"
+    is_official = False
+
+    def received(self, body, *rest):
+        return (ResponsesRequest if "input" in body else Received)(body, *rest)
+
+    def objection(self, request):
+        return self._protocol(request).objection(self, request)
+
+    def whole(self, request, say, usage):
+        return self._protocol(request).whole(self, request, say, usage)
+
+    def events(self, request, say, usage):
+        return self._protocol(request).events(self, request, say, usage)
+
+    def _protocol(self, request):
+        return ResponsesServer if "input" in request.body else MockServer
 
 
 class OpenAIServer(MockServer):

@@ -9,6 +9,7 @@ The function may be async. A plain one runs on the server's loop, so it must not
 
 import asyncio
 import inspect
+import itertools
 import json
 import re
 import threading
@@ -17,6 +18,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aiohttp import web
+
+from .conversation import change_in
 
 KEY = "sk-mock-7f3a9c1e5b2d4f60"
 
@@ -140,6 +143,7 @@ class MockServer:
         self._record = record
         self._tls = tls
         self._errors = []
+        self._asked = {}
 
     @property
     def args(self):
@@ -198,6 +202,8 @@ class MockServer:
         self.peak = max(self.peak, self.open)
         try:
             say = await self._decide(request)
+            if say.tool_calls and self._record:
+                self._asked[request.number] = request
             if say.delay:
                 await asyncio.sleep(say.delay)
             if say.hang is True:
@@ -212,6 +218,8 @@ class MockServer:
         if self._strict and (objection := self.objection(request)):
             return Say(objection, status=400)
         try:
+            if self._strict and (change := change_in(request, self._asked)):
+                raise AssertionError(f"Within one step, {change}.")
             if self.sdk:
                 self.sdk.inspect_request(request, closed=self.is_official)
             said = self.reply(request)
@@ -282,7 +290,7 @@ class MockServer:
             return "Invalid name: it does not match the pattern '^[a-zA-Z0-9_-]{1,64}$'."
         if request.schema and wanted["json_schema"].get("strict") and (flaw := strict_flaw(request.schema)):
             return f"Invalid schema for response_format '{request.schema_name}': {flaw}."
-        return None
+        return _objection_of_the_model(request)
 
     def error(self, status, message):
         return {"error": {"message": message or f"Mock error {status}", "type": "error", "param": None, "code": None}}
@@ -295,7 +303,8 @@ class MockServer:
             message["tool_calls"] = [_tool_call(request, index, *call) for index, call in enumerate(say.calls)]
         choice = {"index": 0, "message": self.dialect(message), "finish_reason": _finish(say)}
         if say.logprobs and request.body.get("logprobs"):
-            choice["logprobs"] = {"content": [{"token": token, "logprob": odds} for token, odds in say.logprobs]}
+            weights = [{"token": token, "logprob": odds, "top_logprobs": []} for token, odds in say.logprobs]
+            choice["logprobs"] = {"content": weights}
         return {**_envelope(request, "chat.completion"), "choices": [choice], **_usage(say, usage)}
 
     def events(self, request, say, usage):
@@ -317,6 +326,26 @@ class MockServer:
         if usage and request.body.get("stream_options", {}).get("include_usage"):
             yield event(choices=[], **_usage(say, usage))
         yield "data: [DONE]\n\n"
+
+
+def _objection_of_the_model(request):
+    """What a model refuses in Chat Completions, whoever serves it."""
+    model, effort = request.body["model"], request.body.get("reasoning_effort")
+    reasons = effort != "none" if effort else bool(re.match(r"gpt-(5\.[5-9]|6|5$|5-mini)|o\d", model))
+    if request.tools and reasons and re.match(r"gpt-(5\.[4-9]|6)" if effort else r"gpt-(5\.[6-9]|6)", model):
+        return (
+            f"Function tools with reasoning_effort are not supported for {model} in /v1/chat/completions. "
+            "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+        )
+    if request.body.get("logprobs") and reasons:
+        return "Unsupported parameter: 'logprobs' is not supported with this model."
+    if re.search("mistral|pixtral", model):
+        for before, message in itertools.pairwise(request.messages):
+            if (before["role"], message["role"]) == ("tool", "user"):
+                return "Unexpected role 'user' after role 'tool'"
+            if message["role"] == "assistant" and not (message.get("content") or message.get("tool_calls")):
+                return "Assistant message must have either content or tool_calls, but not none."
+    return None
 
 
 def text_of(content):

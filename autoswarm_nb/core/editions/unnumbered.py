@@ -15,6 +15,7 @@ from ..data.tables import Table
 from ..engine.edition import StepInput
 from ..engine.history import calls_text
 from ..engine.prompt import Prompt
+from ..models import prices
 from ..tools.protocol import ToolCall
 from .unnumbered_files import with_old_documents
 from .unnumbered_search import with_old_search
@@ -34,7 +35,7 @@ def _tables_of(step: StepInput) -> list[Table]:
 def rewound(step: StepInput) -> Iterator[StepInput]:
     if any(table.database for table in _tables_of(step)):  # those releases took none
         return
-    step = with_old_documents(step)
+    step = with_old_documents(_with_old_traits(step))
     step = _without_cross_check(_with_old_tables(replace(step, prompt=_with_old_turns(step.prompt))))
     step = with_old_search(step)
     # The chart tool came only when the task's words called for it, and never in 14fac83.
@@ -55,6 +56,18 @@ def _with_the_schema_either_way(step: StepInput) -> Iterator[Prompt]:
         yield replace(prompt, system=system.removesuffix(spelt) if system.endswith(spelt) else system + spelt)
 
 
+def _with_old_traits(step: StepInput) -> StepInput:
+    """Tools were described anew in each round, and less was asked of some listed models."""
+    route, prompt = step.route, step.prompt
+    listing = prices.listing(route.name, route.provider)
+    traits = replace(route.traits, needs_current_tools=True)
+    if route.is_hosted and listing.get("supports_reasoning"):
+        traits = replace(traits, gives_logprobs=False)
+    if listing and traits.sees_images is None and route.provider != "ollama":
+        traits, prompt = replace(traits, sees_images=False), replace(prompt, images=())
+    return replace(step, prompt=prompt, route=replace(route, traits=traits))
+
+
 def _with_old_turns(prompt: Prompt) -> Prompt:
     """Colleagues' turns came without their queries, and calls were spelt in another way."""
     earlier = [
@@ -73,7 +86,7 @@ def _with_old_tables(step: StepInput) -> StepInput:
 
     source = OldContext.of(step.source)
     prompt = replace(step.prompt, data=source.text) if step.prompt.data else step.prompt
-    return StepInput(prompt, step.schema, source.old_tools(step.tools), source)
+    return replace(step, prompt=prompt, tools=source.old_tools(step.tools), source=source)
 
 
 def _without_cross_check(step: StepInput) -> StepInput:

@@ -102,7 +102,7 @@ class AgentRunner:
         work: Callable[[MeteredStep, Request, StepInput], Awaitable[T]],
     ) -> T:
         """Do one step. If the server finds it too long, do it again with less of the earlier work."""
-        latest, room, shrinks = StepInput(prompt, schema, self.tools, self.source), None, 0
+        latest, room, shrinks = StepInput(prompt, schema, self.tools, self.source, self.route), None, 0
         while True:
             given, request, note = self._in_its_edition(latest, room)
             prompt, room = given.prompt, room or self._sizes(given)[1]
@@ -147,7 +147,7 @@ class AgentRunner:
         max_tokens, whole_room = self._sizes(given)
         messages, note = given.prompt.messages(room or whole_room)
         # llama.cpp refuses log-probabilities together with tools.
-        weighed = self.weighed and self.route.traits.gives_logprobs and not offered
+        weighed = self.weighed and given.route.traits.gives_logprobs and not offered
         heat = self.agent.temperature
         return Request(
             messages,
@@ -179,4 +179,4 @@ class AgentRunner:
             return reply, ()
         from .tool_rounds import ToolRounds
 
-        return await ToolRounds(self.session, step, self.route, given).after(request, reply)
+        return await ToolRounds(self.session, step, given).after(request, reply)

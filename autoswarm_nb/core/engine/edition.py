@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..base.structured import JsonSchema
+from ..models.protocol import Route
 from .prompt import Prompt
 from .source import Source, Tools
 
@@ -25,6 +26,7 @@ class StepInput:
     schema: JsonSchema | None
     tools: Tools
     source: Source
+    route: Route
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from ..base.prompts import prompt_text
 from ..base.waits import waiting
 from ..models import tokens
 from ..models.connection import scrub
-from ..models.protocol import ImagePart, Message, Reply, Request, Route, ToolRequest
+from ..models.protocol import ImagePart, Message, Reply, Request, ToolRequest
 from ..record import events as ev
 from ..tools.approval import Question
 from ..tools.arguments import read_arguments
@@ -28,10 +28,10 @@ _SHORTEST_TOOL_RESULT = 300
 
 
 class ToolRounds:
-    def __init__(self, session: Session, step: MeteredStep, route: Route, given: StepInput) -> None:
+    def __init__(self, session: Session, step: MeteredStep, given: StepInput) -> None:
         self._session = session
         self._step = step
-        self._route = route
+        self._route = given.route
         self._given = given
         self._source, self._tools = given.source, given.tools
         self._images: list[ImagePart] = []
@@ -57,12 +57,19 @@ class ToolRounds:
                 messages[-1]["content"] += f"\n\n{prompt_text('engine/tools_spent')}"
             if self._images:  # providers take no image in a tool's own message
                 messages.append({"role": "user", "content": ["Images that the tools returned:", *self._images]})
-            offered = [tool.schema for tool in self._tools.values()]
-            request = replace(request, messages=messages, must_answer=spent, tools=offered)
+            request = self._with_new_tools(replace(request, messages=messages, must_answer=spent))
             reply = await step.call(request)
         if used and all(call.error and call.status != "refused" for call in used):
             step.note("Every tool call failed, so this reply rests on none of them.")
         return reply, used
+
+    def _with_new_tools(self, request: Request) -> Request:
+        """A large result may bring a tool to query it. The others stay as they were first described."""
+        described = {} if self._route.traits.needs_current_tools else {tool.name: tool for tool in request.tools}
+        offered = [described.get(name, tool.schema) for name, tool in self._tools.items()]
+        if offered == list(request.tools):
+            return request
+        return replace(request, tools=offered, before_new_tool=len(request.messages))
 
     def _room_for_each(self, request: Request, reply: Reply) -> int:
         most_chars = self._route.traits.profile.tool_result_chars
@@ -165,11 +172,9 @@ class ToolRounds:
         left_out = ""
         for image in images:
             try:
-                self._images.append(
-                    await loop.in_thread(partial(self._source.image_of, name, image))
-                    if isinstance(image, bytes)
-                    else image
-                )
+                if isinstance(image, bytes):
+                    image = await loop.in_thread(partial(self._source.image_of, name, image))
+                self._images.append(replace(image, is_optional=True))
             except ValueError as fault:
                 self._step.note(f"An image that {name} returned was left out: {fault}")
                 left_out = "\n[An image could not be read, and was left out.]"

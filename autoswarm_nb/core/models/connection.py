@@ -29,6 +29,8 @@ KEY_VARIABLES = {
     "xai": ("XAI_API_KEY",),
 }
 
+HEADER_VARIABLES = {"openai": "OPENAI_CUSTOM_HEADERS", "anthropic": "ANTHROPIC_CUSTOM_HEADERS"}
+
 _PROVIDER_BY_NAME = {"gpt-": "openai", "chatgpt-": "openai", "ft:gpt-": "openai", "claude-": "anthropic"}
 _PROVIDER_BY_KEY = {
     "sk-ant-": "anthropic",
@@ -76,7 +78,7 @@ def args_for(model_name: str, *, given_for: str, llm_args: Mapping[str, Any]) ->
         return dict(llm_args)
     provider = provider_of(model_name)
     if provider and provider == (llm_args.get("custom_llm_provider") or provider_of(given_for)):
-        of_one_model = ("context_window", "input_cost_per_token", "output_cost_per_token")
+        of_one_model = ("context_window", "input_cost_per_token", "output_cost_per_token", "base_model")
         return {name: value for name, value in llm_args.items() if name not in of_one_model}
     return {name: value for name, value in llm_args.items() if name in PORTABLE_ARGS}
 
@@ -125,6 +127,13 @@ def environment_base(provider: str) -> str:
     """The address to which the environment points a provider, if it does."""
     prefix = provider.upper()
     return os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE") or ""
+
+
+def environment_headers(provider: str) -> dict[str, str]:
+    """The headers that the provider's own SDK would add: a `Name: value` on each line of its variable."""
+    text = os.environ.get(HEADER_VARIABLES[provider], "") if provider in HEADER_VARIABLES else ""
+    lines = (line.partition(":") for line in text.split("\n"))
+    return {name.strip(): value.strip() for name, colon, value in lines if colon}
 
 
 def secrets_in(llm_args: Mapping[str, Any]) -> tuple[str, ...]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 from urllib.parse import urlsplit
 
 from ..base.remedies import Advice, Remedy
-from .connection import api_base_in, is_secret, redacted, without_credentials
+from .connection import HEADER_VARIABLES, api_base_in, environment_headers, is_secret, redacted, without_credentials
 
 _OURS = {
     *("transport", "timeout", "context_window", "max_retries", "custom_llm_provider", "supports_vision"),
@@ -48,6 +49,7 @@ _LEAST = {
     "input_cost_per_token": 0,
     "output_cost_per_token": 0,
 }
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _WHOLE = ("context_window", "max_tokens", "max_retries")
 
 
@@ -72,6 +74,8 @@ def check(llm_args: Mapping[str, Any]) -> None:
         raise ValueError(f'The LLM argument "transport" can only be "litellm", not {llm_args["transport"]!r}.')
     if not isinstance(llm_args.get("supports_vision"), bool | None):
         raise ValueError('The LLM argument "supports_vision" must be True or False.')
+    if not isinstance(llm_args.get("base_model"), str | None):
+        raise ValueError('The LLM argument "base_model" must name a model, such as "gpt-5.4".')
     _check_connection(llm_args)
 
 
@@ -92,6 +96,18 @@ def wire_args(llm_args: Mapping[str, Any]) -> dict[str, Any]:
 
 def headers_in(llm_args: Mapping[str, Any]) -> dict[str, str]:
     return {**(llm_args.get("headers") or {}), **(llm_args.get("extra_headers") or {})}
+
+
+def with_environment_headers(llm_args: Mapping[str, Any], provider: str) -> dict[str, Any]:
+    """The arguments with the headers of the provider's variable. One of the same name among the arguments wins."""
+    given = headers_in(llm_args)
+    added = {}
+    for name, value in environment_headers(provider).items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            raise ValueError(f"Each line of {HEADER_VARIABLES[provider]} must be `Name: value`, in ASCII.")
+        if name.lower() not in map(str.lower, given):
+            added[name] = value
+    return {**llm_args, "headers": {**added, **given}} if added else dict(llm_args)
 
 
 def settings_in(llm_args: Mapping[str, Any]) -> dict[str, Any]:

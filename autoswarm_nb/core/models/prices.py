@@ -20,6 +20,8 @@ _LONG_PROMPT = re.compile(rf"{_INPUT}_above_(\d+)k_tokens")
 _TIERS = {"priority": "_priority", "fast": "_priority", "flex": "_flex", "ultrafast": "_ultrafast"}
 _LONGEST_ENTRY = 2**15
 _SHORTEST_CACHED_PROMPT = 1024
+_DROP_IMAGES_SILENTLY = ("sambanova", "heroku")
+"""litellm sends these providers a message's text alone, so no refusal would tell that a model cannot see."""
 
 
 @dataclass(slots=True)
@@ -49,16 +51,23 @@ def provider(model_name: str) -> str:
     return _owner(entry) if (entry := _look_up(model_name)) else ""
 
 
-def traits(model_name: str, provider: str) -> Traits:
+def traits(model_name: str, provider: str, llm_args: Mapping[str, Any] | None = None) -> Traits:
     if not (entry := listing(model_name, provider)):
         return Traits(price=Price(0, 0)) if provider in ("ollama", "ollama_chat") else Traits()
+    reasons = entry.get("supports_reasoning") and not reasoning_is_off(entry, llm_args or {})
+    sees_images = entry.get("supports_vision", False if provider in _DROP_IMAGES_SILENTLY else None)
     return Traits(
         entry.get("max_input_tokens"),
         entry.get("max_output_tokens"),
         _price(entry),
-        gives_logprobs=provider == "openai" and entry["mode"] == "chat" and not entry.get("supports_reasoning"),
-        sees_images=None if provider == "ollama" else bool(entry.get("supports_vision")),
+        gives_logprobs=provider == "openai" and entry["mode"] == "chat" and not reasons,
+        sees_images=None if provider == "ollama" else sees_images,
+        binds_thinking="claude" in model_name and bool(entry.get("thinking_always_on")),
     )
+
+
+def reasoning_is_off(entry: Mapping[str, Any], llm_args: Mapping[str, Any]) -> bool:
+    return (llm_args.get("reasoning_effort") or entry.get("default_reasoning_effort")) == "none"
 
 
 def prompt_cache(model_name: str, provider: str) -> PromptCache | None:

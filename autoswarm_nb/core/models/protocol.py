@@ -24,6 +24,13 @@ ASKED_FOR = "The task asks for this."
 SHORTEST_USEFUL_CAP = 256
 """`max_tokens` is not lowered below this to make a request fit."""
 
+# What a server may refuse besides a parameter. They stand beside the parameters in `Request.refused`.
+CHAT = "Chat Completions"
+RESPONSES = "Responses"
+IMAGES = "images"
+USER_AFTER_TOOL = "a user's message after a tool's"
+EARLIER_THINKING = "its earlier thinking"
+
 
 @dataclass(frozen=True, slots=True)
 class ImagePart:
@@ -36,6 +43,8 @@ class ImagePart:
     height: int
     digest: str
     """The hash of what it was made from. Another version of an encoder would change that of `data`."""
+    is_optional: bool = False
+    """The task can be done without it, so a model that refuses images is asked again in words alone."""
 
 
 def parts_of(message: Message) -> list[str | ImagePart]:
@@ -126,6 +135,13 @@ class Request:
     """A GBNF grammar that the reply must fit. Only the embedded server is sent one."""
     edition: int = 0
     """The edition of the prompts and tools that made it. It is stored with the reply, and is no part of its key."""
+    before_new_tool: int = 0
+    """How many of the messages were there when a tool was last added."""
+
+    @property
+    def is_sent_to_responses(self) -> bool:
+        """Whether the server has turned it away from Chat Completions, to OpenAI's other protocol."""
+        return CHAT in self.refused and RESPONSES not in self.refused
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +203,10 @@ class Traits:
     shows_schema: bool = False
     """The server shows the model the schema. llama.cpp, vLLM and Ollama only enforce it, and the model must guess."""
     sees_images: bool | None = None
+    binds_thinking: bool = False
+    """The model refuses its own thinking once the system prompt, the tools or an earlier message have changed."""
+    needs_current_tools: bool = False
+    """Each round describes the tools anew, for a model too small to learn of a new table from a tool's result."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from . import connection, prices, providers
-from .llm_args import check, check_sendable, headers_in, settings_in, wire_args
+from .llm_args import check, check_sendable, headers_in, settings_in, wire_args, with_environment_headers
 from .protocol import Model, Price, Route, Traits
 from .providers import PROVIDERS
 from .wire.litellm_setup import start_import
@@ -49,7 +49,8 @@ def resolve(model_name: str, llm_args: Mapping[str, Any]) -> Route:
     # A remembered route holds on to its arguments, so the id of an object among them stays its own.
     spelled = _spell(dict(llm_args)) if llm_args else ""
     environment = connection.environment_keys(provider), connection.environment_base(provider)
-    key = (model_name, spelled, environment, providers.litellm_is_configured())
+    headers = tuple(connection.environment_headers(provider).items())
+    key = (model_name, spelled, environment, headers, providers.litellm_is_configured())
     if (route := _remembered.get(key)) is None:
         if len(_remembered) >= _MAX_REMEMBERED:
             _remembered.clear()
@@ -164,13 +165,15 @@ def _build(model_name: str, provider: str, args: dict[str, Any]) -> Route:
     is_direct = not _needs_litellm(model_name, args)
     build = _direct if is_direct else _through_litellm
     endpoint = connection.without_credentials(api_base or connection.environment_base(provider)) or provider
-    secrets = (*connection.secrets_in(args), *connection.environment_keys(provider))
+    # The environment's headers are no setting, so a reply replays without them, as it does without a key.
+    sent = with_environment_headers(args, provider) if _is_at_home(provider, api_base) else args
+    secrets = (*connection.secrets_in(sent), *connection.environment_keys(provider))
     traits = replace(
         traits,
         shows_schema=_shows_schema(provider, endpoint, traits.price, is_own_server=is_own_server),
         gives_logprobs=traits.gives_logprobs or (is_own_server and is_direct),
     )
-    model = build(model_name, provider, api_base, api_key, args, traits.price)
+    model = build(model_name, provider, api_base, api_key, sent, traits.price)
     is_hosted = not is_own_server and traits.price != Price(0, 0)
     prompt_cache = None if is_own_server else prices.prompt_cache(model_name, provider)
     return Route(model_name, model, traits, provider, endpoint, settings_in(args), secrets, prompt_cache, is_hosted)
@@ -209,13 +212,23 @@ def _through_litellm(
 
 def _openai_key_for(api_base: str) -> str:
     """OPENAI_API_KEY if the address is OpenAI's or that in OPENAI_BASE_URL. Other servers get no key."""
-    home = connection.environment_base("openai") or "https://api.openai.com"
     keys = connection.environment_keys("openai")
-    return keys[0] if keys and urlsplit(api_base)[:2] == urlsplit(home)[:2] else connection.NO_KEY
+    return keys[0] if keys and _is_at_home("openai", api_base) else connection.NO_KEY
+
+
+def _is_at_home(provider: str, api_base: str) -> bool:
+    """Whether requests go to the provider's own address, or to the one that the environment gives for it."""
+    if provider not in PROVIDERS:
+        return False
+    home = PROVIDERS[provider].address_in_environment() or PROVIDERS[provider].address
+    return not api_base or urlsplit(api_base)[:2] == urlsplit(home)[:2]
 
 
 def _traits(model_name: str, provider: str, args: Mapping[str, Any]) -> Traits:
-    traits = prices.traits(model_name, provider)
+    traits = prices.traits(model_name, provider, args)
+    if base := args.get("base_model"):  # the model behind a deployment's own name
+        listed = prices.traits(base, provider).price or prices.traits(base, connection.provider_of(base)).price
+        traits = replace(traits, price=listed or traits.price)
     if args.get("input_cost_per_token") is not None:
         price = prices.as_given(traits.price, args["input_cost_per_token"], args["output_cost_per_token"])
         traits = replace(traits, price=price)

@@ -1,17 +1,22 @@
 import asyncio
+import datetime
 import itertools
 import json
 import os
+import socketserver
 import ssl
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import certifi
 import pytest
 import trustme
+import truststore
 
 from autoswarm_nb.core.models.protocol import ModelFault
-from autoswarm_nb.core.models.wire import pool
+from autoswarm_nb.core.models.wire import certificates
 from autoswarm_nb.core.models.wire.direct import DirectModel
 from autoswarm_nb.core.models.wire.litellm import LitellmModel
 from tests.core.models.calls import SERVERS, ask, request, run, stack
@@ -81,10 +86,67 @@ def test_ones_own_authority_can_be_trusted(serve, tls, authority, monkeypatch):
 
 def test_a_python_without_authorities_of_its_own_trusts_certifis(tls, authority, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setattr(pool, "_tls", pool._tls.__wrapped__)
+    monkeypatch.setattr(certificates, "_context", certificates._context.__wrapped__)
     with MockServer(tls=tls) as server, authority.cert_pem.tempfile() as path:
         monkeypatch.setattr(certifi, "where", lambda: path)
         assert ask(server).text == "ok"
+
+
+class Azure(MockServer):
+    model = "azure/prod-chat"
+    paths = r".*/chat/completions"
+
+
+@pytest.mark.parametrize("kind", [SERVERS["direct"], SERVERS["litellm"], SERVERS["anthropic by litellm"], Azure])
+def test_the_systems_authorities_are_trusted(kind, tls, authority, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", f"unused-{next(timeouts)}")  # so that no earlier context is reused
+    monkeypatch.setattr(ssl.SSLContext, "set_default_verify_paths", lambda context: authority.configure_trust(context))
+    with kind(tls=tls) as server:
+        assert ask_afresh(server).text == "ok"
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_macos_and_windows_verify_certificates_themselves_unless_a_file_is_named(platform, monkeypatch):
+    monkeypatch.setattr(certificates, "sys", SimpleNamespace(platform=platform))
+    make = certificates._context.__wrapped__
+    assert type(make((None, None))) is truststore.SSLContext
+    assert type(make((certifi.where(), None))) is ssl.SSLContext
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("other.example", {}, "mismatch.*for another host"),
+        ("127.0.0.1", {"not_after": datetime.datetime(2020, 1, 1)}, "has expired.*clock"),
+    ],
+)
+def test_a_refused_certificate_is_explained(serve_openai, name, options, cause, authority, monkeypatch):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(name, **options).configure_cert(tls)
+    with serve_openai(tls=tls) as server, authority.cert_pem.tempfile() as path:
+        monkeypatch.setenv("SSL_CERT_FILE", path)
+        with pytest.raises(ModelFault, match=cause):
+            ask_afresh(server)
+
+
+def test_a_missing_file_of_authorities_is_named(tls, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
+    with MockServer(tls=tls) as server, pytest.raises(ModelFault, match=r"company\.pem, which is no file"):
+        ask(server)
+
+
+def test_a_socks_proxy_is_named_as_the_cause_without_its_password(serve, monkeypatch):
+    class HangsUp(socketserver.BaseRequestHandler):
+        """As a SOCKS server does, when it is spoken to in HTTP."""
+
+    with serve() as server, socketserver.TCPServer(("127.0.0.1", 0), HangsUp) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5h://me:hunter22@127.0.0.1:{proxy.server_address[1]}")
+        with pytest.raises(ModelFault, match="SOCKS") as caught:
+            ask_afresh(server)
+        proxy.shutdown()
+    assert ("hunter22" in str(caught.value), caught.value.transient, server.requests) == (False, False, [])
 
 
 def test_a_redirect_is_not_followed(serve, on_text):

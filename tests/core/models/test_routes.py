@@ -178,7 +178,7 @@ def test_traits_agree_with_litellm(name):
     price = Price(listed["input_cost_per_token"], listed["output_cost_per_token"])
     route = routes.resolve(name, {})
     sizes = listed["max_input_tokens"], listed["max_output_tokens"]
-    sees, logprobs = bool(listed.get("supports_vision")), name == "gpt-4o-mini"
+    sees, logprobs = listed.get("supports_vision"), name in ("gpt-4o-mini", "gpt-5.4")
     assert route.traits == Traits(*sizes, price, shows_schema=True, gives_logprobs=logprobs, sees_images=sees)
     assert route.provider == litellm.get_llm_provider(name)[1]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -52,7 +52,8 @@ class DocumentAccess:
 
     @cached_property
     def images(self) -> tuple[ImagePart, ...]:
-        return tuple(image_of(ref, picture) for ref, picture in self.shown.items())
+        images = (image_of(ref, picture) for ref, picture in self.shown.items())
+        return tuple(replace(image, is_optional=not self.to_be_seen) for image in images)
 
     @property
     def image_tokens(self) -> int:

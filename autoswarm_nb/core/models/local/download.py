@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, Any
 import filelock
 import gguf
 import huggingface_hub as hub
+import truststore
 from tqdm import tqdm
 
+from ..wire import certificates
 from .catalog import HubFile, Published, find
 from .child import take_orders
 from .convert import FILES_BESIDE_WEIGHTS, convert
@@ -126,6 +128,8 @@ def _size(count: int) -> str:
 
 def _explain(error: Exception, model: Published | HubFile) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    if problem := certificates.problem_in(error):
+        return f"huggingface.co cannot be reached: {problem}."
     if isinstance(error, hub.errors.LocalEntryNotFoundError | hub.errors.OfflineModeIsEnabled):
         return (
             "huggingface.co cannot be reached. Check the connection and HF_HUB_OFFLINE, or copy "
@@ -148,6 +152,7 @@ def main() -> None:
     name = take_orders(before_exit=_scratch.close)["name"]
     model = ENCODERS.get(name) or find(name)
     assert isinstance(model, Published | HubFile)
+    truststore.inject_into_ssl()  # before version 2, the hub's client trusts certifi alone
     try:
         install(model)
     except Exception as error:

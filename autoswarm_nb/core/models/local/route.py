@@ -60,6 +60,7 @@ def local_route(model_name: str, llm_args: Mapping[str, Any], transport: Transpo
             profile=model.profile,
             keeps_bounds=True,
             sees_images=False,
+            needs_current_tools=True,
         ),
         provider="llama.cpp",
         endpoint="embedded",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..prices import Counts
@@ -76,7 +77,7 @@ def _blocks(message: Message) -> Iterator[dict[str, Any]]:
         for call in message.get("tool_calls") or ()
     }
     for block in message.get(BLOCKS_IN_ORDER) or (*message.get(THINKING_BLOCKS, ()), *map(_part, parts)):
-        yield calls.pop(block.get("id"), block)
+        yield {**calls.pop(block.get("id"), {}), **block}
     yield from calls.values()
 
 
@@ -145,11 +146,13 @@ class MessagesReader(ReplyBuilder):
     def blocks_to_return(self) -> Mapping[str, Any]:
         """The blocks to send back with tool results. Their signatures hold only while they stay in order."""
         blocks: list[dict[str, Any]] = []
-        for block in self._blocks.values():
+        for index, block in self._blocks.items():
             if block["type"] in _THINKING and (block.get("signature") or block.get("data")):
                 blocks.append(block)
             elif block["type"] == "tool_use":
                 blocks.append({"type": "tool_use", "id": block["id"]})
+                with suppress(ValueError):  # max_tokens may have cut it
+                    blocks[-1]["input"] = json.loads(self._calls[index].arguments)
             elif block["type"] == "text" and block["text"].strip():
                 blocks.append({"type": "text", "text": block["text"]})
         thinking = [block for block in blocks if block["type"] in _THINKING]

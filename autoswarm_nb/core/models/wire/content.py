@@ -20,8 +20,9 @@ def chat_messages(request: Request) -> Sequence[Message]:
         {**message, "content": typed_parts(message)} if type(message.get("content")) is list else message
         for message in request.messages
     ]
-    if (marks := request.cache_marks) and marks.mark not in request.refused:
-        _mark(messages, marks)
+    if marks := request.cache_marks:
+        # A mark that is refused in a later tool round goes, but the blocks must stay as they were.
+        _mark(messages, marks, {} if marks.mark in request.refused else {marks.mark: _MARKS[marks.mark]})
     return messages
 
 
@@ -36,10 +37,10 @@ def _typed(part: str | ImagePart | dict[str, Any]) -> dict[str, Any]:
     return {"type": "text", "text": part} if isinstance(part, str) else part
 
 
-def _mark(messages: list[Message], marks: CacheMarks) -> None:
+def _mark(messages: list[Message], marks: CacheMarks, mark: dict[str, Any]) -> None:
     def mark_end(index: int, rest: Sequence[dict[str, Any]] = ()) -> None:
         if parts := typed_parts(messages[index]):
-            parts[-1] = {**parts[-1], marks.mark: _MARKS[marks.mark]}
+            parts[-1] = {**parts[-1], **mark}
             messages[index] = {**messages[index], "content": [*parts, *rest]}
 
     first = next((index for index, message in enumerate(messages) if message["role"] == "user"), None)
@@ -50,8 +51,8 @@ def _mark(messages: list[Message], marks: CacheMarks) -> None:
         if shared.strip():  # Anthropic refuses a blank block
             messages[first] = {**messages[first], "content": shared if own.strip() else text}
             mark_end(first, [*([_typed(own)] if own.strip() else []), *parts[1:]])
-        elif first:
+        elif first and mark:
             mark_end(first - 1)
     # OpenAI marks the end of a request by itself.
-    if marks.continues and marks.mark == "cache_control":
+    if marks.continues and "cache_control" in mark:
         mark_end(-1)

@@ -43,7 +43,14 @@ class Dialect:
         return {"authorization": f"Bearer {api_key}"} if api_key else {}
 
     def codec(self, request: Request, args: Args) -> Codec:
-        return self._chat
+        if not self.needs_responses(request, args):
+            return self._chat
+        from . import openai_responses
+
+        return openai_responses.CODEC
+
+    def needs_responses(self, request: Request, args: Args) -> bool:
+        return request.is_sent_to_responses
 
     def unsupported(self, request: Request, args: Args) -> Collection[str]:
         """The arguments that the model is known to refuse in this request."""
@@ -78,13 +85,6 @@ class OpenAIDialect(Dialect):
         if is_new:
             self._chat = self._chat._replace(encode=partial(openai_chat.encode, cap="max_completion_tokens"))
 
-    def codec(self, request: Request, args: Args) -> Codec:
-        if not self.needs_responses(request, args):
-            return self._chat
-        from . import openai_responses
-
-        return openai_responses.CODEC
-
     def unsupported(self, request: Request, args: Args) -> Collection[str]:
         if args.keys() <= {"temperature"} and not self._reasons_by_default:
             return ()
@@ -103,11 +103,11 @@ class OpenAIDialect(Dialect):
         return request, args
 
     def _reasons(self, args: Args) -> bool:
-        return bool(args.get("reasoning_effort", self._listing.get("default_reasoning_effort")) != "none")
+        return not prices.reasoning_is_off(self._listing, args)
 
     def needs_responses(self, request: Request, args: Args) -> bool:
         """Whether to use Responses: Chat Completions refuses tools with reasoning (asked for, 5.4; always, 5.6)."""
-        if self._has_only_responses:
+        if self._has_only_responses or request.is_sent_to_responses:
             return True
         if not (request.tools and self._reasons(args)):
             return False

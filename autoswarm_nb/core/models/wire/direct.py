@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ...base.remedies import Advice, Remedy
 from ..connection import NO_KEY, environment_keys, secrets_in, without_credentials
 from ..llm_args import headers_in, wire_args
-from ..protocol import ModelFault, OnText, Price, Reply, Request
+from ..protocol import CHAT, IMAGES, RESPONSES, ModelFault, OnText, Price, Reply, Request, images_in
 from . import events, faults, limit_headers, pool
 from .dialect import Dialect
 from .idle_timeout import IdleTimeout
@@ -45,6 +45,7 @@ class DirectModel:
         self._base, self._query = dialect.address(base), mark + query
         self._args = {**wire_args(args), **(args.get("extra_body") or {})}
         self._args.pop("extra_body", None)
+        self._args.pop("base_model", None)
         variables = dialect.provider.header_variables
         self._headers = {
             "content-type": "application/json",
@@ -139,6 +140,12 @@ def refusable(request: Request, parameters: Collection[str]) -> list[str]:
         names.append(request.cache_marks.mark)
     if any("reasoning_content" in message for message in request.messages):
         names.append("reasoning_content")
+    if images_in(request.messages):
+        names.append(IMAGES)
+    if request.is_sent_to_responses:
+        names.append(RESPONSES)
+    elif CHAT not in request.refused and "messages" in names:
+        names.append(CHAT)
     return names
 
 

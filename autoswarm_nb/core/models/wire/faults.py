@@ -8,8 +8,17 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ...base.remedies import Advice, Remedy
-from ..connection import KEY_VARIABLES, scrub
-from ..protocol import SHORTEST_USEFUL_CAP, ContextOverflow, ModelFault
+from ..connection import HEADER_VARIABLES, KEY_VARIABLES, environment_headers, scrub
+from ..protocol import (
+    CHAT,
+    EARLIER_THINKING,
+    IMAGES,
+    RESPONSES,
+    SHORTEST_USEFUL_CAP,
+    USER_AFTER_TOOL,
+    ContextOverflow,
+    ModelFault,
+)
 
 DEFAULT_TIMEOUT = 300.0
 """Seconds of silence. A reasoning model sends nothing while it thinks."""
@@ -59,8 +68,17 @@ _WINDOW = re.compile(r"cannot be greater than max_model_len[=a-z_]*(\d+)")
 _ROOM_IN_WINDOW = re.compile(
     r"context length is (\d+).*?(?:has (\d+) input tokens|\((\d+) in (?:the messages|your prompt))", re.S
 )
+_NO_IMAGES = re.compile(
+    r"image_url is only supported|unknown variant `image_url|content must be a string|not a (multimodal|vision)"
+    r"|(not|n't|no endpoints found that) support.{0,20}(image|vision|multimodal)"
+    r"|(images?|vision)( input| content)?s? (is|are) not (supported|enabled)",
+    re.I,
+)
 _ERROR_CHARS = 20_000
-_NEEDED = ("model", "messages", "input", "system", "stream", "tools", "response_format", "store")
+_NEEDED = (
+    *("model", "messages", "input", "system", "stream", "tools", "response_format", "store"),
+    *(CHAT, RESPONSES, IMAGES),
+)
 
 
 class ReplyTimeout(ModelFault):
@@ -72,12 +90,18 @@ def from_response(
 ) -> ModelFault:
     """The fault for an HTTP error. `sent` names the parameters of the request."""
     body = scrub(body, secrets)[:_ERROR_CHARS]
-    said = f"HTTP {status}: {gist(body)}"
+    header_values = [value for provider in HEADER_VARIABLES for value in environment_headers(provider).values()]
+    said = f"HTTP {status}: {gist(scrub(body, header_values))}"
     if status < 500 and "logprobs" in sent and "logprobs" in body.lower():  # OpenAI refuses them with a 403
         return ModelFault(f"the server gives no log-probabilities ({said}).", status=status, refused="logprobs")
     if status == 400 and _BAD_GENERATION.search(body):  # first, since Groq quotes whatever the model wrote
         message = f"the model wrote a broken tool call or JSON ({said}). Run again, or use a stronger model."
         return ModelFault(message, status=status, transient=True)
+    if status in (400, 404, 422) and IMAGES in sent and _NO_IMAGES.search(body):
+        message = f"the model cannot see images ({said}). Use one that can, or add text to the file with OCR."
+        return ModelFault(message, status=status, refused=IMAGES)
+    if form := _refused_form(status, body, sent):
+        return ModelFault(f"the server refused {form} ({said}). Change the model.", status=status, refused=form)
     if (status == 403 and _FLAGGED.search(body)) or (status == 400 and _FILTERED.search(body)):
         kinds = "".join(f" for {kind}" for kind in _FILTER_CATEGORY.findall(body)[:1])
         advice = "Reword the task, or change the model."
@@ -137,11 +161,6 @@ def unreachable(endpoint: str, reason: str) -> ModelFault:
     return ModelFault(Advice(f"could not connect to {endpoint} ({reason}). ", advice), transient=True, systemic=True)
 
 
-def untrusted(endpoint: str) -> ModelFault:
-    advice = "If it comes from your own authority, point SSL_CERT_FILE at that authority's certificate."
-    return ModelFault(f"the TLS certificate of {endpoint} could not be verified. {advice}", systemic=True)
-
-
 def missing_key(variable: str, model_name: str = "") -> ModelFault:
     advice = Advice(f"{variable} is not set. Set it, or ", USE_EMBEDDED_MODEL)
     if model_name.startswith("openai/"):  # a saved team keeps such a name, but not its server's address
@@ -175,6 +194,19 @@ def gist(body: str) -> str:
         found = found["message"] if found.get("message") else inner
     text = "".join(letter for letter in " ".join(str(found)[:4000].split()) if letter.isprintable()).rstrip(".")
     return (text[:300] + "…" if len(text) > 300 else text) or "no reason given"
+
+
+def _refused_form(status: int, body: str, sent: Collection[str]) -> str | None:
+    """What the server objects to in the request's protocol or its order of messages."""
+    if status in (404, 405) and RESPONSES in sent:
+        return RESPONSES
+    if status in (400, 404) and CHAT in sent and "v1/responses" in gist(body):
+        return CHAT
+    if status == 400 and "bound to a different conversation" in body:
+        return EARLIER_THINKING
+    if status == 400 and "role 'user' after role 'tool'" in gist(body):
+        return USER_AFTER_TOOL
+    return None
 
 
 def _refused_parameter(body: str, sent: Collection[str]) -> str | None:

@@ -7,7 +7,7 @@ import copy
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
@@ -28,13 +28,13 @@ from ..connection import (
 from ..endpoints import states
 from ..llm_args import headers_in, wire_args
 from ..protocol import ModelFault, OnText, Price, Reply, Request
-from . import anthropic_messages, faults, limit_headers, ollama, openai_chat, pool, provider_state
+from . import anthropic_messages, certificates, faults, limit_headers, ollama, openai_chat, pool, provider_state
 from .anthropic_messages import MessagesReader
 from .copying_stream import CopyingStream
-from .dialect import OpenAIDialect
+from .dialect import Dialect, OpenAIDialect
 from .direct import arguments_for, noting_left_out, refusable
 from .idle_timeout import IdleTimeout
-from .litellm_setup import quiet, start_import
+from .litellm_setup import quiet, start_import, trust_the_system, without_openais_headers
 from .openai_chat import ChatReader
 from .reply import Origin
 
@@ -90,7 +90,7 @@ class LitellmModel:
         self._origin = Origin(self._endpoint, model, provider, self._secrets, price, wants_plain)
         self._window = args.get("context_window")
         address, name = api_base or environment_base(provider), model.removeprefix("openai/")
-        self._openai = OpenAIDialect(name, address) if provider == "openai" else None
+        self._dialect = OpenAIDialect(name, address) if provider == "openai" else Dialect()
         self._use_proxy = use_proxy
         self._keep_bounds = keep_bounds
         self._unsupported: defaultdict[object, set[str]] = defaultdict(set)
@@ -109,7 +109,7 @@ class LitellmModel:
             token = _call.set(call)
             try:
                 with quiet(litellm):
-                    await self._exchange(litellm, body, call.builder)
+                    await self._exchange(litellm, self._name_for(request), body, call.builder)
                 self._correct(call, request)
                 return noting_left_out(call.builder.reply(), self._model, unsupported, self._noted)
             except Exception as error:
@@ -125,6 +125,11 @@ class LitellmModel:
             # Raised out here so that it has no context: litellm's errors hold the request and its key.
             raise fault
 
+    def _name_for(self, request: Request) -> str:
+        if not request.is_sent_to_responses:
+            return self._model
+        return f"{self._provider}/responses/{self._model.removeprefix(f'{self._provider}/')}"
+
     def _body(self, request: Request, *, stream: bool) -> dict[str, Any]:
         args = arguments_for(request, self._args)
         body = openai_chat.encode(request, args, stream, keep_bounds=self._keep_bounds)
@@ -133,7 +138,7 @@ class LitellmModel:
             # Anthropic wants the mark on a tool's result itself, and litellm puts it there only from the message.
             if message["role"] == "tool" and isinstance(parts := message["content"], list):
                 message.update(content=parts[0]["text"], cache_control=parts[0]["cache_control"])
-        if self._openai and self._openai.needs_responses(request, args):
+        if self._dialect.needs_responses(request, args):
             body.setdefault("store", False)
         if self._provider in ollama.PROVIDERS and "num_ctx" not in body:
             window = self._window or ollama.window_for(request, states[self._endpoint].models[self._model])
@@ -159,17 +164,19 @@ class LitellmModel:
     def _has_key(self) -> bool:
         return bool(self._connection or environment_keys(self._provider) or environment_base(self._provider))
 
-    async def _exchange(self, litellm: Any, body: dict[str, Any], builder: ChatReader) -> None:
+    async def _exchange(self, litellm: Any, model: str, body: dict[str, Any], builder: ChatReader) -> None:
+        trust_the_system()
+        connection = without_openais_headers(litellm, self._provider, self._connection)
         idle = IdleTimeout(self._timeout)
         async with idle.deadline:
             response = await litellm.acompletion(
-                model=self._model,
+                model=model,
                 custom_llm_provider=self._chosen_provider,
                 timeout=2 * self._timeout,
                 max_retries=0,
                 num_retries=0,
                 # litellm edits what it is given, and these messages are also the run's record.
-                **{**self._transport(litellm), **self._connection, **body, "messages": copy.deepcopy(body["messages"])},
+                **{**self._transport(litellm), **connection, **body, "messages": copy.deepcopy(body["messages"])},
             )
             if not body.get("stream"):
                 builder.add(response.model_dump(warnings=False))
@@ -194,12 +201,14 @@ class LitellmModel:
     def _explain(self, error: Exception, sent: list[str]) -> ModelFault:
         import aiohttp
 
-        causes = list(_causes(error))
+        causes = list(certificates.causes(error))
         for cause in causes:
             if isinstance(cause, ModelFault):
                 return copy.copy(cause)
             if isinstance(cause, aiohttp.ClientError | TimeoutError):
-                return pool.explain(cause, self._endpoint, self._timeout)
+                url = self._endpoint if "://" in self._endpoint else f"https://{self._endpoint}"
+                proxy = pool.proxy_for(url, pool.network_settings()) if self._use_proxy else None
+                return pool.fault_of_proxy(proxy) or pool.explain(cause, self._endpoint, self._timeout)
         if answer := next(filter(None, map(_http_error, reversed(causes))), None):
             status, text, retry_after = answer
             if status == 401 and self._provider == "openai" and self._connection.get("api_key") == NO_KEY:
@@ -263,14 +272,6 @@ def _unproxied_client(api_base: str, api_key: str) -> Any:
     http_client = openai.DefaultAsyncHttpxClient(trust_env=False, follow_redirects=False)
     loop.on_exit(http_client.aclose)
     return openai.AsyncOpenAI(base_url=api_base, api_key=api_key, max_retries=0, http_client=http_client)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(20):
-        if error is None:
-            return
-        yield error
-        error = error.__cause__ or error.__context__ or getattr(error, "original_exception", None)
 
 
 def _http_error(error: BaseException) -> tuple[int, str, float | None] | None:

@@ -6,12 +6,14 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+from ..connection import NO_KEY, environment_headers, environment_keys
 
 _WHILE_IMPORTING = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -55,6 +57,30 @@ def quiet(litellm: Any) -> Iterator[None]:
         _calls_in_flight -= 1
         if not _calls_in_flight:
             vars(litellm).update(_users_choices)
+
+
+def trust_the_system() -> None:
+    """Have litellm trust what the direct route trusts, where it would trust certifi alone.
+
+    It takes no TLS context for Azure or for Responses, so its default one is replaced. SSL_VERIFY still overrules that.
+    """
+    import certifi
+
+    from . import certificates
+
+    contexts = getattr(import_module("litellm.llms.custom_httpx.http_handler"), "_ssl_context_cache", {})
+    contexts[certifi.where(), None, None, False] = certificates.context()
+
+
+def without_openais_headers(litellm: Any, provider: str, connection: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Blank OPENAI_CUSTOM_HEADERS, which OpenAI's SDK sends to every server that litellm reaches through it."""
+    given = connection.get("extra_headers", {})
+    stray = [name for name in environment_headers("openai") if name.lower() not in map(str.lower, given)]
+    if not stray or provider not in ("openai", "azure", *litellm.openai_compatible_providers):
+        return connection
+    key = connection.get("api_key") or next(iter(environment_keys(provider)), "")
+    own = {"api-key": key} if provider == "azure" else {"authorization": f"Bearer {key or NO_KEY}"}
+    return {**connection, "extra_headers": {**{name: own.get(name.lower(), "") for name in stray}, **given}}
 
 
 def _import() -> Any:

@@ -12,11 +12,9 @@ from urllib.parse import urlsplit
 
 from ...base import loop
 from ..protocol import ModelFault
-from . import faults
+from . import certificates, faults
 
 if TYPE_CHECKING:
-    import ssl
-
     import aiohttp
 
 _CONNECT_SECONDS = 20
@@ -47,7 +45,7 @@ def session(*middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession
 
 def network_settings() -> tuple[str | None, ...]:
     """The proxy and certificate variables, as a key for whatever is derived from them, so that changes take effect."""
-    return tuple(map(os.environ.get, (*_PROXY_VARIABLES, "SSL_CERT_FILE")))
+    return tuple(map(os.environ.get, (*_PROXY_VARIABLES, *certificates.VARIABLES)))
 
 
 def post(
@@ -57,9 +55,19 @@ def post(
     scheme = url.partition(":")[0].lower()
     # Looking up a variable that is not set is slow enough to show, so the rest are read only if these are.
     may_have_changed = any(map(os.environ.get, _NAMING_A_PROXY.get(scheme, ())))
-    proxy = _proxy_for(url, network_settings() if may_have_changed else ()) if use_proxy else None
-    tls = _tls(os.environ.get("SSL_CERT_FILE")) if scheme == "https" else True
+    proxy = proxy_for(url, network_settings() if may_have_changed else ()) if use_proxy else None
+    if fault := fault_of_proxy(proxy):
+        raise fault
+    tls = certificates.context() if scheme == "https" else True
     return session().post(url, data=body, headers=headers, allow_redirects=False, proxy=proxy, ssl=tls)
+
+
+def fault_of_proxy(proxy: str | None) -> ModelFault | None:
+    """aiohttp would speak HTTP to a SOCKS proxy, and report only that the connection was lost."""
+    if not (proxy and proxy.lower().startswith("socks")):
+        return None
+    advice = "Set HTTPS_PROXY and HTTP_PROXY to an http:// proxy, or name the server in NO_PROXY."
+    return ModelFault(f"the proxy is a SOCKS proxy, and only HTTP proxies can be used. {advice}", systemic=True)
 
 
 def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:
@@ -68,7 +76,7 @@ def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:
 
     match error:
         case aiohttp.ClientConnectorCertificateError():
-            return faults.untrusted(endpoint)
+            return ModelFault(f"could not connect to {endpoint}: {certificates.problem_in(error)}.", systemic=True)
         case aiohttp.ConnectionTimeoutError():
             return faults.unreachable(endpoint, "it did not answer")
         case TimeoutError():
@@ -89,7 +97,7 @@ def explain(error: BaseException, endpoint: str, timeout: float) -> ModelFault:
 
 
 @lru_cache(maxsize=64)
-def _proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
+def proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
     """The proxy for an address, if any. It is cached, since aiohttp's look-up takes a thread for every request."""
     from urllib.request import getproxies, proxy_bypass
 
@@ -99,15 +107,3 @@ def _proxy_for(url: str, _settings: tuple[str | None, ...]) -> str | None:
     if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-@lru_cache(maxsize=4)
-def _tls(certificate_file: str | None) -> ssl.SSLContext:
-    import ssl
-
-    import certifi
-
-    context = ssl.create_default_context()
-    if not certificate_file:  # python.org's Python for macOS comes with no authorities of its own
-        context.load_verify_locations(certifi.where())
-    return context

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -12,9 +13,11 @@ PLAIN = "reasoning_content"
 THINKING_BLOCKS = "thinking_blocks"
 """Anthropic's signed blocks, as litellm names them. They go before the text and the calls."""
 BLOCKS_IN_ORDER = "content_blocks"
-"""All of Anthropic's blocks, when thinking stood between the others. A call is there by its id."""
+"""All of Anthropic's blocks, when thinking stood between the others. A call is there by its id and unmended input."""
 OUTPUT_ITEMS = "output_items"
 """All the output items of OpenAI's Responses API. A call is there by its id."""
+CUT = "cut"
+"""Where the first message was cut in two for the prompt cache. It is kept with the reply for a resumed run."""
 _ITEMS = "reasoning_items"
 """The reasoning items of the Responses API alone, as litellm names them."""
 _DETAILS = "reasoning_details"
@@ -67,13 +70,17 @@ class ProviderState:
 def on_the_wire(message: Message, refused: Collection[str]) -> Message:
     if "tool_calls" not in message:
         return message
-    sent = {name: value for name, value in message.items() if name not in refused and name != OUTPUT_ITEMS}
+    sent = {name: value for name, value in message.items() if name not in (*refused, OUTPUT_ITEMS, CUT)}
     if extras := sent.pop(_BY_CALL, None):
         sent["tool_calls"] = [
             {**call, "extra_content": extras[call["id"]]} if call["id"] in extras else call
             for call in sent["tool_calls"]
         ]
     return sent
+
+
+def without_thinking(message: Message) -> Message:
+    return {name: value for name, value in message.items() if name not in (THINKING_BLOCKS, BLOCKS_IN_ORDER, _DETAILS)}
 
 
 def with_signatures_apart(message: Message) -> Message:
@@ -98,7 +105,10 @@ def one_for_each_block(message: Message) -> list[Message]:
     for block in message[BLOCKS_IN_ORDER]:
         messages.append({"role": "assistant", "content": block.get("text")})
         if block["type"] == "tool_use":
-            messages[-1]["tool_calls"] = [calls[block["id"]]]
+            call = calls[block["id"]]
+            if "input" in block:
+                call = {**call, "function": {**call["function"], "arguments": json.dumps(block["input"])}}
+            messages[-1]["tool_calls"] = [call]
         elif block["type"] != "text":
             messages[-1][THINKING_BLOCKS] = [block]
     return messages

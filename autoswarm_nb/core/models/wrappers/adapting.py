@@ -10,8 +10,13 @@ from ...base.characters import with_whole_characters
 from ...base.structured import JsonSchema
 from ..endpoints import ModelState, states
 from ..protocol import (
+    CHAT,
     DEFAULT_TEMPERATURE,
+    EARLIER_THINKING,
+    IMAGES,
+    RESPONSES,
     SHORTEST_USEFUL_CAP,
+    USER_AFTER_TOOL,
     ContextOverflow,
     Model,
     ModelFault,
@@ -20,16 +25,28 @@ from ..protocol import (
     Request,
     Route,
     SchemaForm,
+    images_in,
     text_of,
 )
 from ..wire.strict_schema import NotStrict, wire_schema
+from .reshaping import can_go_without_images, reshaped
 
 _WEAKER: dict[SchemaForm, SchemaForm] = {"schema": "json", "json": "prompt"}
 _FORM_NOTES = {
     "json": "refused a JSON schema, so it is asked in JSON mode with the schema in the prompt",
     "prompt": "refused JSON mode, so it gets the schema in the prompt alone",
 }
-_ALWAYS_ALIKE = {"max_tokens", "stream_options", "reasoning_content", "cache_control", "prompt_cache_breakpoint"}
+_REMEDIES = {
+    "max_tokens": "it is sent as max_completion_tokens",
+    CHAT: "it is asked through Responses",
+    RESPONSES: "it is asked through Chat Completions after all",
+    IMAGES: "it is asked in words alone",
+    USER_AFTER_TOOL: "a line of its own goes between them",
+}
+_ALWAYS_ALIKE = {
+    *("max_tokens", "stream_options", "reasoning_content", "cache_control", "prompt_cache_breakpoint"),
+    *(IMAGES, USER_AFTER_TOOL),
+}
 """The parameters that we send in one way only, so that a refusal holds for every request."""
 _WANTS_ITS_OWN_TEMPERATURE = re.compile(r"gemini-([3-9]|\d\d+\b|(flash|flash-lite|pro)-latest)")
 """Models left at their own temperature. Google warns that from Gemini 3 on, a lower one makes a model loop."""
@@ -60,7 +77,7 @@ class Adapting:
             request = replace(request, messages=messages)
         learned = None
         while True:
-            sent = self._fit(request, state, learned)
+            sent = reshaped(self._fit(request, state, learned), self._route)
             try:
                 reply = await self._model.complete(sent, on_text)
                 break
@@ -69,9 +86,12 @@ class Adapting:
                 if (note := self._learn(fault, sent, learned)) is None:
                     raise
                 learned.notes.append(f"{self._route.name} {note}.")
+        if IMAGES in sent.refused and images_in(request.messages) and not images_in(sent.messages):
+            reply = replace(reply, notes=(*reply.notes, f"{self._route.name} cannot see, so images were left out."))
         if learned is None:
             return reply
-        state.refused |= learned.refused
+        # Refused thinking is a fault of one conversation, and not of the model.
+        state.refused |= {kind: name for kind, name in learned.refused.items() if name != EARLIER_THINKING}
         state.schema_forms |= learned.schema_forms
         state.reply_limit = learned.reply_limit or state.reply_limit
         fresh = [note for note in dict.fromkeys(learned.notes) if note not in state.noted]
@@ -141,7 +161,7 @@ class Adapting:
             return _FORM_NOTES[form]
         if name is None or name in (*sent.refused, "max_completion_tokens"):
             return None
+        if name == IMAGES and not can_go_without_images(sent):
+            return None
         learned.refused[self._kinds(name, sent)[fault.outright]] = name
-        return (
-            f"refused {name}, so {'it is sent as max_completion_tokens' if name == 'max_tokens' else 'it is left out'}"
-        )
+        return f"refused {name}, so {_REMEDIES.get(name, 'it is left out')}"

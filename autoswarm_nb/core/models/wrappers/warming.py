@@ -10,6 +10,7 @@ from ...base.waits import waiting
 from ..endpoints import states
 from ..prefixes import Opening
 from ..protocol import CacheMarks, Model, OnText, PromptCache, Reply, Request, Route, parts_of, text_of
+from ..wire.provider_state import CUT
 
 _CHARS_PER_TOKEN = 3
 """A low estimate, since a mark on a prompt that is too short costs nothing."""
@@ -30,6 +31,9 @@ class Warming:
         tools = repr(request.tools) if request.tools else ""
         if len(tools) + sum(map(len, map(text_of, request.messages))) < least:
             return await self._model.complete(request, on_text)
+        if first_round := next((message for message in request.messages if "tool_calls" in message), None):
+            # Claude refuses its own thinking if the blocks before it change, so the cut stays where it was.
+            return await self._model.complete(self._marked(request, first_round.get(CUT)), on_text)
         system = "".join(text_of(message) for message in request.messages if message["role"] == "system")
         first = next((parts_of(message)[0] for message in request.messages if message["role"] == "user"), "")
         head = hash((tools, repr(request.schema), system))
@@ -48,12 +52,18 @@ class Warming:
                 shared.cached.set()
             else:
                 shared = None  # it would be written a second time
-        if self._cache.mark:
-            continues = bool(request.tools) and not request.must_answer
-            marks = CacheMarks(self._cache.mark, len(shared.text) if shared else None, continues)
-            request = replace(request, cache_marks=marks)
+        cut = len(shared.text) if shared else None
         try:
-            return await self._model.complete(request, on_text)
+            reply = await self._model.complete(self._marked(request, cut), on_text)
         finally:
             if shared:
                 shared.cached.set()
+        if cut is not None and self._cache.mark and reply.tool_calls:
+            return replace(reply, provider_state={**reply.provider_state, CUT: cut})
+        return reply
+
+    def _marked(self, request: Request, cut: int | None) -> Request:
+        if self._cache.mark is None:
+            return request
+        continues = bool(request.tools) and not request.must_answer
+        return replace(request, cache_marks=CacheMarks(self._cache.mark, cut, continues))

@@ -1,4 +1,5 @@
 import shutil
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -7,11 +8,13 @@ import gguf
 import jinja2
 import psutil
 import pytest
+import trustme
 
 from autoswarm_nb.core import Agent, Team
 from autoswarm_nb.core.models.local import download, fetch
 from autoswarm_nb.core.models.local.catalog import find
 from autoswarm_nb.core.models.protocol import ModelFault
+from tests.support.server import MockServer
 
 NAME = "local/135m"
 
@@ -118,3 +121,14 @@ def test_a_hub_file_is_kept_as_it_is_and_a_wrong_name_is_explained(hub):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ModelFault, match=r"no model file at .*gone\.gguf"):
         fetch(f"local/{tmp_path}/gone.gguf")
+
+
+def test_a_certificate_that_is_not_trusted_is_named_as_the_cause(hub, monkeypatch, tmp_path):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # between the hub's retries
+    with MockServer(tls=tls) as server, pytest.raises(OSError, match="connection") as caught:
+        download.hub.hf_hub_download("a/b", "c", endpoint=f"https://127.0.0.1:{server.port}", local_dir=tmp_path)
+    assert "(unable to get local issuer certificate). If it is your company's" in download._explain(
+        caught.value, find(NAME)
+    )
