@@ -15,6 +15,7 @@ import pytest
 import trustme
 import truststore
 
+from autoswarm_nb.core import Agent, MCPServer, SwarmError, Team
 from autoswarm_nb.core.models.protocol import ModelFault
 from autoswarm_nb.core.models.wire import certificates
 from autoswarm_nb.core.models.wire.direct import DirectModel
@@ -232,3 +233,10 @@ def test_litellm_contacts_the_endpoints_alone_and_leaves_no_trace(tmp_path):
         calls = [(server.model, server.args) for server in servers] + [("openai/llama-3-8b", openai.args)]
         assert watch_calls(calls, tmp_path) == [sorted(f"127.0.0.1:{server.port}" for server in servers), True, []]
     assert KEY in str(gemini.requests[0].headers)
+
+
+def test_an_mcp_servers_certificate_is_explained_too(tls):
+    with MockServer(tls=tls) as server:
+        agent = Agent("A", model_name=server.model, llm_args=server.args, tools=[MCPServer(url=server.url)])
+        with pytest.raises(SwarmError, match=r"MCP server.*local issuer.*system's certificates"):
+            Team([agent]).run("x")
