@@ -19,6 +19,7 @@ from ...base import caller, clock
 from ...base.limits import suggestion
 from ...base.waits import waiting
 from ...models.connection import scrub
+from ...models.wire import certificates
 from ..protocol import ToolError, ToolOutput
 from ..time_limit import overdue, tool_seconds
 from . import stdout
@@ -210,6 +211,8 @@ class Link:
             )
         if self._refusal:
             return f"answered {self._refusal}. Check the url, which often ends in /mcp, and the headers"
+        if problem and (untrusted := certificates.problem_in(problem)):
+            return f"cannot be reached: {untrusted}"
         if isinstance(problem, FileNotFoundError):
             program, space, _ = self._server.command[0].partition(" ")
             advice = (
