@@ -1,11 +1,13 @@
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
 
 from autoswarm_nb.cli import main
-from tests.core.themes.comments import TEMPLATE, comments, reader, themes_in
+from tests.core.themes.comments import TEMPLATE, asked, comments, reader, themes_in
+from tests.support.scripts import design, is_boss
 
 
 @pytest.fixture
@@ -22,6 +24,19 @@ def test_the_command_prints_the_tagged_rows_and_tells_the_shares(command):
     tagged = pd.read_csv(io.StringIO(out))
     assert (code, list(map(json.loads, tagged.themes))) == (0, list(map(themes_in, tagged.text)))
     assert "75%      15  ####################  Late parcel: It says that the parcel still late." in err
+
+
+def test_the_tags_can_be_packed(command, server):
+    def reply(request):
+        rows = re.findall(r"^(\d{3}) (.*)", request.prompt, re.MULTILINE)
+        answers = [{"id": int(id_), "answer": {"themes": themes_in(text)}} for id_, text in rows]
+        return {"rows": answers} if rows else design("Reader") if is_boss(request) else reader(request)
+
+    server.reply = reply
+    code, out, _ = command("--map", "rows.csv", "--pack", "20")
+    tagged = pd.read_csv(io.StringIO(out))
+    assert (code, list(map(json.loads, tagged.themes))) == (0, list(map(themes_in, tagged.text)))
+    assert len(asked(server, "Answers")) == 1
 
 
 def test_no_row_is_tagged_by_half_of_the_themes(command, server):

@@ -32,7 +32,7 @@ def centred(vectors: Vectors) -> Vectors:
 
 def unit(vectors: Vectors) -> Vectors:
     lengths: Vectors = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, np.float32(1e-9))
+    return (vectors / np.maximum(lengths, np.float32(1e-9))).astype(np.float32, copy=False)
 
 
 def group(vectors: Vectors, rows: Numbers, *, least: int, most: int) -> list[Numbers]:
@@ -73,7 +73,8 @@ def typical(vectors: Vectors, members: Numbers, count: int) -> Numbers:
     likeness = (vectors[members].astype(np.float64) @ centre_of(vectors, members)).round(4)
     ranked = members[np.argsort(-likeness, kind="stable")]
     core = ranked[: max(count, len(ranked) * 3 // 4)]
-    return core[np.unique(np.linspace(0, len(core) - 1, count).astype(int))]
+    spread: Numbers = core[np.unique(np.linspace(0, len(core) - 1, count).astype(int))]
+    return spread
 
 
 def outsiders(vectors: Vectors, groups: list[Numbers], number: int, count: int) -> list[int]:

@@ -50,7 +50,7 @@ def as_schema(schema: Any) -> Any:
     definitions = _definitions_in(schema)
     lines = [f"- {name}: {definition}" for name, definition in definitions.items() if definition]
     field = Field(description="\n".join(lines) or None, max_length=len(definitions))
-    themes: Any = list[Literal[tuple(definitions)]]  # type: ignore[misc,valid-type]
+    themes: Any = list[Literal[tuple(definitions)]]  # type: ignore[misc]
     tags = create_model("Tags", __base__=Tags, themes=Annotated[themes, field])
     tags.definitions = definitions
     return tags

@@ -11,8 +11,9 @@ import numpy as np
 
 from ..bulk.rows import Rows
 from ..data.nearness.index import Index
-from ..data.nearness.vectors import DIMENSIONS, Vectors
+from ..data.nearness.vectors import Vectors
 from ..data.nearness.words import spelling, words_of
+from ..models.local.encoders import DIMENSIONS
 from ..models.wrappers.cache import Store
 from .groups import centred, unit
 
