@@ -16,12 +16,17 @@ Bundle = dict[str, str]
 LINE_CHARS = 200
 NOTICE_CHARS = 600
 PARAGRAPH_CHARS = 1_500
+_LONGEST_NUMBER = 40
 DOT = " · "
 GAP = '<span class="asw-gap"> · </span>'
 """A gap between parts, which shows as a dot where there is no stylesheet."""
 
 # XML forbids these control characters, and UTF-8 cannot hold half of a surrogate pair.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_OVERRIDE = re.compile("[\u202d\u202e]")  # of the text's direction, which would show 123 as 321
+
+# JupyterLab's sanitised export prints a stylesheet as text, so this is then the first thing that a reader sees.
+_IF_SANITISED = "/* If you can read this, export the notebook again with Sanitize HTML output unticked. */"
 
 # An untrusted notebook drops the stylesheet and keeps inline styles, so the few that give a view its shape are here.
 _RULE = "1px solid rgba(141,150,167,.28)"
@@ -52,7 +57,7 @@ def writable(text: str) -> str:
 
 
 def escape(text: object, *, quote: bool = False) -> str:
-    return html_library.escape(writable(str(text)), quote=quote)
+    return html_library.escape(_OVERRIDE.sub("\ufffd", writable(str(text))), quote=quote)
 
 
 def shortened(text: object, most: int = LINE_CHARS) -> str:
@@ -76,7 +81,14 @@ def clipped(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     tail = most // 4
-    return f"{text[: most - tail]}\n\n[… {len(text) - most:,} characters not shown …]\n\n{text[-tail:]}"
+    start, end = _whole_words(text[: most - tail]), _whole_words(text[-tail:][::-1])[::-1]
+    return f"{start}\n\n[… {len(text) - len(start) - len(end):,} characters not shown …]\n\n{end}"
+
+
+def _whole_words(text: str) -> str:
+    """The text without a last word that has a digit or a sign, since a part of a number is another number."""
+    word = re.split(r"\s", text[-_LONGEST_NUMBER:])[-1]
+    return text if word.isalpha() else text.removesuffix(word)
 
 
 def block(kind: str, *html: str) -> str:
@@ -184,7 +196,7 @@ def bundled(html: str, plain: str) -> Bundle:
 @cache
 def stylesheet() -> str:
     """A whole `<style>` element."""
-    return f"<style>{css('style.css')}</style>"
+    return f"<style>{_IF_SANITISED}{css('style.css')}</style>"
 
 
 @cache

@@ -16,10 +16,13 @@ AS_TYPED = [
     *(r"C:\data\_old\*.csv", r"\\server\share", r"^\d+\.\d+\$", r"s/\(abc\)/x/", r"see \[1\]", "&lt;b&gt; &#49;"),
     *("$5 to $12", "$5-$12", "US$5 or 6$", "$5 (in US$)", "5 $ or 6 $", "$5/$x", "$HOME/$USER", "${a}${b}"),
     *("$A$1:$B$2", "$$ to $$$", "handlers[0]()", "rows[i](x)", "<b>x</b>", "مرحبا", "价格是5元"),
+    *("12 $ × 3 = 36 $", "$10 (R$)", "$10+5$", "$5 x 3 = 15$", "$2k + 3k = 5k$", "$20/€18$", "A $ = 5, B $ = 3", "$$ = 10 to 20, $$ = 30"),
+    *("单价*数量*折扣", "find . -name '*test*'", "rm *log*", "2 *(3+4)* 5", "*p<0.01 and p<0.05*", "***-**-1234"),
 ]
 WHOLE_LINES = [
     *("1945.", "42.", "7)", "1945. The war ended.", "007. Bond", "- 5", "+ 3", "-", "*", "#", "# of rows: 5", "## C #"),
     *("> 5", "> $100", ">= 3", ">>> 1 + 1", "* * * * *", "* * * * * backup", "___", "[1]: https://example.com"),
+    *("- 5% on last year", "> €5", "10. 5. 2024", "# 1 seller"),
     *("100\n- 30\n= 70", "12\n* 3\n= 36", "12\n+ 30\n====", "make \\\nall", "> a\n>= b"),
 ]
 
@@ -69,7 +72,7 @@ class Writer:
                 (literal, literal),
                 (sum_, sum_),
                 (f"**{word} {sum_}**", f"{word} {sum_}"),
-                (f"*{word}*", word),
+                (f"*{word} sales*", f"{word} sales"),
                 (f"`{code}`", code),
                 (f"[{word}](https://example.com/a_b)", word),
                 (f"\\${number}", f"${number}"),
@@ -140,7 +143,11 @@ def test_no_jumble_of_marks_loses_a_letter_or_a_digit():
     ("said", "tag", "inside"),
     [
         ("**Total:** 5", "strong", ["Total:"]),
-        ("(*net*), **a**/**b**, **$5**-**$7**.", "em", ["net"]),
+        ("(*net of tax*), **a**/**b**, **$5**-**$7**.", "em", ["net of tax"]),
+        ("*Note:* rest on *Friday*: yes. *Smiles.*", "em", ["Note:", "Friday", "Smiles."]),
+        ("Take:\n- 2 eggs\n  - beaten\n\n- 1 onion", "ul > li > p", ["2 eggs", "1 onion"]),
+        ("5 sizes:\n- 5%\n- 6%", "li", ["5%", "6%"]),
+        ("Sales for محمد 10, علي 20", "bdi", ["محمد", "علي"]),
         ("这是**重点：**内容", "strong", ["重点："]),  # noqa: RUF001
         ("***both*** and ~~old~~", "em > strong, s", ["both", "old"]),
         ("Sizes:\n- 5\n- 6", "li", ["5", "6"]),
@@ -164,13 +171,18 @@ def test_markup_still_gives_form(said, tag, inside):
         (r"$$total cost = unit_price \times 2$$", "mtext", "total cost = unit_price × 2"),
         (r"$$\begin{aligned}a&=1\\b&=\boxed{2}\end{aligned}$$", "mtr", "a = 1<br/>b = 2"),
         (r"$\bar{x} < \text{<b>}$", "mover", "x̄ &lt; &lt;b&gt;"),
+        (r"$\frac{1}{\sin x \cos x}$", "mfrac", "1/(sin x cos x)"),
+        (r"$2{\frac12 + 1} = 1,\!000$", "mfrac", "2(1/2) + 1 = 1,000"),
+        (r"$$\begin{aligned}x&=1&2y&=3\end{aligned}$$", "mtr", "x = 1 2y = 3"),
+        ("$2x + 3 = 7$", "mn", "2x + 3 = 7"),
+        ("$136$", "mn", "136"),
         (r"$\binom{5}{2}$", "mfrac", r'<code dir="ltr">$\binom{5}{2}$</code>'),
     ],
 )
 def test_a_formula_is_typeset_and_has_a_line_for_pages_without_styles(said, tag, line):
     soup = rendered(f"From $5 to $12, so\n{said}\nholds.")
     assert soup.select(f"[hidden] > math {tag}")
-    assert soup.select_one(".asw-unset").decode_contents().replace("\u00a0", " ") == line
+    assert soup.select_one(".asw-one-line").decode_contents().replace("\u00a0", " ") == line
     assert read(soup).startswith("From $5 to $12, so")
 
 

@@ -49,7 +49,7 @@ def test_no_marker_is_clipped_a_formula_shows_once_and_a_wide_table_scrolls(lab,
     if is_trusted:
         above, below = (formula.locator("mfrac mn").nth(place).bounding_box() for place in (0, 1))
         assert above["y"] < below["y"]
-        expect(formula.locator(".asw-unset")).to_be_hidden()
+        expect(formula.locator(".asw-one-line")).to_be_hidden()
     else:
         expect(formula).to_have_text("From $5 to $12 is 7/5 more.", use_inner_text=True)
     expect(formula.locator("mjx-container")).to_have_count(0)

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from .. import markup
 from . import blocks, inlines
 from .code import code_html
+from .direction import keep_in_order
 
 _DEEPEST = 20
 _WITH_A_DIRECTION = ("paragraph_open", "blockquote_open", "bullet_list_open", "ordered_list_open", "table_open")
@@ -28,6 +29,8 @@ def to_html(text: str) -> str | None:
         # Only the outermost block, since a browser looks for its direction in no child that has its own.
         if token.level == 0 and token.type in _WITH_A_DIRECTION:
             token.attrSet("dir", "auto")
+        elif token.type == "inline":
+            keep_in_order(token)
     html: str = parser.renderer.render(tokens, parser.options, {})
     return html
 

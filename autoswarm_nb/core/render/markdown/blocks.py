@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise, takewhile
 
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
@@ -13,19 +14,25 @@ from .. import brackets, formulas
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
 _LOOK_AHEAD = 60
-_NUMBERED = re.compile(r"(0|[1-9]\d*)[.)]\s+\S")
+_NUMBERED = re.compile(r"(0|[1-9]\d*)[.)]\s+(?!\d+[.)]\s)\S")  # and not the date 10. 5. 2024
+_PADDED_NUMBER = re.compile(r"0\d")
 _BULLET = re.compile(r"[-*]\s+(?![-*+](\s|$))\S")
-_ARITHMETIC = re.compile(r"[-+*/×÷=\s$€£(]*\d[-+*/×÷=\s$€£()\d.,%]*")
-_QUOTE = re.compile(r">\s+(?:\d\d?[.)]\s|(?![-−+$€£]?\.?\d)\S)")
-_HEADING = re.compile(r"#+\s+(?!of\s)(?!(.*\s)?#+$)\S")
+_FIGURE = re.compile(formulas.FIGURE)
+_SIGNED_FIGURE = re.compile(rf"[-*]\s+{formulas.FIGURE}")
+_PART_OF_A_SUM = re.compile(rf"[+−×÷=]\s*{formulas.FIGURE}|[=_]{{3,}}$")
+_QUOTE = re.compile(r">\s+\S")
+_COMPARISON = re.compile(rf">\S|>\s+(?!\d\d?[.)]\s+[^\W\d]){formulas.FIGURE}")
+_HEADING = re.compile(r"(?!# \d+(?: [a-z]|$))#+\s+(?!of\s)(?!(.*\s)?#+$)\S")
 _RULE = re.compile(r"-{3,}|\*{3}")
-_CELL_PART = re.compile(r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)|`+|\\\||.")
+_CODE = re.compile(r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)")
+_BAR = re.compile(r"(?<!\\)\|")
 
 
 def install(parser: MarkdownIt) -> None:
     ruler, ends = parser.block.ruler, ["paragraph", "blockquote"]
     ruler.at("table", _table, {"alt": ["paragraph"]})
     ruler.at("list", _list, {"alt": ends})
+    ruler.before("list", "end_of_list", _ends_a_list, {"alt": ["list"]})
     ruler.at("blockquote", _only_if(_is_quote, rules_block.blockquote), {"alt": [*ends, "list"]})
     ruler.at("hr", _only_if(lambda *at: _RULE.fullmatch(_line(*at)), rules_block.hr), {"alt": [*ends, "list"]})
     ruler.at("heading", _only_if(lambda *at: _HEADING.match(_line(*at)), rules_block.heading), {"alt": ends})
@@ -46,29 +53,44 @@ def _only_if(test: Callable[[StateBlock, int], object], rule: Rule) -> Rule:
     return lambda state, start, end, silent: bool(test(state, start)) and rule(state, start, end, silent)
 
 
+def _adjoining(state: StateBlock, start: int, step: int) -> Iterator[str]:
+    """The lines from `start`, down or up, as far as a blank one."""
+    return takewhile(bool, (_line(state, start + step * count) for count in range(_LOOK_AHEAD)))
+
+
 def _is_quote(state: StateBlock, start: int) -> bool:
     """Whether a quote starts here: not "> 5", ">= 5" or a Python prompt, on any line that it would take in."""
-    for number in range(start, start + _LOOK_AHEAD):
-        if not (line := _line(state, number)):
-            break
-        if line.startswith(">") and line[1:2].strip():
-            return False
-    return _QUOTE.match(_line(state, start)) is not None
+    return bool(_QUOTE.match(_line(state, start))) and not any(map(_COMPARISON.match, _adjoining(state, start, 1)))
 
 
 def _is_list(state: StateBlock, start: int) -> bool:
-    """Whether a list starts here: not the answer "1945.", a lone "- 5", or a term of a sum written down the page."""
+    """Whether a list starts here: not the answer "1945.", a lone "- 5%", or a term of a sum written down the page."""
     line = _line(state, start)
     is_next_item = state.listIndent >= 0 and state.sCount[start] < state.blkIndent
     if not _BULLET.match(line):
         return (found := _NUMBERED.match(line)) is not None and (is_next_item or len(found[1]) <= 2)
-    if is_next_item or not _ARITHMETIC.fullmatch(line):
+    if not _SIGNED_FIGURE.match(line):
         return True
-    above, below = _line(state, start - 1), _line(state, start + 1)
-    if _ARITHMETIC.fullmatch(above) and not _NUMBERED.match(above):
+    above, below = [*_adjoining(state, start - 1, -1)], [*_adjoining(state, start + 1, 1)]
+    if any(map(_PART_OF_A_SUM.match, above + below)):
         return False
-    before, after = above or _line(state, start - 2), below or _line(state, start + 2)
-    return bool(state.level or before.rstrip("*").endswith(":") or _BULLET.match(after))
+    if is_next_item:
+        return True
+    first_term = next((other for other in above if not _SIGNED_FIGURE.match(other)), "")
+    is_a_title = _NUMBERED.match(first_term) or _BULLET.match(first_term) or first_term.rstrip("*").endswith(":")
+    return bool(is_a_title or not _FIGURE.match(first_term)) and _has_a_next_item(state, start)
+
+
+def _has_a_next_item(state: StateBlock, start: int) -> bool:
+    for number in range(start + 1, min(start + _LOOK_AHEAD, state.lineMax)):
+        if (line := _line(state, number)) and state.sCount[number] <= state.sCount[start]:
+            return state.sCount[number] == state.sCount[start] and line[:2] == _line(state, start)[:2]
+    return False
+
+
+def _ends_a_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Whether this line must not become the next item, since 007 would be shown as 7."""
+    return silent and _PADDED_NUMBER.match(_line(state, start)) is not None
 
 
 def _list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -118,13 +140,20 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _cells(row: str, columns: int) -> list[str]:
-    """A row's cells. A bar in code or in a formula ends none, and the last takes what the header has no room for."""
-    cells, position = [""], int(row.startswith("|"))
-    while part := formulas.at(row, position) or _CELL_PART.match(row, position):
-        position = part.end()
-        if part[0] != "|":
-            cells[-1] += part[0].replace("\\|", "|") if part.re is _CELL_PART else part[0]
-        elif position < len(row):
-            cells.append("")
-    texts = [*cells[: columns - 1], "|".join(cells[columns - 1 :])]
-    return [text.strip() for text in texts] + [""] * (columns - len(texts))
+    """A row's cells. The last takes what the header has no room for."""
+    row = row.removeprefix("|")
+    bars = [bar.start() for bar in _BAR.finditer(row)]
+    end = bars.pop() if bars and bars[-1] == len(row) - 1 else len(row)
+    bars = _borders(row, bars, columns)
+    texts = [row[left + 1 : right].strip() for left, right in pairwise([-1, *bars[: columns - 1], end])]
+    texts = [text if any(formulas.within(text)) else text.replace("\\|", "|") for text in texts]
+    return texts + [""] * (columns - len(texts))
+
+
+def _borders(row: str, bars: list[int], columns: int) -> list[int]:
+    """The bars that end a cell. One in code or a formula does not, if the row has bars to spare or spaces its own."""
+    spans = [range(*found.span()) for found in (*_CODE.finditer(row), *formulas.within(row))]
+    inside = {bar for bar in bars if any(bar in span for span in spans)}
+    if len(bars) - len(inside) < columns - 1:
+        inside = {bar for bar in inside if row.startswith(" ") and row[bar - 1 : bar + 2] != " | "}
+    return [bar for bar in bars if bar not in inside]

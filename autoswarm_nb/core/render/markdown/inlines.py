@@ -18,6 +18,8 @@ _ADDRESS = re.compile(rf"\]\(\s*<?(?:{SAFE_LINK.pattern})", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\[$*_`#~|]")
 _PATH_OR_PATTERN = re.compile(r"\\(?![$*_`#~|])|[:.]\\")
 _INDENT = re.compile(r"\n([ \t]*)")
+_PHRASE = re.compile(r"[^\W\d_]{2}\S* \S|\S [^\W\d_]{2}|[^\W\d_][.:!?。]$")
+_ARITHMETIC = re.compile(r"[<>=+×]")
 _BEFORE_AN_OPENING = "([{\"'“\u2018«„¿¡—–*~"
 _AFTER_A_CLOSING = ".,;:!?)]}\"'”’»…—–-/%*~،؛؟।"
 
@@ -31,6 +33,7 @@ def install(parser: MarkdownIt) -> None:
     ruler.at("link", lambda state, silent: _has_an_address(state, "[") and rules_inline.link(state, silent))
     ruler.at("image", lambda state, silent: _has_an_address(state, "![") and rules_inline.image(state, silent))
     ruler.disable("strikethrough")
+    parser.inline.ruler2.before("fragments_join", "doubtful_stars", _restore_doubtful_stars)
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
@@ -81,6 +84,25 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
         delimiter.open = is_mark and _opens(left, right, is_double=len(run[0]) > 1)
         delimiter.close = is_mark and _closes(left, right)
     return True
+
+
+def _restore_doubtful_stars(state: StateInline) -> None:
+    """Italics are for a phrase or a label. Round one word or a sum, stars may be a pattern's, a product's or a mask."""
+    tokens, opened = state.tokens, []
+    for index, token in enumerate(tokens):
+        if token.type in ("em_open", "strong_open"):
+            opened.append(index)
+        elif token.type in ("em_close", "strong_close"):
+            first = opened.pop()
+            inside = [part for part in tokens[first + 1 : index] if part.content or part.type != "text"]
+            text = brackets.without("".join(part.content for part in inside))
+            if token.tag == "strong" or (inside and inside[0].type != "text"):
+                is_form = bool(text.strip("-/.: "))
+            else:
+                is_label = index + 1 < len(tokens) and tokens[index + 1].content.startswith(":")
+                is_form = is_label or bool(_PHRASE.search(text) and not _ARITHMETIC.search(text))
+            for mark in () if is_form else (tokens[first], token):
+                mark.type, mark.tag, mark.nesting, mark.content = "text", "", 0, mark.markup
 
 
 def _opens(left: str, right: str, *, is_double: bool) -> bool:

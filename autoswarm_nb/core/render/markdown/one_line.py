@@ -8,7 +8,9 @@ from xml.etree.ElementTree import Element
 from .. import brackets, markup
 
 _SPACED = set("=+−±×÷·⋅<>≤≥≠≈≡∝→⇒⟹⇔∈∉⊂⊆∩\N{UNION}")
-_ONE_TERM = re.compile(r"(?:[\d.,]+|[^\W\d_]|[^\W\d_][^\W\d_\s]*(?:\s[^\W\d_]+)+)(?:<su[bp]>[^<]*</su[bp]>)*")
+_ONE_TERM = re.compile(r"(?:[\d.,]+|[^\W\d_])(?:<su[bp]>[^<]*</su[bp]>)*")
+_GROUPS = ("mrow", "mstyle", "menclose")
+_ROWS = (*_GROUPS, "msqrt", "mtd")
 _ACCENTS = {"^": "\u0302", "¯": "\u0304", "―": "\u0304", "~": "\u0303", "→": "\u20d7", "˙": "\u0307"}
 
 
@@ -25,35 +27,50 @@ def one_line(row: Element) -> str:
 
 
 def _written(element: Element) -> str:
-    text, parts = element.text or "", [_written(child) for child in element]
+    children = _in_a_row(element) if element.tag in _ROWS else list(element)
+    text, parts = element.text or "", [_written(child) for child in children]
     match element.tag:
         case "mo" if text in _SPACED or text.isalpha():
             return f" {markup.escape(text)} "
         case "mi" if len(text) > 1:
             return f" {markup.escape(text)} "
         case "mspace":
-            return " "
+            return "" if element.get("width", "").startswith(("-", "negative")) else " "
         case "mfrac" if element.get("linethickness") is None:
             return "/".join(map(_term, element, parts))
         case "msqrt":
-            return f"√({''.join(parts).strip()})"
+            return f"√({_joined(children, parts).strip()})"
         case "mroot":
             return f"<sup>{parts[1].strip()}</sup>√({parts[0].strip()})"
         case "mover" if len(parts[0]) == 1 and parts[1].strip() in _ACCENTS:
             return parts[0] + _ACCENTS[parts[1].strip()]
+        case "munder" if any("⏟" in part for part in parts):
+            raise _NeedsTwoDimensions
         case "msub" | "msup" | "msubsup" | "munder" | "munderover":
             tags = ["sup"] if element.tag == "msup" else ["sub", "sup"]
             scripts = (f"<{tag}>{part.strip()}</{tag}>" for tag, part in zip(tags, parts[1:], strict=False))
-            base = f"({parts[0]})" if _is_fraction(element[0]) else parts[0].rstrip()
+            is_compound = _needs_brackets(element[0]) or parts[0].rstrip().endswith("</sup>")
+            base = f"({parts[0]})" if is_compound else parts[0].rstrip()
             return base + "".join(scripts) + (" " if element[0].tag == "mo" and parts[0] not in ")]|" else "")
         case "mtable" if element.get("displaystyle"):  # aligned equations
             return "<br>".join(part.strip() for part in parts)
+        case "mtr":
+            return " ".join(parts)
         case "mfrac" | "mover" | "mtable":
             raise _NeedsTwoDimensions
-    for index, child in enumerate(element):
-        if _is_fraction(child) and not _stands_alone(parts, index):
-            parts[index] = f"({parts[index]})"
-    return markup.escape(text) + "".join(parts)
+    return markup.escape(text) + _joined(children, parts)
+
+
+def _in_a_row(element: Element) -> list[Element]:
+    """Its parts without the groups round them, which a reader does not see."""
+    return [part for child in element for part in (_in_a_row(child) if child.tag in _GROUPS else [child])]
+
+
+def _joined(children: list[Element], parts: list[str]) -> str:
+    return "".join(
+        f"({part})" if _needs_brackets(child) and not _stands_alone(parts, index) else part
+        for index, (child, part) in enumerate(zip(children, parts, strict=True))
+    )
 
 
 def _term(element: Element, html: str) -> str:
@@ -63,11 +80,13 @@ def _term(element: Element, html: str) -> str:
     return html.strip() if is_one else f"({html.strip()})"
 
 
-def _is_fraction(element: Element) -> bool:
-    return element.tag == "mfrac" or (len(element) == 1 and element.tag != "msqrt" and _is_fraction(element[0]))
+def _needs_brackets(element: Element) -> bool:
+    """Whether it begins or ends in a way that would run into a neighbour: 2½ is not 21/2, nor is 2∛8 2³√8."""
+    if element.tag in _GROUPS:
+        return any(map(_needs_brackets, element[-1:]))
+    return element.tag in ("mfrac", "mroot")
 
 
 def _stands_alone(parts: list[str], index: int) -> bool:
-    """Whether the fraction at `index` needs no brackets. Beside most things it does: 2½ is not 21/2."""
-    before, after = "".join(parts[:index]).strip()[-1:], "".join(parts[index + 1 :]).strip()[:1]
-    return before in "=+−≈(" and after in "=+−≈×),."
+    before, after = "".join(parts[:index]).strip()[-1:], "".join(parts[index + 1 :]).strip()
+    return before in "=+−≈(" and re.match(r"$|[=+−≈×)]|[,.](?!\d)", brackets.without(after)) is not None

@@ -29,6 +29,7 @@ _KEPT = re.compile(
 )
 _NOT_SHOWN = re.compile(r"\\begin\{array\}\{[lcr| ]*\}|\\(?:begin|end)\{[^}]*\}|\\\\|\\[A-Za-z]+")
 _ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:align|aligned|gather|gathered)\*?\}")
+_BARE_SCRIPT = re.compile(r"(?<=[_^])-?\d+(?:\.\d+)?")  # TeX would raise only the 1 of 2^10
 _EQUATION = re.compile(r"\\(?:begin|end)\{equation\*?\}")
 _PARTS = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2) | {"msubsup": 3, "munderover": 3}
 _TAGS = {*_PARTS, "mrow", "mi", "mn", "mo", "mtext", "mspace", "msqrt", "mstyle", "mtable", "mtr", "mtd"}
@@ -48,8 +49,9 @@ def formula_html(typed: str, opening: str) -> str:
         mathml = f'<math display="{display}">{_mathml(row)}</math>'
     except Exception:  # the converter's errors share no base class
         return source
-    fallback = f'<span class="asw-unset" dir="ltr">{one_line(row) or source}</span>'
-    return markup.span(f"formula asw-{display}", f'<span class="asw-set" dir="ltr" {_HIDDEN}>{mathml}</span>{fallback}')
+    fallback = f'<span class="asw-one-line" dir="ltr">{one_line(row) or source}</span>'
+    typeset = f'<span class="asw-typeset" dir="ltr" {_HIDDEN}>{mathml}</span>'
+    return markup.span(f"formula asw-{display}", typeset + fallback)
 
 
 def _tree(latex: str, display: str) -> Element:
@@ -62,7 +64,7 @@ def _tree(latex: str, display: str) -> Element:
         return chr(_FIRST_PLACEHOLDER + len(kept) - 1)
 
     latex = _KEPT.sub(set_aside, _EQUATION.sub("", latex).replace("{,}", ","))
-    latex = _ALIGNED.sub(r"\1{align*}", re.sub(r"(?<=[_^])\d{2,}", r"{\g<0>}", latex))
+    latex = _ALIGNED.sub(r"\1{align*}", _BARE_SCRIPT.sub(r"{\g<0>}", latex))
     if "\\\\" in latex and "\\begin" not in latex:
         latex = rf"\begin{{align*}}{latex}\end{{align*}}"
     row = convert_to_element(latex, display=display)[0]
