@@ -16,6 +16,7 @@ from ..analysis.excerpt import Excerpt
 from ..analysis.python.code_run import CodeRun
 from ..analysis.sql.rows import QueryRows
 from ..base.figures import counted
+from ..record import events as ev
 from ..record.log import RunLog
 from . import code_runs, markup, values
 from .results import result_html, speller
@@ -45,6 +46,7 @@ def exhibit_html(exhibit: Exhibit, anchor: str, cited: Sequence[Number], turn: R
     arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
     facts = markup.quiet(
         "" if query or not room.is_page else f"<code>{markup.line(call.name)}</code>",
+        f"by {markup.line(exhibit.agent, 80)}" if room.is_page and exhibit.turn.last(ev.Compared) else "",
         "chart" if call.attachment(Chart) else "",
         f"{'over ' if result.has_more else ''}{counted(len(result.rows), 'row')}" if result else "",
     )

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from ..analysis.basis import basis_of, cited_calls, code_of
+from ..analysis.basis import basis_of, cited_calls, code_of, is_on_tables
 from ..analysis.doubts import doubts_of
+from ..analysis.evidence.agreement import standing_calls
 from ..analysis.evidence.cautions import MEANING_OF_TRACED, remarks
 from ..analysis.evidence.citations import DOCUMENT_TOOLS, Citation
 from ..analysis.evidence.exhibits import Exhibit, charts_of, citations_of, exhibits, numbers_of
@@ -99,6 +100,8 @@ class Findings:
             every = [exhibit for exhibit in every if exhibit.call.name not in DOCUMENT_TOOLS]
             codes = set(map(code_of, cited_calls(log)))
             wanted |= {id(call) for call in basis_of(log) if code_of(call) not in codes}
+            codes |= {code_of(exhibit.call) for exhibit in own if id(exhibit.call) in wanted}
+            wanted |= {id(call) for call in _compared_calls(log) if code_of(call) not in codes}
         else:
             calls = [exhibit.call for exhibit in own]
             repeats = [call for call in calls if id(call) in cited]
@@ -136,6 +139,14 @@ class Findings:
                 return f'<a class="asw-traced" href="#{target}" title="{title}">{html}</a>'
         # In a notebook a link would scroll, perhaps to another cell's copy. A click shows the hint in place.
         return f'<span class="asw-traced" title="{title}" tabindex="0">{html}</span>'
+
+
+def _compared_calls(log: RunLog) -> list[ToolCall]:
+    """Each analyst's last query, where they disagreed, since the reader is then told to compare them."""
+    if (compared := log.last(ev.Compared)) is None or compared.agreed:
+        return []
+    counted_calls = {id(call) for call in standing_calls(log) if is_on_tables(call)}
+    return list({ran.place: ran.call for ran in log.tool_runs if id(ran.call) in counted_calls}.values())
 
 
 @cache

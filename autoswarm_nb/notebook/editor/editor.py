@@ -237,7 +237,7 @@ class Editor:
 
         def result() -> Bundle:
             self._enable_buttons()
-            notices = [f"For this run as a value, run {how_to_get('run')}."]
+            notices = [f"To get this run as a value: {how_to_get('run')}"]
             if run.status == "cancelled":
                 notices.insert(0, advice.in_the_editor(how_to_resume(job.plan.store, "Press Run again")))
             return views.bundle(retold(run, advice.in_the_editor), notices=notices)

@@ -43,6 +43,16 @@ def test_after_analysts_agree_the_table_is_that_of_the_answers_author(server):
     assert (run.agreed, list(run.table.columns)) == (True, ["region", "total"])
 
 
+def test_where_analysts_differ_the_report_has_the_query_of_each(server):
+    other = "SELECT region, max(revenue) AS total FROM orders GROUP BY 1"
+    calls = {"A": [sql("FROM orders LIMIT 7"), sql()], "B": [sql(other)]}
+    server.reply = lambda request: says("37,500", *calls[speaker(request)])(request)
+    soup = parsed(report(Team(agents(server, "A", "B"), "CrossCheck").run("Best?", context=DATA).log))
+    assert "Compare the queries" in soup.select_one(".asw-caution").text
+    shown = [(one.p.text.split()[2], " ".join(one.pre.text.split())) for one in soup.select(".asw-exhibit")]
+    assert sorted(shown) == [("A", BY_REGION), ("B", other)]
+
+
 def test_the_findings_come_first_and_only_what_they_rest_on_is_in_the_appendix(server):
     first = analysed(server, "South, with 37,500 or 9,999.", sql("SELECT no"), sql("FROM orders LIMIT 7"), sql())
     run = asked(server, first, "Plot it", "Drawn.", chart())

@@ -5,6 +5,7 @@ from autoswarm_nb import core
 from autoswarm_nb.core import views
 from autoswarm_nb.core.api import results
 from autoswarm_nb.core.base.figures import money
+from autoswarm_nb.notebook import frontend  # noqa: F401  (importing it gives results their views)
 from autoswarm_nb.testing import CallTool, FakeModel
 from tests.core.views.pages import cells, page, parsed, run_saying, texts
 

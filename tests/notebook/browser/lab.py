@@ -32,7 +32,10 @@ class Lab:
         self._panel = self.page.get_by_role("tabpanel", name=name)
         self.page.wait_for_function(f"name => {_PANEL}?.context?.path === name && {_PANEL}.context.isReady", arg=name)
         if with_kernel:
-            self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
+            self.wait_until_idle()
+
+    def wait_until_idle(self):
+        self.page.wait_for_function(f"{_PANEL}.sessionContext.session?.kernel?.status === 'idle'")
 
     def cell(self, index):
         """Of the notebook that was opened last. A reload may bring back the tab of an earlier one."""

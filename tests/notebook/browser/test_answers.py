@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from autoswarm_nb.core import views
-from tests.core.views.pages import run_saying
+from tests.core.views.pages import parsed, run_saying
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +58,43 @@ def test_no_marker_is_clipped_a_formula_shows_once_and_a_wide_table_scrolls(lab,
     last.scroll_into_view_if_needed()
     expect(last).to_be_in_viewport(ratio=0.9)
     assert table.get_by_role("cell").first.bounding_box()["height"] < 40, "a number was broken over two lines"
+
+
+# Where each digit is drawn, from left to right.
+DIGITS = r"""answer => {
+    const texts = document.createTreeWalker(answer, NodeFilter.SHOW_TEXT), digits = [], range = new Range()
+    while (texts.nextNode()) for (const found of texts.currentNode.data.matchAll(/\d/g)) {
+        range.setStart(texts.currentNode, found.index)
+        range.setEnd(texts.currentNode, found.index + 1)
+        digits.push([range.getBoundingClientRect().left, found[0]])
+    }
+    return digits.sort((a, b) => a[0] - b[0]).map(digit => digit[1]).join('')
+}"""
+
+
+def test_a_trusted_output_changes_no_value_in_an_untrusted_one_on_the_same_page(lab):
+    answers = [r"Add $3\frac{1}{2}$ of $10^{3}$ to R$ 55.", "Sales for محمد 10 - 2, علي 34 and \u200f56 78"]
+    outputs = [nbformat.v4.new_output("display_data", views.bundle(run_saying(said))) for said in answers]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=outputs) for _ in range(2)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, lab.folder / "mixed.ipynb")
+    lab.open_file("mixed.ipynb", with_kernel=False)
+    lab.page.evaluate("() => { window.jupyterapp.shell.currentWidget.content.model.cells.get(0).trusted = true }")
+    trusted, untrusted = lab.output(0), lab.output(1)
+    expect(trusted.locator("mfrac")).to_be_visible()
+    expect(trusted.locator(".asw-one-line").first).to_be_hidden()
+    expect(untrusted.locator("style, math")).to_have_count(0)
+    assert untrusted.locator(".asw-answer").first.inner_text() == "Add 3(1/2) of 103 to R$ 55."
+    expect(untrusted.locator("sup")).to_be_visible()
+    for output in (trusted, untrusted):
+        assert output.locator(".asw-answer").last.evaluate(DIGITS) == "102345678"
+
+
+def test_a_sanitised_export_begins_by_saying_what_to_untick():
+    output = nbformat.v4.new_output("display_data", views.bundle(run_saying("Plain words")))
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=[output])])
+    html = nbconvert.HTMLExporter(sanitize_html=True).from_notebook_node(notebook)[0]
+    assert "Sanitize HTML output unticked" in parsed(html).select_one(".jp-RenderedHTML").text[:120]
 
 
 @pytest.mark.parametrize(("theme", "system"), [("dark", "light"), ("light", "dark")])

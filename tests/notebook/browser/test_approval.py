@@ -22,3 +22,24 @@ def test_a_call_is_refused_in_a_busy_cell_and_then_with_buttons_and_allowed(lab)
     lab.run(2).get_by_role("button", name="Yes", exact=True).click()
     expect(lab.output(2)).to_contain_text("Ran, with effects: send.")
     expect(lab.run(3)).to_have_text("['ann']")
+
+
+def test_the_box_of_an_interrupted_cell_approves_nothing(lab):
+    lab.open(SETUP, "team.run('x')", "team.run('y')", "print(mails)")
+    lab.run(0)
+    old_box = lab.start(1).locator(".jp-Stdin-input")
+    expect(old_box).to_be_visible()
+    lab.command("notebook:interrupt-kernel")
+    expect(lab.finished(1)).to_contain_text("Stopped.")
+    lab.wait_until_idle()  # the kernel drops what is sent while it reports an error
+    new_box = lab.start(2).locator(".jp-Stdin-input")
+    expect(new_box).to_be_visible()
+    old_box.fill("y")
+    old_box.press("Enter")
+    expect(lab.output(2)).to_contain_text("does not count")
+    lab.page.screenshot(path="/tmp/w/displays-x/approval.png")  # TEMP
+    new_box.fill("not today")
+    new_box.press("Enter")
+    expect(lab.finished(2)).to_contain_text("Their reason: not today")
+    lab.page.screenshot(path="/tmp/w/displays-x/approval2.png")  # TEMP
+    expect(lab.run(3)).to_have_text("[]")

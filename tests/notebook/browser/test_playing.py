@@ -97,6 +97,20 @@ def test_stop_shows_that_it_waits_for_a_busy_cell(lab):
     expect(view).to_contain_text("Stopped")
 
 
+def test_what_is_typed_while_a_cell_runs_goes_to_the_agent_that_it_was_typed_for(lab):
+    editor = lab.output(EDITOR)
+    (lab.folder / "free").unlink(missing_ok=True)
+    prompts = editor.get_by_label("Prompt", exact=True)
+    last = prompts.last.input_value()
+    lab.start(BUSY)
+    button(editor, "Remove").first.click()
+    prompts.nth(1).fill("You are B, and brief.")
+    (lab.folder / "free").touch()
+    expect(editor.get_by_label("Name", exact=True).first).to_have_value("B")
+    expect(prompts.first).to_have_value("You are B, and brief.")
+    expect(prompts.last).to_have_value(last)
+
+
 def test_a_reload_loses_neither_edits_nor_a_run(lab, model):
     editor, slow = lab.output(EDITOR), lab.run(SLOW)
     editor.get_by_label("Prompt", exact=True).last.fill("You are Last.")

@@ -88,7 +88,7 @@ def test_text_streams_with_no_stop_button_in_the_foreground(kernel, server):
     assert kernel.buttons() == {}
     kernel.interrupt()
     kernel.finish(cell)
-    assert "The first half" in cell.html
+    assert "The first half" in cell.outputs[0]["text/html"]
     assert kernel.widgets == {}
     kernel.ok("run = %autoswarm last")
     assert kernel.value("run.status") == "cancelled"
