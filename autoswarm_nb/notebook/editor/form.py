@@ -120,8 +120,10 @@ class Form:
 
     def close_hidden(self) -> None:
         """Close the fields that are not on the page."""
-        for part in {*self._headers.values(), *self._cards.values()} - {self.header, *self.cards}:
-            close(part.box)
+        parts: list[Header | Card] = [*self._headers.values(), *self._cards.values()]
+        for part in parts:
+            if part is not self.header and part not in self.cards:
+                close(part.box)
 
     def _draw_stage(self, draft: Draft, level: int) -> None:
         stage = draft.stages[level]

@@ -81,11 +81,11 @@ def test_a_trusted_output_changes_no_value_in_an_untrusted_one_on_the_same_page(
     lab.open_file("mixed.ipynb", with_kernel=False)
     lab.page.evaluate("() => { window.jupyterapp.shell.currentWidget.content.model.cells.get(0).trusted = true }")
     trusted, untrusted = lab.output(0), lab.output(1)
-    expect(trusted.locator("mfrac")).to_be_visible()
+    expect(trusted.locator("mfrac").first).to_be_visible()
     expect(trusted.locator(".asw-one-line").first).to_be_hidden()
     expect(untrusted.locator("style, math")).to_have_count(0)
     assert untrusted.locator(".asw-answer").first.inner_text() == "Add 3(1/2) of 103 to R$ 55."
-    expect(untrusted.locator("sup")).to_be_visible()
+    expect(untrusted.locator("sup").first).to_be_visible()
     for output in (trusted, untrusted):
         assert output.locator(".asw-answer").last.evaluate(DIGITS) == "102345678"
 
