@@ -39,7 +39,7 @@ class Cell:
 
     @property
     def html(self):
-        (output,) = self.outputs
+        (output,) = filter(None, self.outputs)
         return output["text/html"]
 
     @property

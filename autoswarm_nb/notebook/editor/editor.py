@@ -19,7 +19,7 @@ from ..host.failures import how_to_resume, retold
 from ..host.history import history, how_to_get
 from ..host.output import Bundle, Output
 from ..widgets.controls import Clicks, focus, reveal, row, slot
-from ..widgets.live import LiveView
+from ..widgets.live import NOTHING, LiveView
 from ..widgets.pane import Pane, close, styled
 from .draft import ChangeDetector, Draft, StageDraft
 from .file_bar import FileBar
@@ -67,7 +67,7 @@ class Editor:
         buttons = row(self.run, self.undo, self.file.path, self.file.save, self.done)
         footer = styled(w.VBox([buttons, self._bottom, self.file.question]), "aswx-footer")
         self.box = styled(w.VBox([*self.form.parts, footer]), "aswx-editor")
-        self._pane, self._run_pane = Pane(self.box), Pane()
+        self._pane, self._run_pane = Pane(self.box), Pane(standby=NOTHING)
         self._draw(_problem_of(team), self.form.slot)
 
     def show(self) -> None:
@@ -257,7 +257,7 @@ class Editor:
         self.form.close_hidden()
         close(self.message)
         if self._live is None:
-            self._run_pane.settle({"text/plain": ""})
+            self._run_pane.settle(NOTHING)
         else:
             self._live.give_up_the_pane()
 

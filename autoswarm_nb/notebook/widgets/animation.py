@@ -15,9 +15,10 @@ from .pane import Pane, close, styled
 from .plain import PLAIN_FRAME_SECONDS, Frame
 
 FRAME_SECONDS = 0.1
-_SAVED_WHILE_RUNNING = {
-    "text/plain": "This was still running when it was saved or moved. Run the cell again: with a cache, "
-    "which %%autoswarm has by default, what was paid for replays for free."
+_SAVED_WHILE_RUNNING = {"text/plain": "This was still running when it was saved."}
+_IF_LOST = {
+    "text/plain": "If no result shows here, run the cell again. With a cache, which %%autoswarm has by default, "
+    "what was paid for replays for free."
 }
 
 
@@ -34,7 +35,7 @@ class Animation:
         self._frame = w.HTML(draw().html)
         # Above the view, whose height keeps changing: a button below it would slip from under the pointer.
         self._stop = [_stop_button(stop)] if stop else []
-        self.pane = pane or Pane()
+        self.pane = pane or Pane(standby=_IF_LOST if stop else None)
         self.pane.fill(*self._stop, self._frame)
         if pane is None:
             self.pane.show(_SAVED_WHILE_RUNNING)
@@ -72,7 +73,7 @@ class Animation:
                 self.pane.settle(bundle)
             else:
                 self.pane.fill(w.HTML(bundle["text/html"]))
-                self.pane.save_as(bundle)
+                self.pane.stand_by_with(bundle)
 
 
 def _stop_button(stop: Callable[[], None]) -> Any:

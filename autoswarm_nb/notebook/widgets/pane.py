@@ -20,8 +20,7 @@ from .plain import styles
 
 _MOST_UNCONFIRMED = 20
 _RELOADED = (
-    "The page was reloaded or this cell was moved, so this is not saved with the notebook. "
-    "To keep it, show the run in a cell, as %autoswarm last does."
+    "The page was reloaded or this cell was moved, so this is not saved with the notebook. %autoswarm last keeps it."
 )
 
 _unconfirmed: deque[Any] = deque()
@@ -29,13 +28,20 @@ _at_work: dict[Pane, Callable[[], bool]] = {}
 
 
 class Pane:
-    def __init__(self, *contents: Any) -> None:
+    def __init__(self, *contents: Any, standby: Bundle | None = None) -> None:
+        """`standby` is a second output, hidden while the widgets live.
+
+        Once their kernel is gone, a trusted notebook shows only an error in their place, whatever their fallback.
+        """
         # They stand beside the contents, so that a redraw need not send them again.
         self._styles = styled(w.HTML(styles()), "aswx-styles")
         self._root = styled(w.VBox([self._styles, *contents], _view_count=0), "aswx")
         self._root.observe(self._counted, "_view_count")
         self._root.comm.on_close(lambda _: kernel.note_widgets(are_drawn=False))  # how a page without them answers
-        self._output = Output()
+        self._standby_class = f"asw-standby-{self._root.model_id}"
+        self._styles.value += f"<style>.{self._standby_class}{{display:none}}</style>" if standby else ""
+        self._output, self._standby_output = Output(), Output()
+        self._standby = standby and self._as_standby(standby)
         self._fallback: Bundle = {"text/plain": ""}
         self._sender = kernel.Sender()
         self._views = 0
@@ -59,6 +65,12 @@ class Pane:
         self._fallback = fallback or self._fallback
         self._sender, self._was_taken_off = kernel.sender(), False
         self._output.hold_again(self._with_view(self._fallback))
+        if self._standby:
+            self._standby_output.hold_again(self._standby)
+
+    def stand_by_with(self, bundle: Bundle) -> None:
+        self._standby = self._as_standby(bundle)
+        self._standby_output.show(self._standby)
 
     def save_as(self, fallback: Bundle) -> None:
         self._fallback = fallback
@@ -77,6 +89,8 @@ class Pane:
             if self._has_settled:
                 return
             self._has_settled = True
+            if self._standby:
+                self._standby_output.show({})
             html = bundle.get("text/html") or markup.escape(bundle.get("text/plain", ""))
             self.fill(w.HTML(html and html + markup.frame(markup.notices([_RELOADED]), bordered=False)))
             _unconfirmed.append(self._root)
@@ -102,6 +116,10 @@ class Pane:
         """Spelt out, since ipywidgets 7 has no method that gives it."""
         view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
         return {"application/vnd.jupyter.widget-view+json": view, "text/plain": "", **fallback}
+
+    def _as_standby(self, bundle: Bundle) -> Bundle:
+        html = bundle.get("text/html") or markup.escape(bundle["text/plain"])
+        return {**bundle, "text/html": f'<div class="{self._standby_class}">{html}</div>'}
 
     def _counted(self, change: Any) -> None:
         kernel.note_widgets(are_drawn=True)

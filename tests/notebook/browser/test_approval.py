@@ -37,9 +37,7 @@ def test_the_box_of_an_interrupted_cell_approves_nothing(lab):
     old_box.fill("y")
     old_box.press("Enter")
     expect(lab.output(2)).to_contain_text("does not count")
-    lab.page.screenshot(path="/tmp/w/displays-x/approval.png")  # TEMP
     new_box.fill("not today")
     new_box.press("Enter")
     expect(lab.finished(2)).to_contain_text("Their reason: not today")
-    lab.page.screenshot(path="/tmp/w/displays-x/approval2.png")  # TEMP
     expect(lab.run(3)).to_have_text("[]")

@@ -66,7 +66,7 @@ def test_edit_a_team_and_run_it(lab, server):
     expect(editor.locator("img")).to_have_attribute("alt", re.compile("Task → Writer → Poet → Answer"))
 
     run.click()
-    expect(editor.locator(".asw-answer")).to_have_text("Poet says so")
+    expect(editor.locator(".asw-answer:visible")).to_have_text("Poet says so")
     editor.get_by_role("button", name="Save").click()
     expect(editor.get_by_role("status")).to_have_text("Saved as desk.json.")
     assert "You are Poet." in (lab.folder / "desk.json").read_text()
@@ -95,6 +95,30 @@ def test_a_saved_result_is_readable_untrusted_and_holds_no_widget(lab, server):
     expect(result.locator(".asw-answer")).to_have_text(PRICES)
     expect(result.locator(".asw-answer")).to_be_visible()
     expect(result.locator("style, mjx-container")).to_have_count(0)
+
+
+def test_a_reopened_notebook_has_the_editors_result_and_says_how_to_get_a_moved_cells(lab, server):
+    edit = "run.team.task = 'Again'; run.team.edit()"
+    path = lab.open("%load_ext autoswarm_nb", magic(server, "--background -o run"), edit)
+    server.reply = writer_says(Say(hang=True))
+    lab.run(0)
+    expect(lab.run(1).get_by_role("button", name="Stop")).to_be_visible()
+    server.wait_until(lambda: server.usage.calls == 3)
+    lab.command("notebook:cut-cell")
+    lab.command("notebook:paste-cell-above")
+    lab.output(1).get_by_role("button", name="Stop").click()
+    expect(lab.output(1)).to_contain_text("not saved with the notebook")
+    expect(lab.output(1).get_by_text("If no result shows here")).to_be_hidden()
+
+    server.reply = obliging
+    lab.run(2).get_by_role("button", name="Run").click()
+    expect(lab.output(2).locator(".asw-answer")).to_have_count(2)
+    expect(lab.output(2).locator(".asw-answer:visible")).to_have_text("Writer says so")
+    lab.command("docmanager:save")
+    lab.close_all()
+    lab.open_file(path.name)
+    expect(lab.output(1).get_by_text("If no result shows here")).to_be_visible()
+    expect(lab.output(2).locator(".asw-answer:visible")).to_have_text("Writer says so")
 
 
 ANALYSIS = """

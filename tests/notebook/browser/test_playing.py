@@ -83,7 +83,7 @@ def test_a_double_click_is_one_click_and_the_focus_stays(lab, model):
     button(editor, "Save").dblclick()
     expect(editor.get_by_role("status")).to_contain_text("exists already")
     button(editor, "Run").dblclick()
-    expect(editor.locator(".asw-answer")).to_have_text("D says so")
+    expect(editor.locator(".asw-answer:visible")).to_have_text("D says so")
     assert (file.read_text(), model.usage.calls) == ("precious", 3)
 
 
@@ -127,8 +127,8 @@ def test_a_reload_loses_neither_edits_nor_a_run(lab, model):
     expect(editor.get_by_label("Temperature").first).to_have_value("warm")
     button(editor, "Undo").click()
     button(editor, "Run").click()
-    expect(editor.locator(".asw-answer")).to_have_text("Last says so")
+    expect(editor.locator(".asw-answer:visible")).to_have_text("Last says so")
     button(editor, "Close").click()
     expect(button(editor, "Run")).to_have_count(0)
-    expect(editor.locator(".asw-answer")).to_have_text("Last says so")
+    expect(editor.locator(".asw-answer:visible")).to_have_text("Last says so")
     expect(editor).not_to_contain_text("model not found")

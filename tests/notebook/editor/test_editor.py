@@ -214,10 +214,10 @@ def test_there_is_no_editor_outside_a_notebook(editor):
 def test_run_and_close_leave_static_outputs_and_no_widget(kernel):
     cell = kernel.ok("team = Team(agents('A', 'B'), task='Hi')\nteam.edit()")
     kernel.click("Run")
-    kernel.until(lambda: "B says so" in cell.outputs[1].get("text/html", ""))
+    kernel.until(lambda: "B says so" in cell.outputs[2].get("text/html", ""))
     kernel.click("Close")
     kernel.until(lambda: not kernel.widgets)
-    assert [set(output) for output in cell.outputs] == [{"text/html", "text/plain"}] * 2
+    assert [set(output) for output in cell.outputs if output] == [{"text/html", "text/plain"}] * 2
 
 
 def test_closing_the_editor_leaves_its_run_in_view_with_stop(kernel, server):

@@ -95,7 +95,6 @@ def test_only_what_needs_a_notebook_or_a_terminal_is_not_shared(command):
         ("--model openai/x --api-key-name MOCK_KYE", 2, "MOCK_KYE is not set. Did you mean 'MOCK_KEY'?"),
         ("--model local --api-key-name MOCK_KEY", 1, "needs no connection"),
         ("--frseh", 2, "Did you mean '--fresh'?"),
-        ("--timeout 5", 2, "Use --llm-arg timeout=VALUE."),
         ("--temperature 0.2", 2, "Use --llm-arg temperature=VALUE."),
         ("--timeout 5", 2, "Use --llm-arg timeout=VALUE."),
         ("--max-tokens=5", 2, "Use --llm-arg max_tokens=VALUE."),

@@ -41,10 +41,10 @@ def test_an_earlier_run_on_another_task_stays_in_view(kernel, server, code):
     kernel.ok(code)
     assert kernel.ok("task, first = 'Two', run").outputs == []
     again = kernel.ok(code)
-    assert [WIDGET in output for output in again.outputs] == [True, True]
+    assert sum(WIDGET in output for output in again.outputs) == 2
     assert kernel.value("first.status") == "running"
     stop_all(kernel, server)
-    assert ["Stopped" in output["text/html"] for output in again.outputs] == [True, True]
+    assert ["Stopped" in output["text/html"] for output in again.outputs if output] == [True, True]
 
 
 def test_a_run_whose_output_is_cleared_comes_back_once_in_the_next_cell(kernel, server):
