@@ -5,7 +5,7 @@
     python -m benchmarks.tuning orders --model local/135m --models local/360m local/3b --fresh-rows 60 --cache replies
     python -m benchmarks.tuning sums --rows 40 --cache replies
 
-The tickets' file needs the columns `text` and `category`. The figures in the docs come from a sample of the BANKING77
+The tickets' file needs the columns `text` and `category`. One such is a sample of the BANKING77
 test split (PolyAI; Casanueva, Temčinas, Gerz, Henderson and Vulić, 2020; CC BY 4.0), labelled by its authors.
 """
 
