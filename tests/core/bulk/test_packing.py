@@ -190,6 +190,14 @@ def test_a_bad_key_stops_the_map_and_no_row_is_tried_alone(server):
     assert 0 not in sizes(server)
 
 
+def test_an_outage_costs_no_row_and_no_request_for_each(server):
+    reply = answering(number_in)
+    server.reply = lambda request: Say(status=503) if request.number < 2 else reply(request)
+    frame = team_of(server, llm_args={"max_retries": 0}).map(ROWS[:20], "{text}", schema=int, pack=10)
+    assert (list(frame.answer), sizes(server)) == (NUMBERS[:20], [10, 10, 10, 9, 0])
+    assert frame.calls.sum() == 5
+
+
 def test_a_value_from_a_neighbours_row_goes_back_under_verify(server):
     server.reply = answering(lambda text: int(text.split()[1]), lambda answers, rows: dict.fromkeys(answers, 250))
     frame = team_of(server).map(["Total 250", "Total 990"], "{text}", schema=int, pack=2, verify=True)

@@ -177,7 +177,7 @@ def test_extraction_is_scored_by_field(server):
         gift: str | None
 
     def reply(request):
-        if is_boss(request) or not request.schema:
+        if is_boss(request) or request.schema_name != "Order":
             return design() if is_boss(request) else "Notes."
         number = number_of(request)
         return {"item": f"Item {number}", "count": number if has_examples(request) else 0, "gift": None}
