@@ -29,7 +29,7 @@ class PackForm:
         """
         self._output = output
         self._keyed = keyed
-        self._answer = dict(output.schema) if output else {"type": "string"}
+        self._answer: JsonSchema = dict(output.schema) if output else {"type": "string"}
         self._definitions = self._answer.pop("$defs", {})
         self.field: str | None = None
         """The schema's only field. Its value is asked for bare, which spares its name in every answer."""

@@ -104,7 +104,8 @@ class Packer:
         self._store, self._shared, self._scheduler, self._scored = store, shared, scheduler, scored
         self._is_typed = output is not None
         traits = self._route.traits
-        self._form = PackForm(output, keyed=not (traits.shows_schema or self._route.is_hosted))
+        may_bill_for_schemas = traits.shows_schema or self._route.is_hosted or (traits.price and traits.price.input)
+        self._form = PackForm(output, keyed=not may_bill_for_schemas)
         self._example_form = None if self._form.field else output
         system = system_prompt(self._agent, stage.rules)
         self._setting = [system, context.text, json.dumps(output and output.schema)]
