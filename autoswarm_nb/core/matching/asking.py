@@ -60,25 +60,19 @@ class Questions:
     def _task(self, position: int) -> str:
         left, right = self._sides.left, self._sides.right
         offered = zip(LETTERS, self._choices[position].offered, strict=False)
-        lines = [f"{letter}: {self._record(right, candidate.position)}" for letter, candidate in offered]
-        return "\n".join([self._opening, "", "Candidates:", *lines, "", f"Record: {self._record(left, position)}"])
+        lines = [f"{letter}: {_record(right, candidate.position)}" for letter, candidate in offered]
+        return "\n".join([self._opening, "", "Candidates:", *lines, "", f"Record: {_record(left, position)}"])
 
-    def _record(self, side: Side, position: int) -> str:
-        details = {
-            name
-            for f in self._sides.fields
-            if f.is_detail
-            for name in (f.left if side is self._sides.left else f.right)
-        }
-        row = side.row(position)
-        main = {name: _cut(text, _CELL_CHARS) for name, text in row.items() if name not in details}
-        has_names = len(side.columns) - len(details) > 1
-        parts = [f"{name}: {text}" if has_names else text for name, text in main.items()]
-        for name in filter(details.__contains__, row):
-            # A description often opens with the title, which would take up its room.
-            if rest := row[name].removeprefix(next(iter(main.values()), "")).lstrip(" /,.-"):
-                parts.append(f"{name}: {_cut(rest, _DETAIL_CHARS)}")
-        return "; ".join(parts)
+
+def _record(side: Side, position: int) -> str:
+    main, details = side.parts(position)
+    has_names = len(side.columns) - len(side.details) > 1
+    parts = [f"{f'{name}: ' if has_names else ''}{_cut(text, _CELL_CHARS)}" for name, text in main.items()]
+    for name, text in details.items():
+        # A description often opens with the title, which would take up its room.
+        if rest := text.removeprefix(next(iter(main.values()), "")).lstrip(" /,.-"):
+            parts.append(f"{name}: {_cut(rest, _DETAIL_CHARS)}")
+    return "; ".join(parts)
 
 
 def _cut(text: str, most: int) -> str:

@@ -155,7 +155,9 @@ def _compare_cells(evidence: Evidence, number: int, ours: Wording, theirs: Wordi
     evidence.has_other_number |= has_other_number
     evidence.has_other_variant |= bool(variants)
     quoted = variants or (numbers if has_other_number else apart)
-    evidence.conflicts[number] = " against ".join(f"“{' '.join(words[:_WORDS_QUOTED])}”" for words in quoted)
+    evidence.conflicts[number] = " against ".join(
+        f"“{' '.join([*dict.fromkeys(words)][:_WORDS_QUOTED])}”" for words in quoted
+    )
 
 
 def _has_code(code: str, ours: Wording, theirs: Wording, *, have_own_words: bool) -> bool:

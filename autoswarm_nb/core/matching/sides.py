@@ -50,6 +50,7 @@ class Side:
         """Of its columns, and of its index."""
         self.columns: list[str] = []
         """Those that are compared."""
+        self.details: set[str] = set()
         self.cells: list[tuple[str, ...]] = []
         """Each row's text for each field."""
         self._texts: dict[str, list[str]] = {}
@@ -69,16 +70,21 @@ class Side:
         cells = zip(*map(self.texts, columns), strict=True)
         return [" ".join(filter(None, row)) for row in cells] if columns else [""] * len(self)
 
-    def compare_on(self, fields: Sequence[Sequence[str]]) -> None:
-        self.columns = [column for field in fields for column in field]
-        self.cells = list(zip(*map(self.joined, fields), strict=True))
+    def compare_on(self, fields: Sequence[tuple[list[str], Field]]) -> None:
+        """Each field comes with this table's columns of it."""
+        self.columns = [column for columns, _ in fields for column in columns]
+        self.details = {column for columns, field in fields if field.is_detail for column in columns}
+        self.cells = list(zip(*(self.joined(columns) for columns, _ in fields), strict=True))
 
-    def row(self, position: int) -> dict[str, str]:
-        return {column: text for column in self.columns if (text := self.texts(column)[position])}
+    def parts(self, position: int) -> tuple[dict[str, str], dict[str, str]]:
+        """The row's filled cells by column: the main ones, and the details."""
+        row = {column: text for column in self.columns if (text := self.texts(column)[position])}
+        details = {column: text for column, text in row.items() if column in self.details}
+        return {column: text for column, text in row.items() if column not in details}, details
 
     def text(self, position: int) -> str:
-        has_names = len(self.columns) > 1
-        return "\n".join(f"{name}: {text}" if has_names else text for name, text in self.row(position).items())
+        main, details = self.parts(position)
+        return "\n".join(f"{name}: {text}" if self.columns[1:] else text for name, text in (main | details).items())
 
     def name_of(self, position: int) -> str:
         return cell_text(self.labels[position])
@@ -120,8 +126,8 @@ class Sides:
         if all(field.is_detail or field.is_named_apart for field in self.fields):
             self.fields = [Field(ours, theirs, is_detail=not (ours and theirs)) for ours, theirs in pairs]
         self.fields.sort(key=lambda field: field.is_detail)
-        self.left.compare_on([field.left for field in self.fields])
-        self.right.compare_on([field.right for field in self.fields])
+        self.left.compare_on([(field.left, field) for field in self.fields])
+        self.right.compare_on([(field.right, field) for field in self.fields])
 
     @property
     def in_words(self) -> str:

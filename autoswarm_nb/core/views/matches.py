@@ -15,7 +15,6 @@ from ..render import markup
 from . import plain
 
 _PAIRS_SHOWN = 5
-_CELLS_SHOWN = 4
 _WHO = {WORDS: "Clear, with no call", GUESS: "Guessed, with no model", None: "Undecided"}
 _TONES = {WORDS: "good", GUESS: "warn", None: "bad"}
 
@@ -35,7 +34,7 @@ def matching_bundle(matching: Matching, saved: str = "") -> markup.Bundle:
         + markup.block("body", cautions, _counts(matching), markup.notices(matching.notes[:1]))
         + markup.section("Doubtful", to_check, _pairs(matching, doubtful[:_PAIRS_SHOWN]), opened=True)
         + markup.section(
-            "Sure matches", counted(len(sure), "row"), _pairs(matching, _spread(sure)), opened=not doubtful
+            "Likely matches", counted(len(sure), "row"), _pairs(matching, _spread(sure)), opened=not doubtful
         )
         + markup.details(markup.line(cost), markup.block("body", markup.notices(matching.notes[1:])))
     )
@@ -84,9 +83,6 @@ def _pairs(matching: Matching, positions: Sequence[int]) -> str:
 
 
 def _row(side: Side, position: int) -> str:
-    first, *others = side.row(position).values()
-    rest = [
-        f"row {markup.line(side.name_of(position), 40)}",
-        *(markup.line(text, 60) for text in others[:_CELLS_SHOWN]),
-    ]
-    return f"<bdi>{markup.line(first, 120)}</bdi><br>{markup.quiet(*(f'<bdi>{part}</bdi>' for part in rest))}"
+    main, details = side.parts(position)
+    text = markup.DOT.join((main or details).values())
+    return f"<bdi>{markup.line(text)}</bdi><br>{markup.quiet(f'row {markup.line(side.name_of(position), 40)}')}"

@@ -48,7 +48,7 @@ def row_html(sitting: Sitting, draft: Answer) -> str:
     row = next(iter(texts.values())) if len(texts) == 1 else markup.fields(texts.items())
     if table.has_pairs:
         reason = markup.quiet(markup.line(table.value(position, "reason")))
-        row = markup.grid(["Left", "Right"], [list(texts.values())]) + reason
+        row = markup.grid(["Left", "Right"], [[text.replace("\n", "<br>") for text in texts.values()]]) + reason
     error = table.mark(position, "error")
     top = markup.block("facts", _facts(table, position))
     top += markup.callout("problem", "Failed.", error) if error else ""

@@ -129,10 +129,7 @@ def test_a_size_in_a_column_of_its_own_counts():
 
 
 def test_categories_that_each_table_names_its_own_way_are_no_conflict():
-    titles = [
-        f"A study of the habits of {name}"
-        for name in ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl"]
-    ]
+    titles = [f"A study of the habits of {letter * 4}" for letter in "abcdefghij"]
     left, right = (pd.DataFrame({"title": titles, "state": state}) for state in ("NY", "New York"))
     result = match(left, right)
     assert (rights(result), set(result["answered_by"])) == (list(range(10)), {"words"})
