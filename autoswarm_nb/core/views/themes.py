@@ -12,6 +12,8 @@ from . import plain
 _NO_THEME = "No theme"
 _NAME_CHARS, _DEFINITION_CHARS = 80, 300
 _TEXT_BAR_CHARS = 20
+_TRACK = "display:inline-block;width:240px;background:none"
+"""The longest bar fills it, so a visible track would read as 100%."""
 _BY_NEARNESS = (
     "Rows are counted by nearness, each for one theme at most, so this is not a count of tags. "
     "To tag every row, edit the frame as you like and pass it to map as the schema."
@@ -72,7 +74,8 @@ def _caveats(counts: TagCounts) -> str:
 
 def _about(name: str, definition: str) -> str:
     words = markup.line(definition, _DEFINITION_CHARS)
-    return markup.name(name) + (f"<br>{markup.quiet(f'<bdi>{words}</bdi>')}" if words else "")
+    below = markup.quiet(f"<bdi>{words}</bdi>") if words else ""
+    return f'<div style="max-width:28em">{markup.name(name)}<br>{below}</div>'
 
 
 def _in_words(name: str, definition: str) -> str:
@@ -86,7 +89,7 @@ def _examples(texts: Sequence[str]) -> str:
 def _bar(length: float, colour: str) -> str:
     """Its styles are inline, where an untrusted notebook keeps them."""
     style = f"display:block;height:12px;width:{100 * length:.1f}%;background:{colour}"
-    return f'<span class="asw-track" style="display:inline-block;width:240px"><span style="{style}"></span></span>'
+    return f'<span class="asw-track" style="{_TRACK}"><span style="{style}"></span></span>'
 
 
 def _percent(count: int, total: int) -> str:
