@@ -121,6 +121,7 @@ class NotebookFrontend(Frontend[Run]):
         if kernel.shell() is None:  # there is no magic to get it with
             return super().keep(result)
         history.last = result
+        kernel.show_notes_of_an_error()
         return f"kept. To get it, run {how_to_get('kept')}"
 
     def interrupted(self) -> None:

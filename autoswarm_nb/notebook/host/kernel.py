@@ -148,6 +148,18 @@ def if_it_ends_the_cell(error: BaseException, action: Callable[[], object]) -> N
     _with_the_cells_result(lambda result: getattr(result, "error_in_exec", None) is error and action())
 
 
+def show_notes_of_an_error() -> None:
+    """If an error ends this cell, see that its notes are shown. Colab's IPython leaves them out of a traceback."""
+
+    def show(result: Any) -> None:
+        error = result.error_in_exec
+        if hasattr(error, "__notes__") and not hasattr(error, "_render_traceback_"):
+            print(*error.__notes__, sep="\n", file=sys.stderr, flush=True)
+
+    if sys.modules["IPython"].version_info < (8, 14):
+        _with_the_cells_result(show)
+
+
 def stop_run_all() -> None:
     """Let this cell run to its end, so that its variables are set, and then have it count as interrupted."""
 

@@ -37,8 +37,9 @@ class Matcher:
         self.__qualname__ = "autoswarm"
 
     def __call__(self, context: Any) -> Any:
-        if isinstance(context, str):  # IPython 7 gives the token alone, and takes a list
-            return self._endings(self._completer.text_until_cursor, context)
+        if isinstance(context, str):  # IPython 7 takes a list
+            line = self._completer.text_until_cursor
+            return self._endings(line, self._completer.splitter.split_line(line))
         from IPython.core.completer import SimpleCompletion
 
         found = self._endings(context.text_until_cursor, context.token)

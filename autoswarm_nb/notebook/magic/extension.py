@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from IPython import version_info
 from IPython.core.inputtransformer2 import cell_magic, classic_prompt
 from traitlets import TraitError
 from traitlets.config import Config
@@ -37,7 +38,8 @@ def load(shell: Any) -> None:
     magics = AutoSwarmMagics(shell, config=Config())
     _configure(magics, shell.config[_NAME], earlier)
     shell.register_magics(magics)
-    matchers = shell.Completer.custom_matchers
+    # Before IPython 8.6, only a matcher of a magic's arguments can keep Python's own names out of the list.
+    matchers = shell.Completer.custom_matchers if version_info >= (8, 6) else shell.Completer.magic_arg_matchers
     matchers[:] = [matcher for matcher in matchers if not isinstance(matcher, Matcher)]
     matchers.append(Matcher(magics.completions, shell.Completer))
     # After the blank lines are tidied, which is part of every cached request.

@@ -100,7 +100,7 @@ def test_a_fault_says_how_many_rows_are_kept_and_where(kernel, server):
     cell = kernel.run("Team(agents('A'), cache=True, max_concurrency=1).map(range(9), 'Say {n}')")
     assert (
         "with 3 of 9 rows answered, is kept. To get it, run kept = %autoswarm last. A second run replays"
-        in cell.traceback
+        in cell.traceback + cell.printed  # IPython 7 has no notes in a traceback
     )
     kernel.ok("kept = %autoswarm last")
     assert kernel.value("list(kept.answer.dropna())") == ["ok"] * 3
