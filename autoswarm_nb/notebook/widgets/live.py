@@ -12,8 +12,9 @@ from ...core.base.figures import counted
 from ...core.record import events as ev
 from ..host import kernel
 from ..host.output import Bundle, Output
+from .animator import Animator
 from .approval import views_with_buttons
-from .plain import Animator, Frame, PlainAnimation
+from .plain import Frame, PlainAnimation
 
 if TYPE_CHECKING:
     from .animation import Animation

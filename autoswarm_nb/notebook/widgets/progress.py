@@ -14,7 +14,8 @@ from ...core.base.waits import Waits
 from ...core.bulk.progress import Progress, Report
 from ..host.history import history
 from . import remarks
-from .plain import Animator, Frame, PlainAnimation
+from .animator import Animator
+from .plain import Frame, PlainAnimation
 
 if TYPE_CHECKING:
     from .animation import Animation

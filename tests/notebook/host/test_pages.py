@@ -11,7 +11,7 @@ from typing import Literal
 frame = Team(agents('A')).map([{'t': 'x'}, {'t': 'y'}], '{t}', schema=Literal['a', 'b'])
 """
 IDS = ["run", "map"]
-PLAIN = "from autoswarm_nb.notebook.widgets import plain\nplain.UNATTENDED_DELAY_SECONDS = "
+PLAIN = "from autoswarm_nb.notebook.widgets import animator\nanimator.UNATTENDED_DELAY_SECONDS = "
 
 
 def hangs(request):
