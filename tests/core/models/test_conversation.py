@@ -57,10 +57,17 @@ def first_message(request):
     return next(message["content"] for message in request.messages if message["role"] == "user")
 
 
-@pytest.mark.parametrize("kind", [*ANTHROPIC_SERVERS.values(), OpenRouterServer])
-def test_the_cut_for_the_prompt_cache_stays_where_it_was(kind):
+@pytest.mark.parametrize(
+    ("kind", "model", "template"),
+    [
+        *((kind, BINDS, "{text}") for kind in ANTHROPIC_SERVERS.values()),
+        (OpenRouterServer, None, "{text} {text}"),
+    ],
+)
+def test_the_cut_for_the_prompt_cache_stays_where_it_was(kind, model, template):
+    """Each row is longer than the least that the model caches, so a later round would find a longer opening."""
     with kind(rounds(COUNT, COUNT)) as server:
-        frame = team(server).map(ROWS, "Label this ticket: {text}")
+        frame = team(server, model).map(ROWS, f"Label this ticket: {template}")
     assert list(frame["answer"]) == ["Done"] * 3
     assert [len(first_message(request)) for request in server.requests] == [2] * 9
     assert all("cache_control" in first_message(request)[0] for request in server.requests)
