@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from autoswarm_nb.core.render import prose
+from autoswarm_nb.core.render import brackets, prose
 from autoswarm_nb.core.views.steps import gist
 from tests.core.views.pages import cells, page, parsed, run_saying, texts
 
@@ -222,6 +222,11 @@ def test_each_block_has_its_own_direction_and_code_runs_left_to_right():
     soup = rendered("مرحبا `f(x)`\n\nHello\n\n- واحد\n\n```\n# تعليق\n```")
     directions = [(tag.name, tag["dir"]) for tag in soup.select("[dir]")]
     assert directions == [("p", "auto"), ("code", "ltr"), ("p", "auto"), ("ul", "auto"), ("pre", "ltr")]
+
+
+def test_a_citation_of_a_file_with_an_arabic_name_can_still_be_marked():
+    html = prose.reply(f"The rent is in {chr(brackets.FIRST)}[عقد.pdf, p. 5]{brackets.CLOSE}.", 1_000)
+    assert re.search(brackets.PAIR, html)[2] == "[عقد.pdf, p. 5]"
 
 
 def test_json_keeps_its_spelling_and_a_key_that_comes_twice():

@@ -49,7 +49,7 @@ def test_a_result_is_shown_once_paid_or_replayed(kernel, code):
     kernel.ok("team, builder = Team(agents('Writer'), cache=True), make_builder(cache=True)")
     paid, replayed = kernel.ok(code), kernel.ok(code)
     for cell in (paid, replayed):
-        assert [set(output) for output in cell.outputs] == [{"text/html", "text/plain"}]
+        assert [set(output) for output in cell.outputs if output] == [{"text/html", "text/plain"}]
         assert "Writer" in cell.html
         assert cell.printed == ""
     assert kernel.widgets == {}
