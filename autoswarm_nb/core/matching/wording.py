@@ -40,7 +40,7 @@ _MEASURES: list[dict[str, float]] = [
     {"mm": 1, "cm": 10},
     {"w": 1, "kw": 1000},
     {"ghz": 1, "mhz": 0.001},
-    *({unit: 1} for unit in ("oz", "lb", "ft", "in", "v", "mah", "mp", "pack")),
+    *({unit: 1.0} for unit in ("oz", "lb", "ft", "in", "v", "mah", "mp", "pack")),
 ]
 _UNITS = {unit: (next(iter(units)), factor) for units in _MEASURES for unit, factor in units.items()}
 """What each unit is compared in, and how many of those it is."""
