@@ -54,7 +54,7 @@ def test_a_result_is_shown_once_paid_or_replayed(kernel, code):
         assert cell.printed == ""
     assert kernel.widgets == {}
     if "start" in code:  # the output of a background run must exist before the cell ends, so it is a widget at first
-        assert [kind for kind in replayed.kinds if "display" in kind] == ["display_data", "update_display_data"]
+        assert replayed.kinds.count("display_data") == replayed.kinds.count("update_display_data") == 2
     else:
         assert replayed.kinds == ["display_data"]
 

@@ -16,9 +16,9 @@ _MARKS = re.compile("[\u061c\u200f\u202a-\u202c\u2066-\u2069]")
 
 def keep_in_order(inline: Token) -> None:
     """Isolate the right-to-left words of a paragraph or cell, unless they are most of it."""
-    if inline.content.isascii():
-        return
     right_to_left = len(re.findall(_LETTER, inline.content))
+    if not (right_to_left or _MARKS.search(inline.content)):
+        return
     if 2 * right_to_left > sum(map(str.isalpha, inline.content)):
         return
     for token in inline.children or ():
