@@ -51,6 +51,11 @@ def is_a_notebook() -> bool:
     return marimo.is_running() or hasattr(shell(), "kernel")
 
 
+def is_older_than(*version: int) -> bool:
+    """Whether the shell is of an IPython before that one."""
+    return shell() is not None and sys.modules["IPython"].version_info < version
+
+
 def keeps_outputs() -> bool:
     """Whether a cell's earlier outputs stay beside the value of its last line. In marimo only what is printed does."""
     return not marimo.is_running()
@@ -156,7 +161,7 @@ def show_notes_of_an_error() -> None:
         if hasattr(error, "__notes__") and not hasattr(error, "_render_traceback_"):
             print(*error.__notes__, sep="\n", file=sys.stderr, flush=True)
 
-    if sys.modules["IPython"].version_info < (8, 14):
+    if is_older_than(8, 14):
         _with_the_cells_result(show)
 
 

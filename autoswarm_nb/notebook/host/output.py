@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import marimo
+from . import kernel, marimo
 
 Bundle = dict[str, Any]
 
@@ -27,8 +27,10 @@ class Output:
     def show(self, bundle: Bundle) -> None:
         if self._handle is None:
             _display(bundle, None)
-        else:
-            self._handle.update(bundle, raw=True)
+            return
+        if not bundle and kernel.is_older_than(8):  # a page of that age ignores an update to nothing
+            self._handle.update({"text/plain": ""}, raw=True)
+        self._handle.update(bundle, raw=True)
 
 
 def _display(bundle: Bundle, display_id: str | bool | None) -> Any:

@@ -3,12 +3,12 @@
 import sys
 from typing import Any
 
-from IPython import version_info
 from IPython.core.inputtransformer2 import cell_magic, classic_prompt
 from traitlets import TraitError
 from traitlets.config import Config
 
 from .. import frontend  # noqa: F401  (importing it installs it)
+from ..host import kernel
 from .completion import Matcher
 from .magics import AutoSwarmMagics
 
@@ -39,7 +39,7 @@ def load(shell: Any) -> None:
     _configure(magics, shell.config[_NAME], earlier)
     shell.register_magics(magics)
     # Before IPython 8.6, only a matcher of a magic's arguments can keep Python's own names out of the list.
-    matchers = shell.Completer.custom_matchers if version_info >= (8, 6) else shell.Completer.magic_arg_matchers
+    matchers = shell.Completer.magic_arg_matchers if kernel.is_older_than(8, 6) else shell.Completer.custom_matchers
     matchers[:] = [matcher for matcher in matchers if not isinstance(matcher, Matcher)]
     matchers.append(Matcher(magics.completions, shell.Completer))
     # After the blank lines are tidied, which is part of every cached request.
