@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
 from ...base.figures import first_few
 from ...base.limits import nearest
