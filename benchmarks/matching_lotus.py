@@ -10,17 +10,18 @@ import pandas as pd
 
 
 def block_for_lotus(folder):
-    """The first four held-out rows of one maker, and their partners."""
+    """The first eight held-out rows of one maker, and their partners."""
     abt, buy = (pd.read_csv(folder / name) for name in ("abt.csv", "buy.csv"))
     held_out = abt.sample(frac=1, random_state=0).iloc[:300]
-    left = held_out[held_out.title.str.startswith("Sony") & held_out.unique_id.isin(buy.unique_id)].iloc[:4]
+    left = held_out[held_out.title.str.startswith("Sony") & held_out.unique_id.isin(buy.unique_id)].iloc[:8]
     return left, buy[buy.unique_id.isin(left.unique_id)].drop_duplicates("unique_id")
 
 
 def main(folder, api_base, api_key):
     import lotus
 
-    settings = {"api_base": api_base, "api_key": api_key, "max_tokens": 120, "max_batch_size": 4, "timeout": 900}
+    # The verdict opens a reply, so the rest need not be waited for.
+    settings = {"api_base": api_base, "api_key": api_key, "max_tokens": 16, "max_batch_size": 1, "timeout": 900}
     lotus.settings.configure(lm=(model := lotus.models.LM("openai/3b", **settings)))
     left, right = block_for_lotus(Path(folder))
     ours = left[["unique_id", "title"]].set_axis(["abt_id", "abt"], axis=1)
