@@ -19,6 +19,8 @@ from .wording import Wording
 _NEIGHBOURS, _COMPARED = 10, 6
 _FAR_BEHIND = 0.3
 """A neighbour whose likeness is this share of the best one's, or less, is not compared."""
+_NO_RIVAL = 0.3
+"""Nor is one that is this much less alike than a plain match."""
 _BY_MEANING, _LEAST_MEANING, _CLEAR_LEAD = 2, 0.5, 0.1
 _MOST_IF_CONTRADICTED = -0.5
 """The highest log-odds of a pair that is contradicted. It is never the likelier answer without a model."""
@@ -69,7 +71,11 @@ class Candidates:
         close = {self._right_positions[n]: like for n, like in found[:_COMPARED] if like > _FAR_BEHIND * found[0][1]}
         if not sides.is_one_table and (twin := self._by_spelling.get(sides.left.spellings[position])) is not None:
             close[twin] = 1.0  # the index may miss it, if thousands of rows begin alike
-        candidates = [self._candidate(position, other, likeness, usual) for other, likeness in close.items()]
+        candidates, least = [], 0.0
+        for other, likeness in close.items():
+            if likeness >= least:
+                candidates.append(candidate := self._candidate(position, other, likeness, usual))
+                least = max(least, likeness - _NO_RIVAL if candidate.plain_reason else 0)
         for other in self._by_initials(position):
             candidates = [candidate for candidate in candidates if candidate.position != other]
             candidates.append(replace(self._candidate(position, other, 0, 0), odds=_ODDS_OF_INITIALS))
