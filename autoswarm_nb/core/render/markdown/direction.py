@@ -11,7 +11,7 @@ from .. import brackets, markup
 
 _LETTER = "[\u0591-\u05f4\u0620-\u065f\u066e-\u06d5\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _WORDS = re.compile(f"{brackets.PAIR}|{_LETTER}(?:[ \u200c]*{_LETTER})*")  # a marked citation stays in one piece
-_MARKS = re.compile("[\u061c\u200f\u202a-\u202c\u2066-\u2069]")
+_MARKS = re.compile("[\u061c\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 def keep_in_order(inline: Token) -> None:
