@@ -35,6 +35,12 @@ def between(least: str, most: str) -> str:
     return most if least == most else f"{'$0' if least == 'free' else least} to {most}"
 
 
+def calls_a_row(calls: int, rows: int) -> str:
+    """Packs and cascades make far fewer calls than rows, which must not read as none."""
+    share = calls / rows
+    return f"{share:.1g}" if 0 < share < 0.1 else f"{share:.1f}"
+
+
 def duration(seconds: float) -> str:
     return f"{seconds:,.{2 if seconds < 0.1 else 1 if seconds < 100 else 0}f} s"
 

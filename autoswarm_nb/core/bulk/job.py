@@ -163,11 +163,22 @@ class RowJob:
             if documents != DocumentAccess():
                 ready = ready.with_context(await self._with_documents(documents))
         checked_task(session.log.task)
-        await ready.run(session, packer.answer if packer and not isinstance(task, FileTask) else None)
+        if packer is None or isinstance(task, FileTask):
+            await ready.run(session)
+        else:
+            await ready.run(session, partial(packer.answer, is_doubted=partial(self._may_be_another_rows, task)))
         if self.verifies and isinstance(task, RowTask):
             from .verify import verify_row
 
             await verify_row(session, ready, self.schema, task.cells)
+
+    async def _may_be_another_rows(self, task: str, answer: Any) -> bool:
+        """If a packed answer has a value that its row lacks, its labels and blanks are no safer than that value."""
+        if not (self.verifies and isinstance(task, RowTask)):
+            return False
+        from .verify import has_unverified
+
+        return await has_unverified(answer, self.schema, task.cells)
 
     async def _with_documents(self, documents: DocumentAccess) -> PreparedContext:
         prepared = replace(self.context, documents=self.context.documents + documents)

@@ -80,14 +80,37 @@ def task_for(template: str, ids: Sequence[str], lines: Sequence[str]) -> str:
     return prompt_text("bulk/pack").format(template=template, rows=rows)
 
 
-def answers_in(reply: str) -> dict[str, Any]:
-    """The answers that are whole, by their ids. An id that comes twice has none."""
+def answers_in(reply: str, ids: Sequence[str], *, is_cut: bool = False) -> dict[str, Any]:
+    """The answers that are whole and in their place, by their ids. `is_cut` says that the reply ran out of tokens."""
     entries: list[tuple[str, Any]] = []
     with suppress(ValueError, RecursionError):  # it was cut off, or went wrong, after these
         for id_, answer in _entries(reply):
             entries.append((str(id_), with_backslashes(answer, reply)))
-    counts = Counter(id_ for id_, _ in entries)
-    return {id_: answer for id_, answer in entries if counts[id_] == 1}
+    sure = _in_their_place([id_ for id_, _ in entries], list(ids), is_cut=is_cut)
+    return {id_: answer for id_, answer in entries if id_ in sure}
+
+
+def _in_their_place(said: list[str], asked: list[str], *, is_cut: bool) -> set[str]:
+    """The ids that come once, between the same neighbours as in the request.
+
+    Beside a lost or misplaced id, an answer may be for two rows or for the wrong one. And a model that merges or splits
+    a row often goes on with the ids in order, so that all later answers shift. Only the reply's end shows that, and not
+    where it began, so then no id is sure.
+    """
+    if said in (asked[::-1], sorted(asked)):
+        return set(said)
+    once = {id_ for id_, count in Counter(said).items() if count == 1}.intersection(asked)
+    if not said or said[-1] not in once:
+        return set()
+    if is_cut:
+        asked = asked[: asked.index(said[-1]) + 1]
+    if said[-1] != asked[-1]:
+        return set()
+    return once & {id_ for _, id_, _ in _with_neighbours(said) & _with_neighbours(asked)}
+
+
+def _with_neighbours(ids: list[str]) -> set[tuple[str, str, str]]:
+    return set(zip(["", *ids[:-1]], ids, [*ids[1:], ""], strict=True))
 
 
 def _entries(reply: str) -> Iterator[tuple[Any, Any]]:

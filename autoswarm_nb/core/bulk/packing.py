@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -118,7 +118,9 @@ class Packer:
         self._arrived: WeakSet[Any] = WeakSet()
         """The tasks of the rows that have come this far."""
 
-    async def answer(self, session: Session, nearest: Sequence[Neighbour]) -> Turn | None:
+    async def answer(
+        self, session: Session, nearest: Sequence[Neighbour], *, is_doubted: Callable[[Any], Awaitable[bool]]
+    ) -> Turn | None:
         """The row's answer from a pack, or None if it must be asked alone."""
         self._arrived.add(asyncio.current_task())
         task, name = session.log.task, self._agent.agent_name
@@ -140,7 +142,8 @@ class Packer:
                 await self._join(row, template, self._scheduler)
             with suppress(KeyError, UnusableReply):
                 value = self._form.value_of(row.entry["answer"])
-                return Turn(name, as_text(value), value, typed=self._is_typed)
+                if not await is_doubted(value):
+                    return Turn(name, as_text(value), value, typed=self._is_typed)
             if not row.entry.get("alone"):
                 step.note(ASKED_AGAIN)
         branches.begin(step.place[0])  # so that it asks, and replays, as it would in a map without packs
@@ -207,7 +210,8 @@ class Packer:
                 row.step.meter.log.emit(ev.Charged(row.step.place, share, is_uncounted and row is rows[0]))
         if log.error is not None and not _may_be_about_one_row(log.error):
             raise log.error
-        answers = answers_in(plan.result.text) if plan.result else {}
+        reply = plan.result
+        answers = answers_in(reply.text, ids, is_cut=reply.finish == "length") if reply else {}
         for row, id_, share in zip(rows, ids, shares, strict=True):
             row.entry = {"calls": share.calls, **({"answer": answers[id_]} if id_ in answers else {})}
             if not log.all(ev.Rerouted):  # a stand-in's answers are not this model's

@@ -37,6 +37,10 @@ def what_is_left_out(schema: Any) -> str:
     return left_out and f"Not verified, being labels, flags or summaries: {left_out}."
 
 
+async def has_unverified(answer: Any, schema: Any, cells: Sequence[str]) -> bool:
+    return await loop.in_thread(lambda: bool(check(answer, schema, RowText(cells)).unverified))
+
+
 async def verify_row(session: Session, ready: ReadyTeam, schema: Any, cells: Sequence[str]) -> None:
     """Check the run's answer, and record the result. A second answer stands only if it is better."""
     log = session.log

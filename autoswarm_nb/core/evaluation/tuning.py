@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic
 from typing_extensions import TypeVar
 
 from ..base.display import Displayed
-from ..base.figures import first_few
+from ..base.figures import calls_a_row, first_few
 from ..base.usage import Usage
 from ..config.team import TeamConfig
 from .comparison import Score, aligned, scores_frame
@@ -56,7 +56,7 @@ class Tuning(Displayed, Generic[Tuned]):
                 f"{score.accuracy:.0%}",
                 "{:.0%} to {:.0%}".format(*score.interval),
                 f"{score.rows:,} {'test' if score.held_out else 'search'}",
-                f"{score.calls / score.rows:.1f}",
+                calls_a_row(score.calls, score.rows),
                 f"{score.tokens / score.rows:,.0f}",
             ]
             for score in self.scores

@@ -51,7 +51,7 @@ def changes(before: TeamConfig, after: TeamConfig) -> Iterator[str]:
             yield f"{who} has new rules."
         if stage.escalate is not None:
             yield f"{who} answers when its confidence is {stage.min_confidence:.2f} or more, and passes the rest on."
-    if (pack := pack_of(after)) != pack_of(before):
+    if (pack := pack_of(after)) > 1 or pack_of(before) > 1:
         yield f"A map sends {f'up to {pack} rows' if pack > 1 else 'one row'} in a request."
     if (old_calls := call_range(before)) != (new_calls := call_range(after)):
         yield f"A row takes {_calls(*new_calls)}, where it took {_calls(*old_calls)}."

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..architectures.votes import normalised, short_answer
-from ..base.figures import counted, money, spend
+from ..base.figures import calls_a_row, counted, money, spend
 from ..data.json_values import text_of
 from ..evaluation.comparison import Score
 from ..evaluation.tuning import Tuning, recall_of_the_winner
@@ -83,7 +83,7 @@ def _table(scores: Sequence[Score], first_number: int) -> str:
         "95% interval": ["{:.0%} to {:.0%}".format(*score.interval) for score in scores],
         **{markup.line(name, 30) + " ": [f"{score.fields[name]:.0%}" for score in scores] for name in scores[0].fields},
         "Rows": [f"{score.rows:,}" for score in scores],
-        "Calls a row": [f"{score.calls / score.rows:.1f}" for score in scores],
+        "Calls a row": [calls_a_row(score.calls, score.rows) for score in scores],
         "Tokens a row": [f"{score.tokens / score.rows:,.0f}" for score in scores],
     }
     if any(score.cost for score in scores):

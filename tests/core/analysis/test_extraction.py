@@ -187,6 +187,9 @@ def test_a_sum_is_named_if_it_lost_its_minus(answer, text, named):
         ("total", 0, "Total 45.00\nChange 0.00", "Subtotal 45.00\nTotal 0.00"),
         ("total", 0, "Total GST 0.00\nTotal 45.00", "Total due 0.00"),
         ("tax", 0, "Rounding 0.00", "Total 45.00\nVAT 19% 0.00"),
+        ("tax", 0, "Summe 45,00\nRückgeld 0,00", "Summe 45,00\nUmsatzsteuer 0,00"),
+        ("discount", 0, "Remise 5,00\nLivraison 0,00", "Remise 0,00\nLivraison 5,00"),
+        ("shipping_cost", 0, "Descuento 0,00", "Gastos de envío 0,00"),
         ("injuries", 0, "Call 0 800 123", "Injuries: 0"),
     ],
 )

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pydantic import BaseModel
 
-from autoswarm_nb.core import Agent, Budget, ModelError, Team
+from autoswarm_nb.core import Agent, Budget, ModelError, Team, shares
 from autoswarm_nb.core.bulk.map import map_rows
 from autoswarm_nb.core.bulk.pack_form import answers_in
 from autoswarm_nb.core.bulk.progress import Reporter
@@ -14,6 +14,7 @@ from autoswarm_nb.core.bulk.rows import Rows
 from autoswarm_nb.testing import FakeModel
 from tests.core.bulk.helpers import interrupt, team_of
 from tests.core.bulk.packs import answering, rows_of, sizes
+from tests.core.checking.frames import sitting_on
 from tests.support.paths import SAMPLES
 from tests.support.server import Say
 
@@ -67,12 +68,29 @@ def entries(answers):
     return [f'"{id_}": {json.dumps(answer)}' for id_, answer in answers.items()]
 
 
+def without(answers, *positions):
+    return {id_: answer for at, (id_, answer) in enumerate(answers.items()) if at not in positions}
+
+
+def under_ids(answers, *positions):
+    """The answers in order, with the ids at these positions first."""
+    ids = list(answers)
+    return dict(zip([*(ids[at] for at in positions), *ids[len(positions) :]], answers.values(), strict=True))
+
+
 SPOILT = {
     "backwards": (lambda a: "{" + ",".join(entries(a)[::-1]) + "}", 0),
+    "sorted": (lambda a: json.dumps(a, sort_keys=True), 0),
     "in a fence": (lambda a: f"Here:\n```json\n{json.dumps(a)}\n```", 0),
-    "missing": (lambda a: "{" + ",".join(entries(a)[1:]) + "}", 1),
-    "repeated": (lambda a: "{" + ",".join([*entries(a), f'"{next(iter(a))}": 99']) + "}", 1),
-    "unknown": (lambda a: "{" + ",".join(['"7": 99', *entries(a)[1:]]) + "}", 1),
+    "missing": (lambda a: without(a, 0), 2),
+    "repeated": (lambda a: "{" + ",".join([f'"{next(iter(a))}": 99', *entries(a)]) + "}", 1),
+    "repeated at the end": (lambda a: "{" + ",".join([*entries(a), f'"{next(iter(a))}": 99']) + "}", 12),
+    "unknown": (lambda a: {"7": 99} | without(a, 0), 2),
+    "two rows in one answer": (lambda a: without(a, 5) | {list(a)[4]: 45}, 3),
+    "merged, and the rest shifted": (lambda a: dict(zip(a, without(a, 5).values(), strict=False)), 12),
+    "split, and the rest shifted": (lambda a: dict(zip([*a, "7"], [0, *a.values()], strict=True)), 12),
+    "swapped ids": (lambda a: under_ids(a, 0, 1, 3, 2), 4),
+    "under a later row's id": (lambda a: without(under_ids(a, 0, 1, 5, 3, 4, 2), 5), 6),
     "invalid": (lambda a: a | {next(iter(a)): "many"}, 1),
     "cut in a number": (lambda a: Say(json.dumps(a)[:-2], finish_reason="length"), 1),
     "with no ids": (lambda a: list(a.values()), 12),
@@ -97,7 +115,7 @@ def test_an_answer_that_is_not_sure_is_asked_again_alone_and_once(server, fault,
 
 def test_a_cut_list_keeps_its_whole_entries():
     reply = '{"rows": [{"id": 101, "answer": {"id": 102, "answer": 1}}, {"id": 103, "answer": "say \\"104\\": 5'
-    assert answers_in(reply) == {"101": {"id": 102, "answer": 1}}
+    assert answers_in(reply, ["101", "103", "104"], is_cut=True) == {"101": {"id": 102, "answer": 1}}
 
 
 def test_a_row_cannot_take_the_place_of_another(server):
@@ -149,7 +167,7 @@ def test_a_pack_fits_the_window_and_a_small_cap_grows_with_it(counter):
 
 
 def test_packs_stay_full_with_one_request_at_a_time(server):
-    server.reply = answering(number_in, lambda answers, rows: dict(list(answers.items())[1:]))
+    server.reply = answering(number_in, lambda answers, rows: answers | {next(iter(answers)): "many"})
     frame = team_of(server, max_concurrency=1).map(ROWS, "{text}", schema=int, pack=10)
     assert (list(frame.answer), sizes(server), server.peak) == (NUMBERS, [10] * 5 + [0] * 5, 1)
 
@@ -202,7 +220,40 @@ def test_a_value_from_a_neighbours_row_goes_back_under_verify(server):
     server.reply = answering(lambda text: int(text.split()[1]), lambda answers, rows: dict.fromkeys(answers, 250))
     frame = team_of(server).map(["Total 250", "Total 990"], "{text}", schema=int, pack=2, verify=True)
     assert (list(frame.answer), list(frame.unverified), sizes(server)) == ([250, 990], [[], []], [2, 0])
-    assert frame.evidence[1]["answer"]["first_answer"] == "250"
+
+
+class Message(BaseModel):
+    label: Literal["ham", "spam"]
+    phone: str | None
+
+
+def test_under_verify_nothing_is_kept_of_an_answer_that_may_be_a_neighbours(server, capsys):
+    spam, ham = {"label": "spam", "phone": "09061701461"}, {"label": "ham", "phone": None}
+    server.reply = lambda request: dict.fromkeys(rows_of(request), spam) or ham
+    team, rows = team_of(server, cache=True), ["Call 09061701461 to win", "See you at home"]
+    for _ in range(2):
+        frame = team.map(rows, "{text}", schema=Message, pack=2, verify=True)
+        assert (list(frame.label), list(frame.phone.isna())) == (["spam", "ham"], [False, True])
+        assert (list(frame.unverified), sizes(server)) == ([[], []], [2, 0])
+        assert "asked again alone: 1 of 2" in capsys.readouterr().err
+    assert "09061701461" not in str(server.requests[1].messages)
+
+
+def test_a_packed_frame_is_reviewed_and_its_shares_corrected(server):
+    truth = {f"n{number}": "spam" if number % 2 else "ham" for number in range(200)}
+    server.reply = answering(lambda text: "spam" if number_in(text) % 4 == 1 else "ham")  # it misses half the spam
+    rows = pd.DataFrame({"text": list(truth)}, index=range(1200, 1000, -1))
+    frame = team_of(server).map(rows, "{text}", schema=Literal["ham", "spam"], pack=20)
+    guesses, sitting = frame.answer.copy(), sitting_on(frame)
+    sitting.turn_to("random")
+    for _ in range(60):
+        sitting.answer({"answer": truth[rows.text.iloc[sitting.position]]})
+    checked = frame[frame.answered_by == "person"]
+    assert list(checked.answer) == [truth[text] for text in rows.text[checked.index]]
+    assert (len(checked), list(checked.answer_guess)) == (60, list(guesses[checked.index]))
+    spam = shares(frame, "answer").loc["spam"]
+    assert 0.25 < spam.low < 0.5 < spam.high
+    assert (frame.calls.sum(), sizes(server)) == (10, [20] * 10)
 
 
 EXAMPLES = [{"task": "late parcel", "answer": "delivery"}, {"task": "wrong bill", "answer": "billing"}] * 2

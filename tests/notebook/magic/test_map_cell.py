@@ -129,4 +129,4 @@ def test_a_cell_packs_its_rows_and_its_card_counts_the_unverified(kernel, server
     cell = kernel.ok("%%autoswarm --map rows --pack 20 --verify\nThe total? {text}")
     [card] = [output["text/html"] for output in cell.outputs if "3 rows answered" in output.get("text/plain", "")]
     assert "could not be verified: 1 of 3" in card.partition("<details")[0]
-    assert (sizes(server), "verified" in cell.printed) == ([3, 0, 0], False)
+    assert (sizes(server), "verified" in cell.printed) == ([3, 0, 0, 0], False)

@@ -36,7 +36,17 @@ _TAKEN_OFF = re.compile(
     r"|refund|rebate|credit|debit|paid|payment|withdraw|overdra|loss|lost|south|west)",
     re.IGNORECASE,
 )
-_TAX = {"tax", "vat", "gst", "mwst", "ust", "tva", "iva"}
+_OTHER_NAMES = {
+    "tax": "vat gst mwst ust steuer umsatzsteuer mehrwertsteuer tva taxe iva impuesto imposta imposto btw",
+    "total": "gesamt gesamtbetrag summe totale totaal",
+    "discount": "rabatt skonto nachlass remise rabais descuento sconto desconto korting",
+    "shipping": "versand versandkosten livraison envio spedizione frete verzendkosten",
+    "balance": "saldo restbetrag solde",
+    "fee": "gebuhr gebuhren frais comision commissione",
+    "tip": "trinkgeld pourboire propina mancia gorjeta fooi",
+}
+"""For the amounts that are often 0, their labels in western Europe's languages, without accents."""
+_IN_ENGLISH = {word.removesuffix("s"): name for name, words in _OTHER_NAMES.items() for word in words.split()}
 _OPPOSITES = {
     date: [(_START, _END), (_END, _START)],
     Decimal: [({"total"}, {"subtotal"})],
@@ -108,7 +118,8 @@ def _is_its_own_zero(field: Extracted, labels: Iterable[list[str]], text: RowTex
 
 
 def _meanings(words: Iterable[str]) -> set[str]:
-    return {"tax" if word in _TAX else word.removesuffix("s") for word in words if word.isalpha()}
+    stems = (word.removesuffix("s") for word in words if word.isalpha())
+    return {_IN_ENGLISH.get(stem, stem) for stem in stems}
 
 
 def _has_its_sign(field: Extracted, place: range, text: RowText) -> bool:
