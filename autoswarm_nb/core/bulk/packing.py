@@ -218,8 +218,8 @@ class Packer:
                 self._keep(row, row.entry, share)
 
     def _keep(self, row: _Row, entry: dict[str, Any], share: Usage) -> None:
-        row.entry = entry
-        self._cache.keep(row.key, Reply(json.dumps(entry, ensure_ascii=False), usage=share))
+        kept = self._cache.keep(row.key, Reply(json.dumps(entry, ensure_ascii=False), usage=share))
+        row.entry = json.loads(kept.text)
 
     def _request(self, task: str, ids: Sequence[str], rows: Sequence[_Row]) -> Request:
         examples = dict.fromkeys(row.example for row in rows if row.example)

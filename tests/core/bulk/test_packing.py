@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 from typing import Literal
@@ -137,6 +138,17 @@ def test_a_changed_table_pays_only_for_its_new_rows(counter):
     team.map(ROWS[:10], "Another task: {text}", schema=int, pack=10)
     team.map(ROWS[:10], "{text}", schema=int, pack=5)
     assert sizes(counter) == [10, 5, 5]
+
+
+@pytest.mark.parametrize("pack", [1, 2])
+def test_equal_rows_that_are_asked_at_once_get_the_answer_that_replays(server, pack):
+    whims = itertools.count()
+    server.reply = answering(lambda text: next(whims))
+    team = team_of(server, cache=True)
+    first, again = (team.map(["ok"] * 6, "{text}", schema=int, pack=pack) for _ in range(2))
+    assert (first.answer.nunique(), list(again.answer)) == (1, list(first.answer))
+    assert (first.tokens.sum(), again.calls.sum()) == (server.usage.tokens, 0)
+    assert next(whims) > 1
 
 
 def test_stored_rows_replay(tmp_path):

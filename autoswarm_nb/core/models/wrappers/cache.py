@@ -155,10 +155,11 @@ class Cached:
     def stored(self, request: Request) -> Reply | None:
         return self._store.read(_key(self._route, request)) if self._store else None
 
-    def keep(self, request: Request, reply: Reply) -> None:
-        """Store a reply that came in another way, as a row's part of a pack does."""
-        if self._store is not None and not os.environ.get("AUTOSWARM_REPLAY_ONLY"):
-            self._keep(self._store, _key(self._route, request), request, reply)
+    def keep(self, request: Request, reply: Reply) -> Reply:
+        """Store a reply that came in another way, as a row's part of a pack does. Returns the reply that stands."""
+        if self._store is None or os.environ.get("AUTOSWARM_REPLAY_ONLY"):
+            return reply
+        return self._keep(self._store, _key(self._route, request), request, reply)
 
     def holds(self, request: Request, edition: int | None = None) -> bool:
         return self._store is not None and self._store.read(_key(self._route, request), edition) is not None
@@ -169,6 +170,11 @@ class Cached:
             self._store.discard(_key(self._route, request))
 
     def _keep(self, store: Store, key: str, request: Request, reply: Reply) -> Reply:
+        # The same request was open twice, as for two equal rows. The first reply stands, or a replay would differ.
+        if first := store.read(key):
+            return replace(
+                first, usage=reply.usage, notes=reply.notes, headroom=reply.headroom, cached=False, paid=None
+            )
         # Written without an await, so that no interrupt can come between paying for a reply and keeping it.
         place = scrub(request.place, self._route.secrets)
         try:
