@@ -118,9 +118,9 @@ class Candidates:
 
     def _candidate(self, position: int, other: int, likeness: float, usual: float) -> Candidate:
         evidence = self.evidence(position, other)
-        odds = 0 if evidence.other_size else math.exp(_log_odds(evidence, likeness, usual))
+        odds = 0 if evidence.is_ruled_out else math.exp(_log_odds(evidence, likeness, usual))
         is_equal = self._sides.left.spellings[position] == self._sides.right.spellings[other]
-        return Candidate(other, odds, evidence.plain_reason, evidence.difference, bool(evidence.other_size), is_equal)
+        return Candidate(other, odds, evidence.plain_reason, evidence.difference, evidence.is_ruled_out, is_equal)
 
     def _texts(self, rows: Sequence[Sequence[str]], positions: Sequence[int]) -> list[str]:
         return [" ".join(filter(None, (rows[position][field] for field in self._fields))) for position in positions]

@@ -39,9 +39,13 @@ class Evidence:
     has_other_number: bool = False
     has_other_variant: bool = False
     other_size: str = ""
-    """In words. It rules the pair out."""
+    """In words."""
+    has_code_cell: bool = False
+    """Each row has a cell of nothing but the code, as in a column of model numbers."""
     conflicts: dict[int, str] = field(default_factory=dict)
     """By field, in words: where each row says something that the other does not."""
+    slight_difference: str = ""
+    """In words: the first that is no conflict, but leaves a doubt."""
     agreeing: int = 0
     """How many words."""
     shares: list[float] = field(default_factory=list)
@@ -79,8 +83,13 @@ class Evidence:
         return bool(self.other_size) or self.has_other_variant or ((differs or is_slight) and not has_support)
 
     @property
+    def is_ruled_out(self) -> bool:
+        """By a size, unless the model numbers agree: one shop may give the peak power, or the weight with the box."""
+        return bool(self.other_size) and not self.has_code_cell
+
+    @property
     def difference(self) -> str:
-        return self.other_size or next(iter(self.conflicts.values()), "")
+        return self.other_size or next(iter(self.conflicts.values()), self.slight_difference)
 
 
 def compare(ours: Row, theirs: Row, fields: Sequence[Field]) -> Evidence:
@@ -118,6 +127,7 @@ def _compare_codes(evidence: Evidence, ours: Row, theirs: Row, searched: Sequenc
             own += [] if found or code.isdecimal() else [code]
             evidence.has_part_of_code |= bool(found) or any(code in cell.run_together for cell in other)
     evidence.code = max(shared, key=lambda code: (not code.isdecimal(), len(code)), default="")
+    evidence.has_code_cell = all(any(cell.is_only(evidence.code) for cell in row) for row in (ours, theirs))
     evidence.has_other_code = any(
         one[:2] == other[:2] and one not in other and other not in one for one in unshared[0] for other in unshared[1]
     )
@@ -145,6 +155,7 @@ def _compare_cells(evidence: Evidence, number: int, ours: Wording, theirs: Wordi
         rests_on_code &= _EXTRAS.isdisjoint(only_ours + only_theirs)
         evidence.rests_on_code |= rests_on_code
         evidence.is_reworded |= not rests_on_code
+        evidence.slight_difference = evidence.slight_difference or _in_words(only_ours, only_theirs)
     if not all(apart):
         return
     by_kind = ([[word for word in words if word in kind] for words in apart] for kind in VARIANTS)
@@ -154,10 +165,15 @@ def _compare_cells(evidence: Evidence, number: int, ours: Wording, theirs: Wordi
     has_other_number = not lengths[0].isdisjoint(lengths[1])  # a stock number does not contradict a screen size
     evidence.has_other_number |= has_other_number
     evidence.has_other_variant |= bool(variants)
-    quoted = variants or (numbers if has_other_number else apart)
-    evidence.conflicts[number] = " against ".join(
-        f"“{' '.join([*dict.fromkeys(words)][:_WORDS_QUOTED])}”" for words in quoted
-    )
+    evidence.conflicts[number] = _in_words(*(variants or (numbers if has_other_number else apart)))
+
+
+def _in_words(ours: list[str], theirs: list[str]) -> str:
+    """A difference, from the words that only one row has and those that only the other has."""
+    quoted = [f"“{' '.join([*dict.fromkeys(words)][:_WORDS_QUOTED])}”" for words in (ours, theirs) if words]
+    if len(quoted) == 1:
+        return f"the extra {quoted[0]}"
+    return " against ".join(quoted) or "moved or repeated words"
 
 
 def _has_code(code: str, ours: Wording, theirs: Wording, *, have_own_words: bool) -> bool:

@@ -16,10 +16,12 @@ LETTERS, NONE = "ABCDE", "none"
 
 _SURE_OF_A_MATCH, _SURE_OF_NONE = 0.85, 0.95
 _SURE_MODEL = 0.9
+"""A model that gives no probability is taken to be this sure."""
 _MOST_OFFERED = 4
 _WORTH_OFFERING = 0.05
 """The least odds of a candidate that the model sees, as a share of the best one's."""
-_MOST_CONFIDENCE = 0.99
+_MOST_CONFIDENCE, _MOST_OF_A_GUESS = 0.99, 0.9
+IN_DOUBT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,21 +66,23 @@ class Choice:
             near = near or next(iter(self._open), None)
             return Verdict(near.position if near else None, False, self._chance_of(None), WORDS, reason)
         best, *others = self.offered
+        confidence = min(self._chance_of(best if best.odds > 1 else None), _MOST_OF_A_GUESS)
         if best.odds <= 1:
-            return Verdict(best.position, False, self._chance_of(None), GUESS, f"Likely none. {self._nearest(best)}")
+            return Verdict(best.position, False, confidence, GUESS, f"Likely none. {self._nearest(best)}")
         reason = f"The most alike{_despite(best)}."
         if others and 2 * others[0].odds > best.odds and not self._sides.is_one_table:
             reason += f" Row {self._sides.right.name_of(others[0].position)} is about as likely."
-        return Verdict(best.position, True, self._chance_of(best), GUESS, reason)
+        return Verdict(best.position, True, confidence, GUESS, reason)
 
     def from_model(self, outcome: RowOutcome) -> Verdict:
         """Its confidence joins the model's, from its votes or probabilities, to what the words say of its choice."""
         chosen = None if outcome.answer == NONE else self.offered[LETTERS.index(outcome.answer)]
-        confidence = fmean([self._chance_of(chosen), *([] if outcome.confidence is None else [outcome.confidence])])
-        is_unsure = outcome.confidence is not None and outcome.confidence < _SURE_MODEL
-        if chosen and is_unsure and confidence < 0.5:  # a small model picks something when nothing fits
+        of_model = _SURE_MODEL if outcome.confidence is None else outcome.confidence
+        confidence = fmean([self._chance_of(chosen), of_model])
+        if chosen and of_model < _SURE_MODEL and confidence < IN_DOUBT:  # a small model picks one when none fits
             reason = f"{self._nearest(chosen)} The model chose it, but was unsure, and the words are against it."
-            return Verdict(chosen.position, False, 0.5, outcome.answered_by, reason)
+            return Verdict(chosen.position, False, IN_DOUBT, outcome.answered_by, reason)
+        confidence = max(confidence, IN_DOUBT)
         among = f"{len(self.offered)} candidates" if self.offered[1:] else "the one candidate"
         if chosen is None:
             reason = f"The model refused {among}. {self._nearest(self.offered[0])}"

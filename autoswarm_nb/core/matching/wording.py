@@ -23,7 +23,6 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _UNSAID = regex.compile(r"[\u0300-\u036f®©™]|(?<=\p{L})['’](?=\p{L})|(?<=\d),(?=\d{3}(?!\d))")
-_WITHIN_A_LONG_NUMBER = regex.compile(r"(?<=\d{3})(?:\)? ?[/-]?|[/-] )(?=\d{3})")
 _DECIMAL_COMMA = regex.compile(r"(?<=\d),(?=\d)")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "&": " and ", "\u0131": "i"})
 _SHORT_FORMS = """
@@ -44,6 +43,12 @@ _MEASURES: list[dict[str, float]] = [
 ]
 _UNITS = {unit: (next(iter(units)), factor) for units in _MEASURES for unit, factor in units.items()}
 """What each unit is compared in, and how many of those it is."""
+_WITHIN_A_LONG_NUMBER = regex.compile(
+    r"(?<=\d{3})(?! \d+ ?\L<units>\b)(?:\)? ?[/-]?|[/-] )(?=\d{3})", units=list(_UNITS)
+)
+"""As in a phone number, but not in "GT 520 1024 MB"."""
+_BOX = regex.compile(r"[\d.]+(?: [a-z]+){0,2} [x\u00d7] [\d.]+(?: [a-z]+){0,2} [x\u00d7] [\d.]+")
+"""Three dimensions are no size: each shop measures its own way, with or without the packaging, and in its own order."""
 _COLOUR_NAMES = "black white red blue green yellow pink purple orange brown gray silver gold stainless"
 COLOURS = frozenset(_COLOUR_NAMES.split())
 VARIANTS = (COLOURS, frozenset({"xs", "small", "medium", "large", "xl", "xxl"}), frozenset({"mens", "womens", "kids"}))
@@ -63,6 +68,8 @@ _NOT_ITS_OWN_CODE = regex.compile(
     | \b[a-z]{1,2}\d[a-z\d]?\ \d[a-z]{2}\b  # a postcode is shared with the neighbours
     | \b(?:street|st|road|rd|avenue|ave|lane)[\s,.].*
     | \S+@\S+
+    | (?<!\S) (?:[vr]\.?\d+\.\d+ | \d-?in-?1) (?![\w-])  # many things are v11.5, or 2-in-1
+    | (?<!\S) (?=[a-z]{6,12}\d(?![\w-])) (?:[a-z]*[aeiou]){2} \w+  # a word and a digit, as in Windows7
     """,
     regex.VERBOSE,
 )
@@ -100,7 +107,7 @@ class Wording:
     def sizes(self) -> Sizes:
         sizes: Sizes = {}
         within_codes = "".join(self.codes)
-        for number, unit in pairwise(self.words):
+        for number, unit in pairwise(_BOX.sub("box", " ".join(self.words)).split()):
             if unit in _UNITS and is_number(number) and number + unit not in within_codes:
                 base, factor = _UNITS[unit]
                 sizes.setdefault(base, {})[float(number) * factor] = f"{number} {unit}"
@@ -113,6 +120,9 @@ class Wording:
         """Model, part and other long numbers, without their punctuation."""
         codes = [piece for piece in self._pieces if _CODE.fullmatch(piece) and not _SIZE.fullmatch(piece)]
         return codes[:_MOST_CODES]
+
+    def is_only(self, code: str) -> bool:
+        return "".join(self._pieces) == code != ""
 
     @property
     def has_number_as_code(self) -> bool:

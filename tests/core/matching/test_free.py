@@ -69,11 +69,42 @@ def test_a_conflict_is_never_a_match_without_a_model(left, right):
         ("Acme Ltd", "Acme GmbH"),
         ("Dell XPS9310 laptop computer", "Dell XPS9310 laptop computer battery"),
         ("कमल", "कोमल"),
+        ("Acer Veriton desktop with Athlon and Windows7", "Acer Aspire tower, Intel, Windows7"),
+        ("Arcserve backup r11.5 agent Mac", "Arcserve backup suite Exchange r11.5"),
+        ("Sima 2-in-1 lens cleaner", "2-in-1 lens cleaner"),
     ],
 )
 def test_a_doubtful_pair_is_not_called_clear(left, right):
     row = match([left], [right]).iloc[0]
     assert row["answered_by"] == "guess" or pd.isna(row["right"])
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "difference"),
+    [
+        ("Case for Sony DSC-W350", "Sony DSC-W350", "the extra “case for”"),
+        ("National Bank of Austria", "National Bank of Australia", "“austria” against “australia”"),
+        ("USB to HDMI adapter", "HDMI to USB adapter", "moved or repeated words"),
+    ],
+)
+def test_a_guess_names_its_doubt_and_is_less_sure_than_a_clear_match(left, right, difference):
+    row = match([left], [right]).iloc[0]
+    assert row["reason"] == f"The most alike, despite {difference}."
+    assert row["confidence"] <= 0.9
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"box": "5.3 x 3.2 x 1.3 inches"}, {"box": "5.1 x 3.0 x 2.8 inches"}),
+        ({"box": "13cm x 8cm x 3cm"}, {"box": "15cm x 9cm x 4cm"}),
+        ({"chip": "GT 520 1024 MB"}, {"chip": "GT 520 1 GB"}),
+        ({"model": "DGS1005G", "weight": "1 lb"}, {"model": "DGS-1005G", "weight": "1.5 lb"}),
+    ],
+)
+def test_what_only_looks_like_another_size_rules_nothing_out(ours, theirs):
+    left, right = (pd.DataFrame([{"title": "D-Link gigabit desktop switch", **cells}]) for cells in (ours, theirs))
+    assert match(left, right)["answered_by"][0] == "guess"
 
 
 def test_the_right_size_is_found_and_a_wrong_one_is_named():
@@ -151,6 +182,14 @@ def test_a_row_between_two_that_conflict_does_not_join_them():
     result = match(rows)
     assert rights(result) == [None, 0, None]
     assert "not like row 0 of that group" in result["reason"][2]
+    assert result["answered_by"][2] == "guess"
+
+
+def test_a_row_that_joins_through_a_guess_is_a_guess():
+    result = match(["Maria Garcia Lopez", "Mario Garcia Lopez", "Garcia Lopez, Mario"])
+    assert result["reason"][2] == "Through row 1. The same words."
+    assert (rights(result), result["answered_by"][2]) == ([None, 0, 0], "guess")
+    assert result["confidence"][2] == result["confidence"][1]
 
 
 def test_small_and_uniform_tables():

@@ -78,6 +78,11 @@ def test_meaning_proposes_a_row_with_no_letters_in_common(server, meaning):
     assert rights(team(server).match(["parcel", "invoice", "shipment"])) == [None, None, 0]
 
 
+def test_a_choice_with_no_probability_is_doubtful_against_the_words_but_not_unlikely(server, meaning):
+    server.reply = choosing("parcel")
+    assert 0.5 <= team(server).match(["shipment"], ["invoice", "parcel", "password"])["confidence"][0] < 0.8
+
+
 def test_initials_are_put_to_the_model(server):
     server.reply = lambda request: {"answer": "A"}
     firms = ["I.B.M.", "Bank of New York"], ["Apple", "BNY", "International Business Machines"]
