@@ -112,6 +112,8 @@ class ReviewForm:
         asked = self._sitting.table.asked
         if len(asked) > 1 or self._sitting.table.is_extraction:
             change = f"<kbd>{markup.line(asked[0].column, 30)} = …</kbd> corrects a field"
+        elif self._sitting.table.has_pairs:
+            change = "<kbd>y</kbd> or <kbd>n</kbd>"
         elif asked[0].choices:
             how = "number or first letters" if numbered else "first letters"
             change = f"each tag’s {how}, with commas" if asked[0].are_tags else f"a label’s {how}"
