@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ..base.errors import BudgetExceeded, SwarmError
@@ -50,7 +50,7 @@ def match_rows(team: TeamConfig, sides: Sides, reporter: Reporter) -> Matching:
                 stop = error
     verdicts |= {at: _verdict(choice, work.outcomes.get(at), stop) for at, choice in unclear.items()}
     verdicts = (in_groups if sides.is_one_table else with_ties)(verdicts, candidates, sides)
-    cautions = [*warnings, _undecided(verdicts, stop, team)]
+    cautions = [*warnings, _undecided(verdicts, stop, team), *_passed_over(verdicts, sides)]
     if not candidates.rights:
         cautions.append("There is no text to match with.")
     every = [verdicts.get(position, _NO_TEXT) for position in range(len(sides.left))]
@@ -89,6 +89,16 @@ def _verdict(choice: Choice, outcome: RowOutcome | None, stop: BaseException | N
         return choice.unanswered("Not answered: interrupted.")
     cause = "the budget ran out" if isinstance(stop, BudgetExceeded) else "a fault stopped the match"
     return choice.unanswered(f"Not answered: {cause}.")
+
+
+def _passed_over(verdicts: Mapping[int, Verdict], sides: Sides) -> Iterator[str]:
+    """Two people of one name may differ only in a date of birth, which is no text."""
+    pairs = [(at, one.other) for at, one in verdicts.items() if one.is_match and one.other is not None]
+    for column, count in sides.differences_passed_over(pairs).items():
+        yield (
+            f"The column {column} was not compared, and differs in {count:,} of {counted(len(pairs), 'matched pair')}. "
+            "If it tells them apart, name it among the columns to compare."
+        )
 
 
 def _undecided(verdicts: Mapping[int, Verdict], stop: BaseException | None, team: TeamConfig) -> str:

@@ -20,6 +20,7 @@ from .wording import spelt, words_in
 _MONEY = re.compile(r"[$€£¥] ?[\d,.]+|[\d,. ]+[$€£¥]")
 _SERIAL = re.compile(r"([^\W\d]*[-_#]?)\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _NAMES_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|key|ref))$|[a-z]I[dD]$")
+_DATE_OR_WHOLE = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:\.0)?")
 _PROSE_WORDS = 20
 _ROWS_PER_CATEGORY = 5
 
@@ -113,6 +114,7 @@ class Sides:
 
     def __init__(self, left: Any, right: Any, on: Any) -> None:
         names = _names_in(on)
+        self._is_chosen = bool(names)
         self.left = Side(left, "left", names)
         self.is_one_table = right is None or right is left
         self.right = self.left if self.is_one_table else Side(right, "right", names)
@@ -136,6 +138,17 @@ class Sides:
         compared = f"Compared {ours}." if ours == theirs else f"Compared {ours} with {theirs}."
         others = [name for side in (self.left, self.right) for name in side.rows.columns if name not in side.columns]
         return f"{compared} Not compared: {listed(dict.fromkeys(others))}." if others else compared
+
+    def differences_passed_over(self, pairs: Sequence[tuple[int, int]]) -> dict[str, int]:
+        """By column of dates or whole numbers that the default left out, how many of these pairs differ in it."""
+        unused = ([name for name in side.rows.columns if name not in side.columns] for side in (self.left, self.right))
+        counts = {}
+        for ours, theirs in () if self._is_chosen else _paired(*unused):
+            if len(ours) == len(theirs) == 1 and _key(ours[0]) == _key(theirs[0]) and not _NAMES_A_KEY.search(ours[0]):
+                left, right = self.left.texts(ours[0]), self.right.texts(theirs[0])
+                if all(map(_DATE_OR_WHOLE.fullmatch, filter(None, left + right))):
+                    counts[ours[0]] = sum(_differ(left[one], right[other]) for one, other in pairs)
+        return {name: count for name, count in counts.items() if count}
 
     def _columns_of(self, side: Side, names: list[str]) -> list[str]:
         if not names:
@@ -189,6 +202,11 @@ def _paired(ours: list[str], theirs: list[str]) -> list[tuple[list[str], list[st
             pairs.append(([column], [twin]))
             theirs_left.remove(twin)
     return [*pairs, (ours_left, theirs_left)] if ours_left or theirs_left else pairs
+
+
+def _differ(ours: str, theirs: str) -> bool:
+    """A column of whole numbers with a gap holds floats."""
+    return bool(ours and theirs) and ours.removesuffix(".0") != theirs.removesuffix(".0")
 
 
 def _key(column: str) -> str:

@@ -223,3 +223,14 @@ def test_a_team_with_no_agents_does_nothing_else():
         Team([]).run("Go")
     with pytest.raises(DesignError, match="needs from 1"):
         Team([]).map(["a"], "{text}")
+
+
+@pytest.mark.parametrize("born", [pd.to_datetime(["1950-01-02", "1985-03-04", None]), [1950, 1985, None]])
+def test_a_date_that_was_not_compared_and_differs_is_said(born):
+    people = pd.DataFrame({"id": [1, 2, 3], "name": "John Smith", "born": born, "paid": [1.5, 2.5, 3.5]})
+    with pytest.warns(RuntimeWarning) as said:
+        assert rights(match(people)) == [None, 0, 0]
+    [text] = (str(warning.message) for warning in said)
+    assert text.startswith("The column born was not compared, and differs in 1 of 2 matched pairs.")
+    assert rights(match(people, on="name")) == [None, 0, 0]
+    assert rights(match(people[:2], on=["name", "born"])) == [None, None]
