@@ -53,11 +53,12 @@ def main():
     parser.add_argument("files", nargs="+")
     parser.add_argument("--model", default="local/3b")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--classes", nargs=CLASSES, help="in place of a draw")
     parser.add_argument("--tagged", type=int, default=10, help="how many rows of each class to tag")
     parser.add_argument("--cache", default=True)
     options = parser.parse_args()
     every = pd.concat(map(pd.read_csv, options.files), ignore_index=True)
-    classes = random.Random(options.seed).sample(sorted(set(every.category)), CLASSES)
+    classes = options.classes or random.Random(options.seed).sample(sorted(set(every.category)), CLASSES)
     rows = every[every.category.isin(classes)].reset_index(drop=True)
     sample = rows.groupby("category").sample(options.tagged, random_state=options.seed)
 

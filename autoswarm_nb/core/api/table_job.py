@@ -27,6 +27,7 @@ from ..teams.examples import encoder_needed_by
 from ..teams.side_effects import refuse_effects
 from ..teams.validate import validate
 from ..themes.find import check_team, find_themes, whole_frame
+from ..themes.hints import with_hints
 from ..themes.report import TagCounts
 from ..themes.tags import as_schema, count_tags
 from ..themes.texts import distinct_texts
@@ -140,6 +141,7 @@ class TableJob:
 
     def _mapped(self, team: Team, rows: Rows) -> pd.DataFrame:
         self.team, team = team, snapshot(team)
+        rows = with_hints(rows, self._schema, team)
         team.budget = self._budget_left()
         try:
             with faults_with_runs():

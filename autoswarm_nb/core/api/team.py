@@ -124,11 +124,13 @@ class Team(Displayed, TeamConfig):
         check_count("sample", sample, least=0)
         if not isinstance(rows, numbers.Number | str):
             from ..bulk.estimate import estimate_rows
+            from ..themes.hints import with_hints
 
             if template is None and task is None:
                 raise TypeError('A table of rows needs its template, as in template="Label this: {text}".')
             with self._on(rows, template or task or "") as table:
-                return estimate_rows(self, table, as_schema(schema), sample, installed())
+                schema = as_schema(schema)
+                return estimate_rows(self, with_hints(table, schema, self), schema, sample, installed())
         check_count("rows", count := cast("int", rows), least=0)
         if sample:
             raise ValueError("sample runs real rows. Pass the table as rows, with its template.")
@@ -188,10 +190,12 @@ class Team(Displayed, TeamConfig):
         With `verify`, each value is looked for in its row's text, which adds the columns `unverified` and `evidence`.
         """
         from ..bulk.map import map_rows
+        from ..themes.hints import with_hints
 
         with self._on(rows, template) as table:
             schema = as_schema(schema)
-            answers = map_rows(with_pack(self, pack), table, schema, client, installed(), verify=verify)
+            team, hinted = with_pack(self, pack), with_hints(table, schema, self)
+            answers = map_rows(team, hinted, schema, client, installed(), verify=verify)
         if counts := count_tags(answers, schema):
             installed().show(counts)
         return answers

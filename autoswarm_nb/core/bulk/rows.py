@@ -62,6 +62,7 @@ class Rows:
         self.columns = [label_of(column) for column in frame.columns]
         self._frame = _with_whole_numbers(with_named_index(frame))
         self._parts = list(self._parsed(template, fill)) if has_template else []
+        self._ending: list[str | _Slot] = []
         if are_files(frame) and not any(isinstance(part, _Slot) for part in self._parts):
             self._parts += ["\n\n", _Slot("text", "")]
         self.used = list(dict.fromkeys(part.column for part in self._parts if isinstance(part, _Slot)))
@@ -102,6 +103,14 @@ class Rows:
         )
         return chosen
 
+    def ending_with(self, words: str, name: str, cells: Sequence[str]) -> Rows:
+        """A copy whose tasks end with the words and one of the cells. Its template and columns stay the user's."""
+        longer = copy.copy(self)
+        while name in self.used:
+            name += "_"
+        longer._ending, longer._typed = [words, _Slot(name, "")], {**self._typed, name: list(cells)}
+        return longer
+
     def in_template(self) -> pd.DataFrame:
         """The columns that the template names, on the rows' own index."""
         return self._frame[[name for name in self.used if name in self._frame]].set_axis(self.index)
@@ -114,16 +123,17 @@ class Rows:
         """Each row's task, made one at a time. A row with nothing in the template's columns gets an empty one."""
         if not len(self):
             return
-        slots = list(dict.fromkeys(part for part in self._parts if isinstance(part, _Slot)))
+        whole = [*self._parts, *self._ending]
+        slots = list(dict.fromkeys(part for part in whole if isinstance(part, _Slot)))
         columns = ((not slot.spec and self._typed.get(slot.column)) or self.values(slot.column) for slot in slots)
         names = [slot.name for slot in slots]
-        template = "".join(part if isinstance(part, str) else f"{{{part.name}}}" for part in self._parts)
+        template = "".join(part if isinstance(part, str) else f"{{{part.name}}}" for part in whole)
         for values in zip(*columns, strict=True):
             if all(is_missing(value) or (isinstance(value, str) and not value.strip()) for value in values):
                 yield ""
                 continue
             row = dict(zip(slots, map(_filled, slots, values), strict=True))
-            parts = [part if isinstance(part, str) else row[part] for part in self._parts]
+            parts = [part if isinstance(part, str) else row[part] for part in whole]
             cells = [cell for cell in row.values() if isinstance(cell, str)]
             task = FileTask.of(parts) if len(cells) < len(row) else RowTask("".join(map(str, parts)))
             task.cells, task.template, task.names = [*task.cells, *cells], template, names

@@ -40,11 +40,13 @@ def group(vectors: Vectors, rows: Numbers, *, least: int, most: int) -> list[Num
 
     There are at most `most` groups, and at least `least` if the texts allow. A stray text is in none.
     """
-    chosen = _representatives(vectors)
+    commonest = np.argsort(-rows, kind="stable")[:most]
+    chosen = np.union1d(_representatives(vectors), commonest)
     stands_for = np.bincount(nearest_vectors(vectors, vectors[chosen], 1)[0][:, 0], rows, len(chosen))
-    # Blending each text with its neighbours evens out the chance wording of short texts.
+    # Blending each text with its neighbours evens out the chance wording of short texts. Its copies count too, so
+    # that a text which many rows repeat is not taken for a stray member of the nearest group.
     neighbours, _ = nearest_vectors(vectors[chosen], vectors, 1 + min(_NEIGHBOURS, len(vectors) // 20))
-    blended = unit(vectors[neighbours].sum(axis=1))
+    blended = unit(vectors[neighbours].sum(axis=1) + (rows[chosen, None] - 1) * vectors[chosen])
     fewest = _fewest_rows(int(rows.sum()))
 
     kept = np.arange(len(chosen))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, zip_longest
@@ -15,15 +16,17 @@ from ..bulk.budget import RowCost
 from ..bulk.job import RowJob, RowOutcome
 from ..bulk.workload import Workload
 from ..checking.cells import key_of
-from ..config.agent import AgentConfig
+from ..config.agent import AgentConfig, route_of
 from ..config.team import TeamConfig, every_agent
 from .groups import Numbers, centre_of, outsiders, typical
 from .texts import Texts
 
 _SHOWN_TO_NAME, _OUTSIDERS_SHOWN, _SHOWN_TO_MERGE = 6, 2, 2
 _ROW_CHARS = 400
-_WORTH_ASKING = 0.4
-"""The likeness from which the model is asked whether two themes are one."""
+_TO_ASK = (0.4, math.inf)
+"""The likenesses between which the model is asked whether two themes are one. Below they are not; above they are."""
+_TO_ASK_A_SMALL_MODEL = (0.5, 0.6)
+"""It keeps plain twins apart, and joins themes that only share a word."""
 _NO_THEME = {"", "none", "no theme", "other", "others", "misc", "miscellaneous", "n/a"}
 
 
@@ -69,10 +72,13 @@ class Search:
         self.texts, self._work = texts, work
         self._naming = _job(team, prompt_text("themes/name").format(template=template), Naming)
         self._merging = _job(team, prompt_text("themes/merge").format(template=template), Verdict)
+        is_embedded = route_of(every_agent(team)[0]).traits.billions is not None
+        self._worth_asking, self._surely_one = _TO_ASK_A_SMALL_MODEL if is_embedded else _TO_ASK
         self._told_apart: set[frozenset[str]] = set()
 
     def run(self, groups: list[Numbers], count: int | None) -> None:
         self._name([(members,) for members in groups])
+        self._merge_nearest(count or 1, down_to=self._surely_one)
         questions_left = 2 * len(self.themes)
         while pairs := self._likely_pairs()[: max(min(questions_left, len(self.themes) - (count or 1)), 0)]:
             questions_left -= len(pairs)
@@ -125,12 +131,20 @@ class Search:
         pairs = {(one, other): round(both[one] @ both[other] / 2, 4) for one, other in combinations(self.themes, 2)}
         return dict(sorted(pairs.items(), key=lambda item: -item[1]))
 
+    def _merge_nearest(self, count: int, down_to: float = -math.inf) -> None:
+        """With no question, until `count` themes are left or no two are that alike."""
+        while len(self.themes) > count:
+            pair, likeness = next(iter(self._likeness().items()))
+            if likeness < down_to:
+                return
+            self._merge(*pair)
+
     def _likely_pairs(self) -> list[tuple[Theme, Theme]]:
         """No theme is in two of them, so they can all be asked about at once."""
         pairs: list[tuple[Theme, Theme]] = []
         taken: set[Theme] = set()
         for pair, likeness in self._likeness().items():
-            if likeness >= _WORTH_ASKING and taken.isdisjoint(pair) and _names(pair) not in self._told_apart:
+            if likeness >= self._worth_asking and taken.isdisjoint(pair) and _names(pair) not in self._told_apart:
                 pairs.append(pair)
                 taken.update(pair)
         return pairs
@@ -150,8 +164,7 @@ class Search:
     def _broaden(self, count: int) -> None:
         """Merge the most alike themes until `count` are left, and name the merged ones anew."""
         narrow = list(self.themes)
-        while len(self.themes) > count:
-            self._merge(*next(iter(self._likeness())))
+        self._merge_nearest(count)
         broad = [theme.parts for theme in self.themes if theme not in narrow]
         self.themes = [theme for theme in self.themes if theme in narrow]
         try:

@@ -36,15 +36,19 @@ class Texts:
         return _by_words(others) if by_meaning is None else by_meaning
 
 
+def row_texts(table: Rows) -> list[str]:
+    """What each row says without the template."""
+    return ["\n".join(cell for cell in getattr(task, "cells", ()) if cell.strip()) for task in table.tasks()]
+
+
 def distinct_texts(table: Rows) -> Counter[str]:
-    """What the rows say without the template, in a shuffled order that does not depend on the table's own.
+    """What the rows say, in a shuffled order that does not depend on the table's own.
 
     Texts that differ only in case or punctuation are one. Raises ValueError if no row has any.
     """
     alike: dict[str, list[str]] = {}
-    for task in table.tasks():
-        if text := "\n".join(cell for cell in getattr(task, "cells", ()) if cell.strip()):
-            alike.setdefault(spelling(text), []).append(text)
+    for text in filter(None, row_texts(table)):
+        alike.setdefault(spelling(text), []).append(text)
     if not alike:
         lack = f"No row has any text in {', '.join(table.used)}" if len(table) else "The table has no rows"
         raise ValueError(f"{lack}, so there are no themes to find.")
