@@ -141,7 +141,8 @@ class TableJob:
 
     def _mapped(self, team: Team, rows: Rows) -> pd.DataFrame:
         self.team, team = team, snapshot(team)
-        rows = with_hints(rows, self._schema, team)
+        if not self._gaps:  # those are filled as the team was tuned
+            rows = with_hints(rows, self._schema, team)
         team.budget = self._budget_left()
         try:
             with faults_with_runs():

@@ -246,9 +246,11 @@ class Team(Displayed, TeamConfig):
     ) -> Comparison:
         """Score the team and its rivals on the same rows. By default those are one agent and its majority vote."""
         from ..evaluation.compare import compare
+        from ..themes.hints import with_hints
 
         with self._on(rows, template) as table:
-            return compare(self, table, expected, as_schema(schema), against, installed())
+            schema = as_schema(schema)
+            return compare(self, with_hints(table, schema, self), expected, schema, against, installed())
 
     def tune(
         self,

@@ -108,7 +108,7 @@ class Rows:
         longer = copy.copy(self)
         while name in self.used:
             name += "_"
-        longer._ending, longer._typed = [words, _Slot(name, "")], {**self._typed, name: list(cells)}
+        vars(longer).update(_ending=[words, _Slot(name, "")], _typed={**self._typed, name: list(cells)})
         return longer
 
     def in_template(self) -> pd.DataFrame:

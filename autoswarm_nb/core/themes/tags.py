@@ -37,7 +37,7 @@ class Tags(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidied(cls, answer: Any) -> Any:
-        """Each theme once, spelt as in the frame. A miscount drops no tag, but a doubt between some and none goes back."""
+        """Each theme once, spelt as in the frame. A miscount drops no tag, and a reply of both some and none fails."""
         if not (isinstance(answer, dict) and isinstance(answer.get("themes"), list)):
             return answer
         names = {key_of(name): name for name in cls.definitions}

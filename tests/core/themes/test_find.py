@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 
 from autoswarm_nb.core import Budget, ModelError, Team
+from autoswarm_nb.core.themes import search
 from tests.core.bulk.helpers import interrupt
 from tests.core.themes.comments import TEMPLATE, WORDINGS, asked, comments, reader, shuffled, team_on, themes_in
 from tests.support.server import Say
@@ -108,6 +111,25 @@ def test_a_count_that_the_rows_cannot_give_is_said(server):
 def test_one_row_or_rows_all_alike_are_one_theme_for_one_call(server, texts, rows):
     assert sizes(team_on(server).themes(texts, TEMPLATE)) == {"Late parcel": rows}
     assert len(server.requests) == 1
+
+
+def test_a_text_that_many_rows_repeat_is_a_theme_and_swells_no_other(server):
+    table = [*comments(THREE).text, *["parcel fabric smells awful"] * 200]
+    assert sizes(team_on(server).themes(table, TEMPLATE)) == {"Bad smell": 200, **THREE}
+
+
+def test_an_embedded_model_is_not_asked_about_plain_twins(server, monkeypatch):
+    def reply(request):
+        naming = reader(request)
+        is_delay = naming.get("theme") in ("Late parcel", "Slow courier")
+        long_wait = "The order took far too long to come to my door, and nobody at the shop could tell me why or when."
+        return naming | {"definition": long_wait} if is_delay else naming
+
+    monkeypatch.setattr(search, "route_of", lambda agent: SimpleNamespace(traits=SimpleNamespace(billions=3)))
+    table = comments({"Late parcel": 30, "Slow courier": 15, "Wrong invoice": 20})
+    table["text"] = [text if "invoice" in text else f"my new order is delayed {text}" for text in table.text]
+    assert sizes(team_on(server, reply).themes(table, TEMPLATE)) == {"Late parcel": 45, "Wrong invoice": 20}
+    assert not asked(server, "Verdict")
 
 
 def test_stray_rows_are_in_no_theme(server):

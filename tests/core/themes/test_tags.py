@@ -51,11 +51,19 @@ def test_a_tag_is_spelt_as_its_theme_and_counts_once(server):
     assert team.map(["a"], TEMPLATE, schema=THEMES).themes[0] == ["Late parcel"]
 
 
-def test_the_model_counts_the_themes_first_and_a_list_that_runs_on_ends_there(server):
-    team = team_on(server, lambda request: {"how_many": 1, "themes": list(THEMES.theme)})
+def test_the_model_counts_the_themes_first_and_a_miscount_drops_none(server):
+    team = team_on(server, lambda request: {"how_many": 1, "themes": TAGS[1]})
     tagged = team.map(["a"], TEMPLATE, schema=THEMES)
-    assert (tagged.themes[0], list(tagged.columns[:2])) == (["Late parcel"], ["themes", "error"])
+    assert (tagged.themes[0], list(tagged.columns[:2])) == (TAGS[1], ["themes", "error"])
     assert list(server.requests[0].schema["properties"]) == ["how_many", "themes"]
+
+
+@pytest.mark.parametrize("reply", [{"how_many": 0, "themes": ["Bad smell"]}, {"how_many": 2, "themes": []}])
+def test_a_reply_of_both_some_themes_and_none_is_asked_again_and_then_an_error(server, reply):
+    with pytest.warns(RuntimeWarning, match="got no answer"):
+        tagged = team_on(server, lambda request: reply).map(["a"], TEMPLATE, schema=THEMES)
+    assert tagged.themes[0] is None
+    assert "Make them agree" in str(server.requests[1].messages)
 
 
 def test_rows_can_be_packed(server):
