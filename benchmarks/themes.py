@@ -1,11 +1,16 @@
 """Do the themes recover classes whose labels were withheld, and do the tags agree with those labels?
 
-    python -m benchmarks.themes banking77_fit.csv banking77_test.csv --tagged 10
+    python -m benchmarks.themes banking77_fit.csv banking77_test.csv --tagged 8
 
 The files need the columns `text` and `category`. It draws 12 classes, finds the themes of all their rows, and tags a
 sample of each class. A row's first tag is its group, and the rows with none form one more. A class is recovered if
 some theme has over half of the class's rows, and over half of that theme's rows are of the class. The baseline is
 k-means on the same embeddings, which is told the number of classes. It needs scikit-learn.
+
+The published figure is for the only 12 classes that no development used, given as `--classes`: card_not_working
+card_swallowed cash_withdrawal_not_recognised change_pin compromised_card declined_transfer
+direct_debit_payment_not_recognised lost_or_stolen_phone pending_top_up transfer_timing unable_to_verify_identity
+verify_my_identity.
 """
 
 import argparse

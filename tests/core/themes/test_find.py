@@ -1,3 +1,4 @@
+from itertools import combinations
 from types import SimpleNamespace
 
 import pandas as pd
@@ -118,18 +119,17 @@ def test_a_text_that_many_rows_repeat_is_a_theme_and_swells_no_other(server):
     assert sizes(team_on(server).themes(table, TEMPLATE)) == {"Bad smell": 200, **THREE}
 
 
-def test_an_embedded_model_is_not_asked_about_plain_twins(server, monkeypatch):
-    def reply(request):
-        naming = reader(request)
-        is_delay = naming.get("theme") in ("Late parcel", "Slow courier")
-        long_wait = "The order took far too long to come to my door, and nobody at the shop could tell me why or when."
-        return naming | {"definition": long_wait} if is_delay else naming
+@pytest.mark.parametrize(("billions", "expected"), [(3, [45, 20]), (None, [30, 20, 15])])
+def test_plain_twins_are_merged_whatever_an_embedded_model_would_say(server, monkeypatch, billions, expected):
+    def likeness(self):
+        pairs = {pair: 0.65 * ("Wrong invoice" not in search._names(pair)) for pair in combinations(self.themes, 2)}
+        return dict(sorted(pairs.items(), key=lambda item: -item[1]))
 
-    monkeypatch.setattr(search, "route_of", lambda agent: SimpleNamespace(traits=SimpleNamespace(billions=3)))
+    monkeypatch.setattr(search.Search, "_likeness", likeness)
+    monkeypatch.setattr(search, "route_of", lambda agent: SimpleNamespace(traits=SimpleNamespace(billions=billions)))
     table = comments({"Late parcel": 30, "Slow courier": 15, "Wrong invoice": 20})
-    table["text"] = [text if "invoice" in text else f"my new order is delayed {text}" for text in table.text]
-    assert sizes(team_on(server, reply).themes(table, TEMPLATE)) == {"Late parcel": 45, "Wrong invoice": 20}
-    assert not asked(server, "Verdict")
+    assert list(team_on(server).themes(table, TEMPLATE).rows) == expected
+    assert len(asked(server, "Verdict")) == (billions is None)
 
 
 def test_stray_rows_are_in_no_theme(server):
