@@ -46,7 +46,9 @@ def _doubts(log: RunLog) -> Iterator[Doubt]:
     yield from (Doubt(text) for refreshed in log.all(ev.Refreshed) for text in refreshed.doubts)
     if is_analysis(log):
         from .evidence.cautions import doubts_from_evidence
+        from .referents import ignored_referents
 
+        yield from map(Doubt, ignored_referents(log))
         yield from doubts_from_evidence(log)
     yield from map(Doubt, step_warnings(steps_of(log.events), log.status))
 

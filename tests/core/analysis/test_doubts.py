@@ -9,7 +9,7 @@ import pytest
 from autoswarm_nb import Run, Team
 from autoswarm_nb.core.views.plain import run_text
 from autoswarm_nb.core.views.runs import run_html
-from tests.core.analysis.helpers import chart, sql
+from tests.core.analysis.helpers import analysed, asked, chart, sql
 from tests.core.analysis.shop import SHOP
 from tests.support.scripts import agents, builder, is_boss, obliging
 from tests.support.server import Say
@@ -198,3 +198,24 @@ def test_a_run_loaded_with_other_data_says_so(server, tmp_path, monkeypatch, rid
     in_turn(server, FARES, "As shown.")
     run.ask("Again?")
     assert ("rides changed" in server.requests[-1].prompt) == is_other
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "is_doubted"),
+    [
+        ("And that region by month?", "SELECT month, sum(revenue) FROM orders GROUP BY 1", True),
+        ("That same region, from February?", "SELECT sum(revenue) FROM orders WHERE month >= '2024-02-01'", True),
+        ("And that region's best order?", "SELECT max(revenue) FROM orders WHERE region = 'South'", False),
+        ("And that region by month?", "SELECT region, month, sum(revenue) FROM orders GROUP BY ALL", False),
+        ("Is it true that orders grew?", "SELECT month, sum(revenue) FROM orders GROUP BY 1", False),
+    ],
+)
+def test_a_follow_up_on_that_region_must_pick_it_out(server, question, query, is_doubted):
+    run = asked(server, analysed(server, "South leads.", sql()), question, "As shown.", sql(query))
+    assert any("“that region”, but no query picks one out" in text for text in texts(run)) == is_doubted
+
+
+def test_that_one_may_be_picked_out_under_another_name(server):
+    first = analysed(server, "South leads.", sql("SELECT region AS area, sum(revenue) FROM orders GROUP BY 1"))
+    query = "SELECT max(revenue) FROM orders WHERE region = 'South'"
+    assert asked(server, first, "And that area's best order?", "As shown.", sql(query)).doubts == []
