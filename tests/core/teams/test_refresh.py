@@ -285,3 +285,17 @@ def test_the_command_refreshes_a_saved_run_from_a_file_of_another_name(server, r
     assert main([*words, "--api-base", server.url, "--save", "report.html", "--title", "April <b>"]) == 0
     assert "North leads.\n  North: 37,350 → 37,650 (+0.8%)" in capsys.readouterr().out
     assert "April &lt;b&gt;</h1>" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_row_that_crosses_the_cut_of_a_long_result_is_neither_new_nor_gone(server):
+    stock = pd.DataFrame({"item": [f"item {number}" for number in range(300)], "units": range(300)})
+    run = analysed(server, "Listed.", sql("SELECT item, units FROM stock ORDER BY 2"), context={"stock": stock})
+    changes = run.refresh(stock.replace({"units": {0: 999, 7: 8}}), write=False).changes
+    assert changes[["row", "old", "new"]].to_numpy().tolist() == [["item 7", 7, 8]]
+    assert run.refresh(stock.replace({"units": {0: 999}}), write=False).answer is None
+
+
+def test_a_new_answer_does_not_put_its_figures_down_to_last_years_table(server):
+    run = analysed(server, "South.", sql(BY_REGION.replace("orders", "orders_2023")), context={"orders_2023": ORDERS})
+    server.reply = lambda request: "North leads the orders in Orders_2023."
+    assert run.refresh({"orders_2026": NEWER}).answer == "North leads the orders in orders_2026."

@@ -31,9 +31,15 @@ def changes_between(old: ToolCall, new: ToolCall, query: int) -> list[Change]:
     before, after, is_ordered = result_of(old), result_of(new), bool(rows and _ORDERED.search(rows.query))
     has_labels = all(map(_has_distinct_labels, (before, after))) and max(len(before.rows), len(after.rows)) > 1
     changes = list(_differences(_by_label(before), _by_label(after), after, query)) if has_labels else []
-    if changes or (has_labels and not is_ordered):
-        return changes
+    known = [change for change in changes if not _may_lie_past_the_cut(change, before, after)]
+    if known or (has_labels and not is_ordered and not changes):
+        return known
     return list(_differences(_by_position(before, is_ordered), _by_position(after, is_ordered), after, query))
+
+
+def _may_lie_past_the_cut(change: Change, before: Excerpt, after: Excerpt) -> bool:
+    """A row that is not among the first of a longer result is neither new nor gone for that."""
+    return (change.old is None and before.has_more) or (change.new is None and after.has_more)
 
 
 def result_of(call: ToolCall) -> Excerpt:

@@ -31,6 +31,8 @@ class NewData:
     items: dict[str, Any]
     as_before: tuple[str, ...]
     """The tables that are read and were not given, so that the run's own are used."""
+    own_names: dict[str, str]
+    """What each table was called that now goes by the name of the one that it replaced, by that name."""
 
 
 def new_data(turns: Sequence[RunLog], context: Any, loaded_with: Mapping[str, object]) -> NewData:
@@ -58,7 +60,8 @@ def new_data(turns: Sequence[RunLog], context: Any, loaded_with: Mapping[str, ob
     ]
     if problems:
         raise ValueError(f"The queries cannot run on the new data. {first_few(problems, _MOST_LISTED, ' ')}")
-    return NewData(items, tuple(name for name in read if name not in given))
+    as_before = tuple(name for name in read if name not in given)
+    return NewData(items, as_before, {name: own for own, name in renamed.items()})
 
 
 def _renamed(strangers: Mapping[str, Table], wanted: list[str], outlines: Mapping[str, TableOutline]) -> dict[str, str]:

@@ -7,8 +7,6 @@ from functools import partial
 from typing import Any
 
 from ...analysis.basis import basis_of, cited_calls, is_on_tables
-from ...analysis.charts.periods import without_periods
-from ...analysis.charts.words import in_words
 from ...analysis.evidence.citations import DOCUMENT_TOOLS
 from ...analysis.prepared import PreparedContext, prepare
 from ...analysis.sql import sandbox
@@ -31,7 +29,7 @@ from .changes import changes_between
 from .fixed_values import KEPT_ANSWER, fixed_periods, outdated_values, unfounded_periods, unnamed_categories
 from .new_data import NewData, new_data
 from .rerun import is_checked, rerun
-from .writing import written
+from .writing import is_dated_name, written
 
 _PLACE = (branches.WORK, 0)
 _DISAGREED = "When this was first asked, no second attempt confirmed the result of its query."
@@ -85,7 +83,8 @@ class _Refresh:
                 if before and not turn.has_moved:
                     turn.new.emit(before)
                 elif self._write and self._team.agents:
-                    turn.new.emit(await written(session, self._source, turn.new, turn.rests_on, before))
+                    names = self._data.own_names
+                    turn.new.emit(await written(session, self._source, turn.new, turn.rests_on, before, names))
         finally:
             for log in (turn.new for turn in self.turns[:-1]):
                 log.emit(ev.RunEnded(log.now(), "done" if log.is_refreshed else "cancelled", None))
@@ -159,7 +158,7 @@ def _without_profiles(items: dict[str, Any], team: TeamConfig) -> PreparedContex
     )
     said = (f"-- The file says: {caption}" for table in tables.values() for caption in table.reading.captions)
     hints = (hint for table in tables.values() for hint in table.reading.hints)
-    dated = (_DATED_NAME.format(name) for name in tables if without_periods(in_words(name)) != in_words(name))
+    dated = (_DATED_NAME.format(name) for name in tables if is_dated_name(name))
     notes = "\n".join(dict.fromkeys([*said, *hints, *dated]))
     return replace(texts, data=items, parts={**texts.parts, **({"tables": notes} if notes else {})})
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import BaseModel
 
+from ...analysis.charts.periods import without_periods
+from ...analysis.charts.words import in_words
 from ...analysis.prepared import PreparedContext
 from ...base.prompts import prompt_text
 from ...base.structured import answer_schema_of, as_text
@@ -23,7 +26,12 @@ from ...tools.protocol import ToolCall
 
 
 async def written(
-    session: Session, source: PreparedContext, turn: RunLog, calls: Sequence[ToolCall], before: ev.Answered | None
+    session: Session,
+    source: PreparedContext,
+    turn: RunLog,
+    calls: Sequence[ToolCall],
+    before: ev.Answered | None,
+    own_names: Mapping[str, str],
 ) -> ev.Answered:
     """The old answer is not shown to the model, which would repeat its figures and its conclusions."""
     assert turn.team is not None
@@ -41,5 +49,17 @@ async def written(
         value = await runner.decide(prompt, schema, "reply")
         return ev.Answered(agent.agent_name, as_text(value), value)
     reply, _ = await runner.reply(prompt)
-    text = source.finished(reply.text, calls, runner.profile)
+    text = source.finished(_with_new_names(reply.text, own_names), calls, runner.profile)
     return ev.Answered(agent.agent_name, text, text)
+
+
+def is_dated_name(name: str) -> bool:
+    return without_periods(in_words(name)) != in_words(name)
+
+
+def _with_new_names(text: str, own_names: Mapping[str, str]) -> str:
+    """The queries still read `sales_2023`, and a model would put this year's figures down to that table."""
+    for old, new in own_names.items():
+        if is_dated_name(old) and not old.isalpha():  # "march" alone is also a word of the answer
+            text = re.sub(rf"(?i)\b{re.escape(old)}\b", new, text)
+    return text
