@@ -15,8 +15,11 @@ def shares(frame: pd.DataFrame, column: Any) -> pd.DataFrame:
 
     It allows for the model's mistakes, from the rows that `review` drew at random, and says what it rests on.
     """
-    from ..checking.shares import estimate_shares
+    from ..checking.shares import HOW_TO_CHECK, estimate_shares
 
     result = estimate_shares(frame, column)
-    installed().tell(result.attrs["note"])
+    if HOW_TO_CHECK in (note := result.attrs["note"]):  # the figures are not to be used as they are
+        installed().caution(note)
+    else:
+        installed().tell(note)
     return result

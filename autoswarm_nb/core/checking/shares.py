@@ -22,7 +22,7 @@ Labels = frozenset[str] | None
 """The keys of a row's labels, or None if it has no answer."""
 
 _MOST_LABELS = 1_000
-_HOW_TO_CHECK = "check some rows of the random sample in review(frame)"
+HOW_TO_CHECK = "check some rows of the random sample in review(frame)"
 
 
 class _Row(NamedTuple):
@@ -156,7 +156,7 @@ def _note_on_sample(rows: Counter[_Row]) -> str:
     if unguessed and all(row.guess is not None for row in checked):
         sentences.append(
             f"The sample says nothing of {counted(unguessed, 'row')} that had no answer when the review began, "
-            f"which widens the intervals: {_HOW_TO_CHECK}."
+            f"which widens the intervals: {HOW_TO_CHECK}."
         )
     return " ".join(sentences)
 
@@ -168,7 +168,7 @@ def _note_on_given(rows: Counter[_Row]) -> str:
     return (
         f"Shares of {counted(rows.total(), 'row')}, with 95% intervals. "
         f"They rest on the {counted(given, 'given row')}, taken as a random sample. "
-        f"If you chose those rows, the figures are biased: {_HOW_TO_CHECK}."
+        f"If you chose those rows, the figures are biased: {HOW_TO_CHECK}."
     )
 
 
@@ -182,6 +182,6 @@ def _note_on_count(rows: Counter[_Row]) -> str:
         "and it could be off by any amount.",
         f"Reviewing {counted(picked, 'picked row')} is no random sample." if picked else "",
         f"It leaves out {counted(unanswered, 'row')} with no answer." if unanswered else "",
-        f"For intervals, {_HOW_TO_CHECK}.",
+        f"For intervals, {HOW_TO_CHECK}.",
     ]
     return " ".join(filter(None, sentences))

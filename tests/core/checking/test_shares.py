@@ -53,7 +53,8 @@ def test_doubtful_rows_are_no_sample():
 
 
 def test_given_rows_stand_in_for_a_sample_and_it_says_so():
-    result = shares(labelled(3000, given=30), "topic")
+    with pytest.warns(RuntimeWarning, match="If you chose those rows, the figures are biased"):
+        result = shares(labelled(3000, given=30), "topic")
     assert list(result.loc["billing"]) == pytest.approx([1 / 3, 0.193, 0.511], abs=0.001)  # Wilson's, for 10 of 30
     assert "30 given rows, taken as a random sample" in result.attrs["note"]
 
