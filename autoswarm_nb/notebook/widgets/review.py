@@ -51,8 +51,13 @@ class Review:
     def answer(self, value: Any) -> None:
         """Give the row's label or list of tags, or a dict of its fields, and go to the next row."""
         table = self._sitting.table
-        given = value if isinstance(value, Mapping) else {table.asked[0].column: value}
-        self._draft |= typed.as_answer(given, table.fields)
+        is_a_line = isinstance(value, str) and (table.is_extraction or table.has_pairs)
+        if isinstance(value, Mapping):
+            self._draft |= typed.as_answer(value, table.fields)
+        elif is_a_line or (table.is_extraction and len(table.asked) > 1):
+            self._draft = typed.changed(self._draft, table.asked, str(value))  # as "total = 12" or "no" is typed
+        else:
+            self._draft |= typed.as_answer({table.asked[0].column: value}, table.fields)
         self._confirm()
 
     def skip(self) -> None:

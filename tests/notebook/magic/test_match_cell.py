@@ -19,7 +19,7 @@ def test_a_cell_matches_saves_and_shows_both_rows(kernel, server, tmp_path):
     assert "&lt;i&gt;Zeta" in html_of(cell)
     assert "Robert Jones, Leeds" in (tmp_path / "out.csv").read_text()
 
-    kernel.ok("sitting = review(pairs); row = sitting.row; sitting.answer(False)")
+    kernel.ok("sitting = review(pairs); row = sitting.row; sitting.answer('no')")
     assert kernel.value("pairs.answered_by[row]") == "person"
 
 

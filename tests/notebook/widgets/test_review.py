@@ -77,3 +77,14 @@ def test_an_extracted_value_stands_beside_its_passage_and_can_be_corrected(revie
 )
 def test_the_line_form_names_its_mistakes(reviewing, line, words):
     assert words in reviewing.run(f"%autoswarm review {line}").printed
+
+
+def test_code_names_the_field_of_an_extraction_as_a_person_does(reviewing):
+    reviewing.ok("""
+        import pandas as pd
+        cells = {"text": ["Eastgate, 3 at 85"], "supplier": ["Eastgate"], "euros": [85]}
+        frame = pd.DataFrame({**cells, "unverified": [["euros"]], "evidence": [{}], "error": [None]})
+        frame[["calls", "tokens", "cost"]] = 0
+        review(frame).answer("euros = 255")
+    """)
+    assert reviewing.value("[frame.supplier[0], int(frame.euros[0])]") == ["Eastgate", 255]
