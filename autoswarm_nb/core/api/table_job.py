@@ -102,6 +102,11 @@ class TableJob:
                 design = {**design, "architecture": "SequentialWorkflow"}
             self._design = design_job(start, task, **design)
 
+    @property
+    def given(self) -> int:
+        """How many rows came with their label."""
+        return len(self._gaps.labelled) if self._gaps else 0
+
     def run(self, on_tuned: Callable[[Tuning], object]) -> pd.DataFrame:
         """The table, with the answers beside it or, for `expected`, in that column's gaps.
 

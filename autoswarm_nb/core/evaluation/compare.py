@@ -118,19 +118,20 @@ class _Contest:
     def _verdict(self, scores: Sequence[Score]) -> str:
         (team, *rivals), (first, *others) = scores, self._contenders.values()
         by_result: dict[str, list[str]] = {}
-        unclear = []
+        unclear, by_name = [], {}
         for rival, contender in zip(rivals, others, strict=True):
             result = "beats" if team.correct > rival.correct else "loses to"
             if not verdicts.is_clear(rival):
                 result = "shows no clear difference from"
                 unclear.append(contender)
             name = f"a {rival.name.lower()}" if self._has_baselines else rival.name
+            by_name[name] = rival
             by_result.setdefault(result, []).append(f"{name} ({rival.accuracy:.0%})")
         findings = ", and ".join(f"{result} {listed(names)}" for result, names in by_result.items())
         sentences = [
             f"On {counted(team.rows, 'row')}, the team ({team.accuracy:.0%}) {findings}.",
             verdicts.too_few_rows(first, unclear, self.judged),
-            verdicts.costs(team, rivals),
+            verdicts.costs(team, by_name),
         ]
         return " ".join(filter(None, sentences))
 

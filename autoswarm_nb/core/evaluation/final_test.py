@@ -65,7 +65,7 @@ class FinalTest:
             "That is too few rows to go by." if self._is_too_small else self._about_a_better_rival(),
             "That is not clearly above chance." if self._is_chance else "",
             self._about_the_target(tuned),
-            verdicts.costs(tuned, list(others.values()), is_rough=winner.team.escalate is not None),
+            verdicts.costs(tuned, others, is_rough=winner.team.escalate is not None),
         ]
         return " ".join(filter(None, sentences))
 

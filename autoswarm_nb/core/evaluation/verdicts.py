@@ -1,7 +1,7 @@
 """The sentences that say what scores mean."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..base.figures import counted, first_few, listed, money
 from ..base.structured import as_text
@@ -18,19 +18,24 @@ def is_clear(score: Score) -> bool:
     return score.p_value is not None and score.p_value < _SIGNIFICANT
 
 
-def costs(first: Score, others: Sequence[Score], *, is_rough: bool = False) -> str:
-    """A sentence such as "1,000 rows cost $1.20, against $0.40 and $1.10." For free models, calls and tokens.
+def costs(first: Score, others: Mapping[str, Score], *, is_rough: bool = False) -> str:
+    """A sentence such as "1,000 rows cost $1.20, against $0.40 for one agent." For free models, calls and tokens.
 
-    A cascade's cost `is_rough`, since few rows show how many it passes on.
+    `others` are by their names in it. A cascade's cost `is_rough`, since few rows show how many it passes on.
     """
-    scores, about = [first, *others], "roughly " if is_rough else ""
+    scores, about = [first, *others.values()], "roughly " if is_rough else ""
     if any(score.cost for score in scores) and all(score.cost is not None for score in scores):
         own, *rest = (money(1000 * (score.cost or 0) / score.rows) if score.cost else "nothing" for score in scores)
-        return f"1,000 rows cost {about}{own}" + (f", against {listed(rest)}." if rest else ".")
-    own, *rest = (f"{_rounded(1000 * score.tokens / score.rows):,}" for score in scores)
-    count = round(1000 * first.calls / first.rows)
-    calls = about + counted(_rounded(count) if is_rough else count, "call")
-    return f"1,000 rows take {calls} and {own} tokens" + (f", against {listed(rest)} tokens." if rest else ".")
+        opening = f"1,000 rows cost {about}{own}"
+    else:
+        own, *rest = (f"{_rounded(1000 * score.tokens / score.rows):,} tokens" for score in scores)
+        count = round(1000 * first.calls / first.rows)
+        opening = f"1,000 rows take {about}{counted(_rounded(count) if is_rough else count, 'call')} and {own}"
+    names_by_cost: dict[str, list[str]] = {}
+    for name, cost in zip(others, rest, strict=True):
+        names_by_cost.setdefault(cost, []).append(name)
+    against = listed(f"{cost} for {' or '.join(names)}" for cost, names in names_by_cost.items())
+    return f"{opening}, against {against}." if others else f"{opening}."
 
 
 def too_few_rows(first: Contender, rivals: Iterable[Contender], positions: Sequence[int]) -> str:

@@ -85,6 +85,7 @@ def _conclude(frame: Any, job: TableJob, options: Options, remarks: Remarks, nam
     tuning = job.tuning and _for_a_cell(job.tuning)
     details = [*remarks.details, _HOW_TO_KEEP] if tuning and history.last is job.tuning else remarks.details
     details = [*details, _HOW_TO_EDIT] if job.themes is not None and history.last is job.themes else details
-    answered = int(frame[own_column(frame, "error")].isna().sum())
-    report = MapReport(job.team, len(frame), answered, job.design_usage + remarks.spent, cautions, saved, details)
+    asked = len(frame) - job.given
+    answered = asked - int(frame[own_column(frame, "error")].notna().sum())
+    report = MapReport(job.team, asked, answered, job.design_usage + remarks.spent, cautions, saved, details)
     Output().show(map_bundle(replace(report, tag_counts=job.tag_counts), tuning))

@@ -16,6 +16,7 @@ from autoswarm_nb.core.evaluation.choosing import upheld
 from autoswarm_nb.core.evaluation.evaluate import Contender, MarkedRow
 from autoswarm_nb.core.evaluation.label_schema import odd_labels, schema_for
 from autoswarm_nb.core.evaluation.merit import Merit
+from autoswarm_nb.core.evaluation.verdicts import costs
 from tests.core.evaluation.shop import TEMPLATE, TOPICS, answering, tickets
 from tests.core.views.pages import cells, page, texts
 
@@ -194,3 +195,9 @@ def test_a_cascades_cost_is_given_as_rough():
     result = tuned(tickets(90, opaque=lambda number: number % 2), right)
     assert result.team.escalate is not None
     assert re.search(r"1,000 rows take roughly \d\d0 calls", result.verdict)
+
+
+def test_each_cost_is_given_once_and_says_whose_it_is():
+    free, dear, dearer = (SimpleNamespace(rows=10, calls=0, tokens=tokens, cost=0) for tokens in (0, 1600, 2100))
+    assert costs(free, {"yours": dear, "one agent": dear}).endswith("against 160,000 tokens for yours or one agent.")
+    assert costs(free, {"yours": dear, "a vote": dearer}).endswith("for yours and 210,000 tokens for a vote.")

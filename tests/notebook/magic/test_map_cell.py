@@ -33,7 +33,7 @@ def test_one_cell_tunes_on_the_labelled_rows_and_fills_in_the_rest(kernel, serve
     assert kernel.value("list(labelled.index)") == list(rows.index)
     assert kernel.value("list(labelled.answered_by)") == ["given"] * 40 + ["One agent with examples"] * 60
     assert kernel.value("int(tickets.topic.isna().sum())") == 60
-    [card] = [output["text/html"] for output in cell.outputs if "100 rows labelled" in output.get("text/plain", "")]
+    [card] = [output["text/html"] for output in cell.outputs if "60 rows labelled" in output.get("text/plain", "")]
     above, _, folded = card.partition("<details")
     assert all(words in folded for words in ("It makes up to", "Projected for all 60 rows, from 10: 60 calls"))
     assert ("Saved 100 rows as out.xlsx" in above, f"{server.usage.calls} calls" in folded) == (True, True)
