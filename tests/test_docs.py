@@ -35,10 +35,10 @@ LAST_CELLS = {
     "recipes.md": """
 from pathlib import Path
 assert run.answer == "A reply."
-assert labelled.topic.notna().all()
+assert labelled.topic.notna().all() and improved.topic.notna().all()
 assert list(contracts.error.dropna().index) == ["insurance.pdf"]
 assert pairs.right.fillna(-1).tolist() == [3, 2, -1, 0]
-assert all(Path(name).exists() for name in ["churn-desk.json", "report-2026.html", "contracts.xlsx"])
+assert all(Path(name).exists() for name in ["churn-desk.json", "sorter.json", "report-2026.html", "contracts.xlsx"])
 """
 }
 
