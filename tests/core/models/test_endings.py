@@ -20,7 +20,7 @@ BROKEN = [
         for route in ("anthropic", "anthropic by litellm")
         for ending in ("schema_enforcement_failed", "model_context_window_exceeded", "pause_turn")
     ),
-    ("responses", "reasoning_deadline_exceeded"),
+    *((route, "reasoning_deadline_exceeded") for route in ("responses", "responses by litellm")),
     *(("gemini", ending) for ending in ("MALFORMED_FUNCTION_CALL", "TOO_MANY_TOOL_CALLS")),
     *((route, "insufficient_system_resource") for route in ("deepseek", "deepseek by litellm")),
     ("gemini chat", "function_call_filter: MALFORMED_FUNCTION_CALL"),

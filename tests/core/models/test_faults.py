@@ -13,7 +13,7 @@ from autoswarm_nb.core.models import routes
 from autoswarm_nb.core.models.protocol import ContextOverflow, ModelFault
 from autoswarm_nb.core.models.wire import faults
 from autoswarm_nb.core.models.wrappers import retry
-from tests.core.models.calls import SERVERS, ask, in_turn, request, run, stack
+from tests.core.models.calls import ask, in_turn, request, run, stack
 from tests.support.server import KEY, MockServer, Say
 
 LONG = "A whole answer, long enough to be sent in several chunks, and in more than a few of them too."
@@ -115,8 +115,7 @@ def test_an_error_after_a_200_may_be_billed(serve, on_text, events_before):
         del Failing.whole
     with Failing(lambda _: LONG) as server:
         fault = fault_from(server, on_text=on_text, max_retries=0)
-    # litellm hides the status of the Responses protocol, and a fault without one counts as billed too.
-    assert fault.midway or (serve is SERVERS["responses by litellm"] and not fault.status and not fault.systemic)
+    assert fault.midway
 
 
 def test_flagged_input_concerns_that_request_alone(serve_openai, on_text):

@@ -26,12 +26,6 @@ from tests.support.server import KEY, MockServer, Say
 timeouts = itertools.count(1000)
 
 
-@pytest.fixture(params=[name for name in SERVERS if name != "responses by litellm"])
-def serve(request):
-    """For the Responses protocol litellm uses one client of its own, which reads the environment once."""
-    return SERVERS[request.param]
-
-
 def ask_afresh(server):
     """litellm keeps a client, with its proxy and certificates, for each address and timeout, and ports come round."""
     return ask(server, timeout=next(timeouts))
@@ -157,16 +151,6 @@ def test_a_redirect_is_not_followed(serve, on_text):
     with serve() as elsewhere, serve(moved) as server, pytest.raises(ModelFault, match="redirects"):
         ask(server, on_text=on_text)
     assert (len(server.requests), elsewhere.requests) == (1, [])
-
-
-def test_a_redirect_that_litellm_follows_carries_no_key():
-    def moved(received):
-        return Say(status=307, headers={"Location": f"{elsewhere.url}/responses"})
-
-    serve = SERVERS["responses by litellm"]
-    with serve() as elsewhere, serve(moved) as server:
-        ask(server)
-    assert [KEY in str(each.requests[0].headers) for each in (server, elsewhere)] == [True, False]
 
 
 def test_connections_are_not_capped(serve):

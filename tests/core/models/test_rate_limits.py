@@ -101,7 +101,7 @@ def test_an_allowance_that_comes_back_only_at_the_last_try_fails_no_row(monkeypa
     assert [outcome.answer for outcome in outcomes] == ["ok"] * 100
 
 
-@pytest.mark.parametrize("route", [name for name in SERVERS if name != "responses by litellm"])
+@pytest.mark.parametrize("route", SERVERS)
 def test_what_is_left_of_the_limits_is_read_from_the_headers(route, on_text):
     serve = SERVERS[route]
     prefix = "anthropic-ratelimit-{}-remaining" if "claude" in serve.model else "x-ratelimit-remaining-{}"

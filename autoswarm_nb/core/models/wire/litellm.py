@@ -8,9 +8,11 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ...base import loop
@@ -36,6 +38,7 @@ from .direct import arguments_for, noting_left_out, refusable
 from .idle_timeout import IdleTimeout
 from .litellm_setup import quiet, start_import, trust_the_system, without_openais_headers
 from .openai_chat import ChatReader
+from .openai_responses import CODEC as RESPONSES_CODEC
 from .reply import Origin
 
 if TYPE_CHECKING:
@@ -44,7 +47,7 @@ if TYPE_CHECKING:
 _IGNORE_SHARED_SESSION = ("anthropic", "gemini")
 _WANT_PLAIN_REASONING = ("deepseek", "moonshot", "zai", "dashscope", "fireworks_ai", "openai", "litellm_proxy")
 """The providers that take reasoning back under DeepSeek's name, which litellm gives to all. Groq refuses it."""
-_CODECS = (openai_chat.CODEC, anthropic_messages.CODEC)
+_CODECS = (openai_chat.CODEC, RESPONSES_CODEC, anthropic_messages.CODEC)
 _KEPT = ("response_format", "max_tokens", "max_completion_tokens")
 _NO_CREDENTIALS = re.compile(r"missing.{0,40}(key|credential)|(key|credential).{0,60}(be set|not set|required)", re.I)
 _LITELLM_PREFIX = re.compile(r"(litellm\.)?\w+(Error|Exception)(:| -) ")
@@ -166,6 +169,7 @@ class LitellmModel:
 
     async def _exchange(self, litellm: Any, model: str, body: dict[str, Any], builder: ChatReader) -> None:
         trust_the_system()
+        _guard_responses_too(litellm)
         connection = without_openais_headers(litellm, self._provider, self._connection)
         idle = IdleTimeout(self._timeout)
         async with idle.deadline:
@@ -188,7 +192,7 @@ class LitellmModel:
                 await response.aclose()
         # For most providers litellm makes up a finish reason when the stream ends without one.
         if not (response.received_finish_reason or response.intermittent_finish_reason):
-            raise faults.ended_early()
+            builder.ending = None
 
     def _transport(self, litellm: Any) -> dict[str, Any]:
         if not self._use_proxy:
@@ -258,6 +262,24 @@ async def _guard(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 
 class _Stopped(Exception):
     """A connection failed. litellm does not know this error, and so does not retry it."""
+
+
+@cache
+def _guard_responses_too(litellm: Any) -> None:
+    """Give our calls our client when litellm turns them into Responses, where it would use one of its own.
+
+    Only the server's bytes tell how such a reply ended: 1.83 reports a cut one as whole, and drops any `client`.
+    """
+
+    def with_our_client(*args: Any, **kwargs: Any) -> Any:
+        request = transform(*args, **kwargs)
+        if _call.get(None):
+            request["client"] = _handler(litellm, pool.session(_guard), pool.network_settings())
+        return request
+
+    with suppress(ImportError, AttributeError):  # a later release may move it
+        bridge = import_module("litellm.completion_extras").responses_api_bridge.transformation_handler
+        transform, bridge.transform_request = bridge.transform_request, with_our_client
 
 
 @cache

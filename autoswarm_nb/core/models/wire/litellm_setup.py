@@ -62,7 +62,7 @@ def quiet(litellm: Any) -> Iterator[None]:
 def trust_the_system() -> None:
     """Have litellm trust what the direct route trusts, where it would trust certifi alone.
 
-    It takes no TLS context for Azure or for Responses, so its default one is replaced. SSL_VERIFY still overrules that.
+    It takes no TLS context for Azure, so its default one is replaced. SSL_VERIFY still overrules that.
     """
     import certifi
 
