@@ -33,6 +33,7 @@ WHOLE_LINES = [
     *("> 5", "> $100", ">= 3", ">>> 1 + 1", "* * * * *", "* * * * * backup", "___", "[1]: https://example.com"),
     *("- 5% on last year", "> €5", "10. 5. 2024", "# 1 seller"),
     *("100\n- 30\n= 70", "12\n* 3\n= 36", "12\n+ 30\n====", "make \\\nall", "> a\n>= b"),
+    *("Revenue 100\n- Costs 40\n= Profit 60", "Opening: $9\n+ Sales: $5\n- Rent: $3\n- Tax: $1"),
 ]
 
 
@@ -208,6 +209,11 @@ def test_a_row_keeps_every_bar_that_ends_no_cell():
     table = rendered("| a | b |\n|-|-|\n| `x|y` | $|z|$ |\n| 1 | P(A|B) | 3 |\n| 4 |").table
     table.select_one("[hidden]").decompose()
     assert cells(table)[1:] == [["x|y", "|z|"], ["1", "P(A|B) | 3"], ["4", ""]]
+
+
+def test_a_bar_within_a_label_moves_no_value_to_the_next_column():
+    table = rendered("| | 2023 | 2024 |\n|-|-|-|\n| P(A|B) | 0.3 | 0.4 |\n| |x| | $5 | $6 |\n| a |1| 2 |").table
+    assert cells(table)[1:] == [["P(A|B)", "0.3", "0.4"], ["|x|", "$5", "$6"], ["a", "1", "2"]]
 
 
 def test_code_is_highlighted_and_keeps_its_indent_with_or_without_a_fence():

@@ -20,6 +20,7 @@ _BULLET = re.compile(r"[-*]\s+(?![-*+](\s|$))\S")
 _FIGURE = re.compile(formulas.FIGURE)
 _SIGNED_FIGURE = re.compile(rf"[-*]\s+{formulas.FIGURE}")
 _PART_OF_A_SUM = re.compile(rf"[+−×÷=]\s*{formulas.FIGURE}|[=_]{{3,}}$")
+_NAMED_PART_OF_A_SUM = re.compile(r"\**[+−×÷=]\s.*\d")
 _QUOTE = re.compile(r">\s+\S")
 _COMPARISON = re.compile(rf">\S|>\s+(?!\d\d?[.)]\s+[^\W\d]){formulas.FIGURE}")
 _HEADING = re.compile(r"(?!# \d+(?: [a-z]|$))#+\s+(?!of\s)(?!(.*\s)?#+$)\S")
@@ -69,9 +70,9 @@ def _is_list(state: StateBlock, start: int) -> bool:
     is_next_item = state.listIndent >= 0 and state.sCount[start] < state.blkIndent
     if not _BULLET.match(line):
         return (found := _NUMBERED.match(line)) is not None and (is_next_item or len(found[1]) <= 2)
-    if not _SIGNED_FIGURE.match(line):
-        return True
     above, below = [*_adjoining(state, start - 1, -1)], [*_adjoining(state, start + 1, 1)]
+    if not _SIGNED_FIGURE.match(line):
+        return not _is_a_named_term(line, above, below)
     if any(map(_PART_OF_A_SUM.match, above + below)):
         return False
     if is_next_item:
@@ -79,6 +80,12 @@ def _is_list(state: StateBlock, start: int) -> bool:
     first_term = next((other for other in above if not _SIGNED_FIGURE.match(other)), "")
     is_a_title = _NUMBERED.match(first_term) or _BULLET.match(first_term) or first_term.rstrip("*").endswith(":")
     return bool(is_a_title or not _FIGURE.match(first_term)) and _has_a_next_item(state, start)
+
+
+def _is_a_named_term(line: str, above: list[str], below: list[str]) -> bool:
+    """Whether it is the "- Costs 40" between "Revenue 100" and "= Profit 60"."""
+    first_term = next((other for other in above if not _BULLET.match(other)), "")
+    return all(map(_FIGURE.search, (first_term, line))) and any(map(_NAMED_PART_OF_A_SUM.match, above + below))
 
 
 def _has_a_next_item(state: StateBlock, start: int) -> bool:
@@ -151,9 +158,15 @@ def _cells(row: str, columns: int) -> list[str]:
 
 
 def _borders(row: str, bars: list[int], columns: int) -> list[int]:
-    """The bars that end a cell. One in code or a formula does not, if the row has bars to spare or spaces its own."""
+    """The bars that end a cell. One in code or a formula does not, if the row has bars to spare or spaces its own.
+
+    Nor does that of P(A|B), if the bars with spaces around them are just enough.
+    """
     spans = [range(*found.span()) for found in (*_CODE.finditer(row), *formulas.within(row))]
     inside = {bar for bar in bars if any(bar in span for span in spans)}
+    spaced = [bar for bar in bars if bar not in inside and row[bar - 1 : bar + 2] == " | "]
+    if len(spaced) == columns - 1:
+        return spaced
     if len(bars) - len(inside) < columns - 1:
         inside = {bar for bar in inside if row.startswith(" ") and row[bar - 1 : bar + 2] != " | "}
     return [bar for bar in bars if bar not in inside]
