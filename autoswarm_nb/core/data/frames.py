@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _SCANNED_AS_THEY_ARE = {"string", "bytes", "boolean", "date", "datetime", "time", "timedelta", "floating", "empty"}
 _BATCH = 10_000
+_MICROS_A_DAY = 86_400_000_000
 _YEARS = range(1900, 2101)
 
 
@@ -43,11 +45,16 @@ class FrameTable(Table):
         return len(self.frame)
 
     def attach(self, connection: DuckDBPyConnection, name: str) -> None:
-        if self.casts:
-            casts = ", ".join(f"{quoted(column)}::{kind} AS {quoted(column)}" for column, kind in self.casts.items())
-            connection.from_df(self.frame).project(f"* REPLACE ({casts})").create_view(name)
+        if is_polars(self.frame):
+            connection.register(name, _ArrowStream(self.frame))
+            return
+        cells = {column: f"{quoted(column)}::{kind}" for column, kind in self.casts.items()}
+        cells |= {column: _in_days(column) for column, kind in self.frame.dtypes.items() if kind.kind == "m"}
+        if cells:
+            replaced = ", ".join(f"{cell} AS {quoted(column)}" for column, cell in cells.items())
+            connection.from_df(self.frame).project(f"* REPLACE ({replaced})").create_view(name)
         else:
-            connection.register(name, _ArrowStream(self.frame) if is_polars(self.frame) else self.frame)
+            connection.register(name, self.frame)
 
     def as_typed(self, column: str) -> list[str]:
         return self.typed[column].split("\0") if len(self.frame) else []
@@ -59,6 +66,12 @@ class FrameTable(Table):
     def only(self, columns: list[str]) -> FrameTable:
         casts = {name: kind for name, kind in self.casts.items() if name in columns}
         return FrameTable(self.frame[columns], casts, self.zones)
+
+
+def _in_days(column: str) -> str:
+    """A duration in days and hours. DuckDB reads 30 days as a month, and would then count 360 as a year of 365.25."""
+    micros = f"epoch_us({quoted(column)})"
+    return f"to_days(({micros} // {_MICROS_A_DAY})::INTEGER) + to_microseconds({micros} % {_MICROS_A_DAY})"
 
 
 def is_frame(value: object) -> bool:
@@ -129,6 +142,7 @@ def _from_polars(frame: Any) -> FrameTable:
 
 
 def _from_pandas(original: pd.DataFrame) -> FrameTable:
+    import numpy as np
     import pandas as pd
 
     # Without the user's subclass and `attrs`, which the sandbox might be unable to import.
@@ -138,6 +152,9 @@ def _from_pandas(original: pd.DataFrame) -> FrameTable:
         column = frame[name]
         if isinstance(column.dtype, pd.SparseDtype):
             frame[name] = column = pd.Series(column.to_numpy())
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind == "m":
+            with suppress(pd.errors.OutOfBoundsTimedelta):  # DuckDB 1.3 knows no other unit
+                frame[name] = column = column.dt.as_unit("ns")
         values = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
         holds = pd.api.types.infer_dtype(values)
         if holds == "string" and _has_half_a_character(values):

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
+from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ...base.figures import counted
@@ -16,7 +16,7 @@ from ...data.databases.table import is_text
 from ...data.tables import GLANCE_ROWS, quoted
 from .keys import primary_key
 from .names import ColumnRef, Keys, table_in_sql
-from .old_sqlglot import FROM, WITH
+from .old_sqlglot import FROM, WITH, is_misread
 from .query import Connection
 from .references import ctes_seen_from, name_among, references
 
@@ -100,6 +100,8 @@ class Parsed:
     def __init__(self, schema: Schema, query: str) -> None:
         """Raises sqlglot's error for a query that it cannot parse."""
         self.schema, self.dialect = schema, schema.dialect
+        if is_misread(query, self.dialect):
+            raise ParseError("This release of sqlglot would change the query's meaning.")
         self.tree = sqlglot.parse_one(query, read=self.dialect)
         self.scopes = [scope for scope in traverse_scope(self.tree) if isinstance(scope.expression, exp.Select)]
 

@@ -20,6 +20,7 @@ from .keys import GENERIC_NAMES
 from .labels import label_groups, name_ids, show_each
 from .misnamed import add_tables, complete_names, match_letter_case
 from .names import Keys, joining
+from .old_sqlglot import is_misread
 from .parsed import Parsed, Schema, group_keys
 from .query import Connection, QueryError
 from .text_dates import compare_like_with_like, dates_for_sqlite
@@ -68,6 +69,8 @@ def repaired(connection: Connection, keys: Keys, query: str, question: str = "",
 
 
 def _rewritings(schema: Schema, query: str) -> Iterator[str]:
+    if is_misread(query, schema.dialect):
+        return
     for dialect in dict.fromkeys([schema.dialect, *_DIALECTS]):
         with suppress(SqlglotError, ValueError):  # the latter for anything but one statement
             [tree] = filter(None, sqlglot.parse(query, read=dialect))

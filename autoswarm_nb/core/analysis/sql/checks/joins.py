@@ -14,17 +14,18 @@ from sqlglot.optimizer.scope import Scope
 
 from ..links import stems
 from ..names import ColumnRef, Keys
-from ..old_sqlglot import FROM
+from ..old_sqlglot import FROM, MEDIAN
 from ..parsed import Parsed, Schema, group_keys
 from .fault import Fault
 
 _ROW = "__row"
+_MOVED_BY_REPEATS = (exp.Sum, exp.Avg, exp.Count, MEDIAN, exp.PercentileCont, exp.Stddev, exp.StddevSamp)
 _HOW_MANY = re.compile(r"(?:how many|number of) (\w+)", re.IGNORECASE)
 
 
 def repeated_rows(query: Parsed) -> Iterator[Fault]:
     """An aggregate is inflated when, within one of its groups, every table that it draws on has rows twice."""
-    for scope, total in query.each(exp.Sum, exp.Avg, exp.Count):
+    for scope, total in query.each(*_MOVED_BY_REPEATS):
         if not scope.expression.args.get("joins") or total.find(exp.Distinct) or isinstance(total.parent, exp.Window):
             continue
         drawn_on = {query.alias_of(scope, column) for column in total.find_all(exp.Column)} or {*scope.selected_sources}

@@ -14,7 +14,8 @@ def arbitrary_rows(query: Parsed) -> Iterator[Fault]:
     select = query.tree
     if not isinstance(select, exp.Select) or (limit := select.args.get("limit")) is None or select.args.get("offset"):
         return
-    if not (isinstance(limit, exp.Limit) and limit.expression.is_int and (count := int(limit.expression.name))):
+    size = limit.args.get("count") if _is_a_plain_fetch(limit) else limit.expression
+    if not (size and size.is_int and (count := int(size.name))):
         return
     order = select.args.get("order")
     if order is None and select.is_star:  # a look at some rows
@@ -33,6 +34,12 @@ def arbitrary_rows(query: Parsed) -> Iterator[Fault]:
         yield Fault(
             f"There is a tie at {str(edge[0][-1])[:40]} for place {count}, and the query leaves out some who share it."
         )
+
+
+def _is_a_plain_fetch(limit: exp.Expr) -> bool:
+    """Whether it is FETCH FIRST n ROWS ONLY, and not WITH TIES or a percentage."""
+    parts = limit.args.get("limit_options") or limit
+    return isinstance(limit, exp.Fetch) and not (parts.args.get("with_ties") or parts.args.get("percent"))
 
 
 def blanks_in_a_ranking(query: Parsed) -> Iterator[Fault]:
