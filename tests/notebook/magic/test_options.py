@@ -25,11 +25,15 @@ SAMPLES = {
     "max_calls": ("0", 0),
     "max_usd": ("$0.50", 0.5),
     "target": ("90%", 0.9),
+    "pack": ("20", 20),
     "llm_args": ("seed=7", (("seed", 7),)),
 }
 NEEDED_WITH = {
     "--expected": ["--map", "rows.csv"],
     "--target": ["--map", "rows.csv", "--expected", "topic"],
+    "--themes": ["--map", "rows.csv"],
+    "--pack": ["--map", "rows.csv"],
+    "--match": ["--map", "rows.csv"],
     "--refresh": ["--with", "a.csv"],
     "--title": ["--save", "report.html"],
 }
