@@ -1,4 +1,4 @@
-"""A LIMIT that picks its rows by chance: with no order, or from among rows that tie. Or one that ranks a blank."""
+"""Rows that are picked by chance: with no order, or from among rows that tie. And a ranking that holds a blank."""
 
 from __future__ import annotations
 
@@ -34,6 +34,34 @@ def arbitrary_rows(query: Parsed) -> Iterator[Fault]:
         yield Fault(
             f"There is a tie at {str(edge[0][-1])[:40]} for place {count}, and the query leaves out some who share it."
         )
+
+
+def ties_cut_by_numbering(query: Parsed) -> Iterator[Fault]:
+    """A filter on row_number() keeps one of the rows that tie, where one on rank() would keep them all."""
+    with_ranks = query.tree.copy()
+    numberings = [window for window in with_ranks.find_all(exp.Window) if isinstance(window.this, exp.RowNumber)]
+    if not (ordered := [window for window in numberings if window.args.get("order")]):
+        return
+    for window in ordered:
+        window.set("this", exp.Anonymous(this="rank"))
+    kept, with_ties = (
+        query.schema.ask(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({query.spelt(tree)}) AS kept) AS kinds")
+        for tree in (query.tree, with_ranks)
+    )
+    if kept and with_ties > kept:
+        yield Fault("Some rows tie for a place, and the query leaves out some who share it.")
+
+
+def ties_cut_by_an_extreme(query: Parsed) -> Iterator[Fault]:
+    for scope, pick in query.each(exp.ArgMax, exp.ArgMin) if query.dialect == "duckdb" else ():
+        if pick.args.get("count") or isinstance(pick.parent, exp.Window | exp.Filter):
+            continue
+        shown, measure = query.spelt(pick.this), query.spelt(pick.expression)
+        order = f"{measure} {'DESC' if isinstance(pick, exp.ArgMax) else 'ASC'} NULLS LAST, {shown}"
+        is_tied = f"first({shown} ORDER BY {order}) <> first({shown} ORDER BY {order} DESC)"
+        groups = query.probe(scope, is_tied).group_by(*group_keys(scope.expression))
+        if (True,) in query.schema.ask(groups.distinct()):
+            yield Fault(f"There is a tie in {measure[:60]}, and the query names only one of those who share it.")
 
 
 def _is_a_plain_fetch(limit: exp.Expr) -> bool:

@@ -61,6 +61,8 @@ def check(
         *filters.sums_with_gaps(parsed),
         *joins.dropped_by_a_join(parsed),
         *limits.arbitrary_rows(parsed),
+        *limits.ties_cut_by_numbering(parsed),
+        *limits.ties_cut_by_an_extreme(parsed),
         *limits.blanks_in_a_ranking(parsed),
     ]
     return list(dict.fromkeys(faults))[:_MOST_FAULTS], parsed.tables
