@@ -11,6 +11,8 @@ def shared_kernel(tmp_path_factory):
 
 
 def set_up(kernel, server, folder):
+    if kernel.widgets:  # a review stays open, also after its test
+        kernel.ok("import ipywidgets; ipywidgets.Widget.close_all()")
     kernel.ok(f"""
         %colors nocolor
         import os
