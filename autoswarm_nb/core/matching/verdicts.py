@@ -61,10 +61,11 @@ class Choice:
 
     def without_a_model(self) -> Verdict:
         if not self.offered:
-            near = self._ruled_out
-            reason = f"No match. {self._nearest(near)}" if near else f"No {self._kind} is much like it."
+            # Spelling cannot rule out a row under another name, so no such verdict is sure.
+            near, confidence = self._ruled_out, min(self._chance_of(None), _MOST_OF_A_GUESS)
+            reason = f"No match. {self._nearest(near)}" if near else f"No {self._kind} is spelt much like it."
             near = near or next(iter(self._open), None)
-            return Verdict(near.position if near else None, False, self._chance_of(None), WORDS, reason)
+            return Verdict(near.position if near else None, False, confidence, WORDS, reason)
         best, *others = self.offered
         confidence = min(self._chance_of(best if best.odds > 1 else None), _MOST_OF_A_GUESS)
         if best.odds <= 1:

@@ -234,3 +234,8 @@ def test_a_date_that_was_not_compared_and_differs_is_said(born):
     assert text.startswith("The column born was not compared, and differs in 1 of 2 matched pairs.")
     assert rights(match(people, on="name")) == [None, 0, 0]
     assert rights(match(people[:2], on=["name", "born"])) == [None, None]
+
+
+def test_no_match_by_spelling_is_not_sure():
+    row = match(["Facebook"], ["Meta Platforms", "Apple"]).iloc[0]
+    assert (row["confidence"], row["reason"]) == (0.9, "No row is spelt much like it.")
