@@ -59,10 +59,8 @@ class AutoSwarmMagics(Magics):
         if cell is None and line.split()[:1] == ["review"]:
             _review(line.partition("#")[0].split(maxsplit=2)[1:], self._variables())
             return None
-        if cell is None and {"--refresh", "--match"} & set(
-            line.split()
-        ):  # IPython refuses a cell magic that has no body
-            cell = ""
+        if cell is None and {"--refresh", "--match"} & set(line.split()):
+            cell = ""  # IPython refuses a cell magic that has no body
         if cell is None:
             return _line_form(line.partition("#")[0].strip() or "help")
         with plain_warnings():

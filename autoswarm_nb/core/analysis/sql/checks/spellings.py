@@ -36,13 +36,13 @@ def missed_spellings(query: Parsed) -> Iterator[Fault]:
 def groups_split_by_spelling(query: Parsed) -> Iterator[Fault]:
     for scope in query.scopes:
         keys = group_keys(scope.expression)
-        for key in keys:
-            if (ref := query.origin(scope, key)) is None or not query.schema.is_text(ref):
-                continue
+        texts = [(key, ref) for key in keys if (ref := query.origin(scope, key)) and query.schema.is_text(ref)]
+        if not (texts and (as_spelt := query.count_distinct(scope, keys))):
+            continue
+        for key, ref in texts:
             folded = exp.Lower(this=exp.Trim(this=key.copy()))
-            as_spelt = query.count_distinct(scope, keys)
             as_meant = query.count_distinct(scope, [folded if other is key else other for other in keys])
-            if as_spelt and as_meant and as_meant < as_spelt:
+            if as_meant and as_meant < as_spelt:
                 yield Fault(
                     f"Some values of {ref.column} differ only in letter case or spaces, and are counted apart.",
                     f"If they mean the same, group by {query.spelt(folded)}.",
